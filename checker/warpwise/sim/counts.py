@@ -1,0 +1,70 @@
+"""What a run cost, for the accesses as written. A compiler may merge some, or keep them in registers."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from warpwise.source.site import Site
+
+NAMES = (
+    *(f"global_{kind}_{what}" for kind in ("load", "store") for what in ("requests", "sectors", "bytes")),
+    *(f"shared_{kind}_{what}" for kind in ("load", "store") for what in ("requests", "wavefronts", "conflicts")),
+    "global_atomics",
+    "shared_atomics",
+    *(f"accesses_{bits}_bit" for bits in (8, 16, 32, 64, 128)),
+    "warp_instructions",
+    "active_lanes",
+)
+
+_COLUMNS = {
+    "sectors": ("global_load_sectors", "global_store_sectors"),
+    "wavefronts": ("shared_load_wavefronts", "shared_store_wavefronts"),
+    "conflicts": ("shared_load_conflicts", "shared_store_conflicts"),
+    "atomics": ("global_atomics", "shared_atomics"),
+    "warp instr.": ("warp_instructions",),
+}
+
+
+class Counts(Mapping[str, int]):
+    """Totals by name, as `counts["global_load_sectors"]` or `counts.global_load_sectors`."""
+
+    def __init__(self, by_site: Mapping[Site, Counter[str]]) -> None:
+        self._by_site = dict(sorted(by_site.items(), key=lambda item: (item[0].file, item[0].line)))
+
+    def __getitem__(self, name: str) -> int:
+        if name not in NAMES:
+            raise KeyError(name)
+        return sum(tally[name] for tally in self._by_site.values())
+
+    def __getattr__(self, name: str) -> int:
+        if name not in NAMES:
+            raise AttributeError(f"there is no count {name!r}; the counts are {', '.join(NAMES)}")
+        return self[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(NAMES)
+
+    def __len__(self) -> int:
+        return len(NAMES)
+
+    @property
+    def by_line(self) -> dict[int, Counts]:
+        """The same counts for each line number."""
+        lines = dict.fromkeys(site.line for site in self._by_site)
+        return {line: Counts({s: tally for s, tally in self._by_site.items() if s.line == line}) for line in lines}
+
+    def worst(self, *names: str) -> Site:
+        """The line that adds most to these counts."""
+        return max(self._by_site, key=lambda site: sum(self._by_site[site][name] for name in names))
+
+    def __repr__(self) -> str:
+        """A table with a row for each line that ran."""
+        columns = {title: names for title, names in _COLUMNS.items() if any(self[name] for name in names)}
+        rows = [["line", *columns, "lanes", ""]]
+        for site, tally in self._by_site.items():
+            figures = [sum(tally[name] for name in names) for names in columns.values()]
+            lanes = tally["active_lanes"] / max(tally["warp_instructions"], 1)
+            rows.append([str(site.line), *(f"{n:,}" if n else "" for n in figures), f"{lanes:.1f}", site.text])
+        widths = [max(len(row[k]) for row in rows) for k in range(len(rows[0]) - 1)]
+        return "\n".join("  ".join([*map(str.rjust, row, widths), row[-1]]).rstrip() for row in rows)

@@ -1,0 +1,121 @@
+"""The shape of a launch, and how its threads are numbered and named.
+
+A thread's *id* is `block << 10 | thread`, each counted with x fastest. So `id >> 5` numbers warps.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from warpwise.sim.findings import Fault, Finding, plural
+
+WARP = 32
+THREAD_BITS = 10
+MAX_BLOCK_THREADS = 1 << THREAD_BITS
+MAX_BLOCK = (1024, 1024, 64)
+MAX_GRID = (2**31 - 1, 65535, 65535)
+MAX_THREADS = 1 << 24
+"""The simulator's own limit on one launch."""
+
+Dims = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Geometry:
+    grid: Dims
+    block: Dims
+
+    @classmethod
+    def of(cls, grid: Any, block: Any) -> Geometry:
+        return cls(_dims("grid", grid), _dims("block", block))
+
+    @property
+    def blocks(self) -> int:
+        return math.prod(self.grid)
+
+    @property
+    def block_threads(self) -> int:
+        return math.prod(self.block)
+
+    @property
+    def threads(self) -> int:
+        return self.blocks * self.block_threads
+
+    def require_launchable(self) -> None:
+        """Refuse what a card would refuse."""
+        if self.block_threads > MAX_BLOCK_THREADS:
+            summary = f"a block of {self.block_threads:,} threads cannot be launched"
+            raise Fault(Finding("error", summary, "A block holds at most 1,024 threads. Use more blocks."))
+        for what, dims, limits in (("block", self.block, MAX_BLOCK), ("grid", self.grid, MAX_GRID)):
+            for axis, size, limit in zip("xyz", dims, limits, strict=True):
+                if size > limit:
+                    summary = f"a {what} of {size:,} along {axis} cannot be launched"
+                    raise Fault(Finding("error", summary, f"The limit along {axis} is {limit:,}."))
+
+    def ids(self, first_block: int, blocks: int) -> np.ndarray:
+        starts = np.arange(first_block, first_block + blocks) << THREAD_BITS
+        return (starts[:, None] + np.arange(self.block_threads)).ravel()
+
+    def block_name(self, block: int) -> str:
+        return f"block {_coordinates(block, self.grid)}"
+
+    def thread_name(self, thread_id: int, with_block: bool = True) -> str:
+        """`thread 4`, or `thread (x=1, y=2) of block 3` in a launch that needs all that."""
+        name = f"thread {_coordinates(thread_of(int(thread_id)), self.block)}"
+        return f"{name} of {self.block_name(block_of(int(thread_id)))}" if with_block and self.blocks > 1 else name
+
+    def crowd_name(self, thread_ids: np.ndarray) -> str:
+        """`thread 4 and 11 others`."""
+        first = self.thread_name(thread_ids[0])
+        return first if len(thread_ids) == 1 else f"{first} and {plural(len(thread_ids) - 1, 'other')}"
+
+    def __str__(self) -> str:
+        blocks = "1 block" if self.blocks == 1 else f"{_extent(self.grid)} blocks"
+        return f"{blocks} of {_extent(self.block)} thread" + "s" * (self.block_threads > 1)
+
+
+def block_of(thread_id: Any) -> Any:
+    return thread_id >> THREAD_BITS
+
+
+def thread_of(thread_id: Any) -> Any:
+    return thread_id & (MAX_BLOCK_THREADS - 1)
+
+
+def warp_of(thread_id: Any) -> Any:
+    return thread_id >> 5
+
+
+def lane_of(thread_id: Any) -> Any:
+    return thread_id & (WARP - 1)
+
+
+def _dims(what: str, value: Any) -> Dims:
+    try:
+        sizes = [operator.index(size) for size in (value if isinstance(value, tuple | list) else [value])]
+    except TypeError:
+        raise TypeError(f"the {what} must be an integer or a tuple of integers, not {value!r}") from None
+    if not 1 <= len(sizes) <= 3 or min(sizes) < 1:
+        raise ValueError(f"the {what} needs one to three sizes, each at least 1, not {value!r}")
+    x, y, z = [*sizes, 1, 1][:3]
+    return x, y, z
+
+
+def _rank(dims: Dims) -> int:
+    return 3 if dims[2] > 1 else 2 if dims[1] > 1 else 1
+
+
+def _extent(dims: Dims) -> str:
+    return "×".join(map(str, dims[: _rank(dims)]))
+
+
+def _coordinates(number: int, dims: Dims) -> str:
+    if _rank(dims) == 1:
+        return str(number)
+    position = np.unravel_index(number, dims[: _rank(dims)], order="F")
+    return "(" + ", ".join(f"{axis}={at}" for axis, at in zip("xyz", position, strict=False)) + ")"

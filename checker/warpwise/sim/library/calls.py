@@ -1,0 +1,60 @@
+"""Sends a call to whatever translates it."""
+
+import contextlib
+import functools
+import inspect
+
+import numpy as np
+
+from warpwise.ptx.instruction import Instruction
+from warpwise.sim.library.instructions import call_instruction
+from warpwise.sim.library.table import FUNCTIONS, Handler
+from warpwise.sim.numeric import F64
+from warpwise.sim.translate.builder import Builder
+from warpwise.sim.translate.outside import look_up
+from warpwise.sim.values import Group, Name, Static, Value, cast, describe
+from warpwise.source.function import Function
+
+_ALLOCATES = "A kernel cannot allocate memory. Use `cuda.local.array` or `cuda.shared.array`."
+_REFUSED = {
+    **dict.fromkeys(("np.zeros", "np.ones", "np.empty", "np.full", "np.array", "np.arange"), _ALLOCATES),
+    **dict.fromkeys(("np.zeros_like", "np.empty_like", "np.cumsum", "list", "dict", "set", "sorted"), _ALLOCATES),
+    **dict.fromkeys(("np.dot", "np.matmul", "np.convolve"), "A thread works on one element at a time."),
+    "reversed": "Count down with `range(last, -1, -1)`.",
+    "cuda.synchronize": "That is for the host. Inside a kernel, `cuda.syncthreads()` waits for the block.",
+}
+
+_signature = functools.cache(inspect.signature)
+
+
+def call(builder: Builder, callee: Value, arguments: list[Value], keywords: dict[str, Value], label: str) -> Value:
+    match callee:
+        case Static(value=Function() as helper):
+            return builder.inline(helper, arguments, keywords)
+        case Static(value=Instruction() as instruction) if not keywords:
+            return call_instruction(builder, instruction, arguments)
+        case Static(value=np.dtype() as dtype) if len(arguments) == 1:
+            builder.wants_float64 |= dtype == F64
+            return cast(builder.number(arguments[0], f"the argument of `{label}`"), dtype)
+        case Group(kind="method", items=(Name(path=path), owner)):
+            arguments = [owner, *arguments]
+        case Name(path=path):
+            pass
+        case _:
+            builder.refuse(f"`{label}` is {describe(callee)}, which cannot be called like this")
+    handler = _handler(builder, path)
+    try:
+        _signature(handler).bind(builder, *arguments, **keywords)
+    except TypeError as error:
+        builder.refuse(f"`{label}` is called wrongly: {error}")
+    return handler(builder, *arguments, **keywords)
+
+
+def _handler(builder: Builder, path: str) -> Handler:
+    if path in FUNCTIONS:
+        return FUNCTIONS[path]
+    if path in _REFUSED:
+        builder.refuse(f"`{path}` does not work inside a kernel", _REFUSED[path])
+    with contextlib.suppress(AttributeError, KeyError):  # another spelling: cuda.float4 is cuda.float32x4
+        return FUNCTIONS[f"{path.rpartition('.')[0]}.{look_up(path).__name__}"]
+    builder.unsupported(f"`{path}`")

@@ -1,0 +1,214 @@
+"""Loads, stores and atomics: moves the data, and tells the watchers."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from warpwise.sim.allocation import Allocation
+from warpwise.sim.findings import Fault, Finding, Remark
+from warpwise.sim.machine.addressing import aligned, locate
+from warpwise.sim.machine.atomics import same_bits, take_turns
+from warpwise.sim.machine.memory import UNWRITTEN, Memory
+from warpwise.sim.machine.races import Visit
+from warpwise.sim.machine.state import State
+from warpwise.sim.program import Access, Subscript
+from warpwise.sim.trace import Touch
+
+Selection = np.ndarray | slice
+_ALL = slice(None)
+
+_WHY_UNWRITTEN = {
+    "shared": "Shared memory does not start at zero: it holds whatever the last block left there.",
+    "local": "A local array does not start at zero: it holds whatever was there before.",
+    "global": "It is an output, which holds garbage until the kernel writes it.",
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    """The threads of one access that reach the same allocation."""
+
+    op: Access
+    allocation: Allocation
+    memory: Memory
+    lanes: np.ndarray
+    offsets: np.ndarray
+    addresses: np.ndarray
+    elements: np.ndarray
+    """Positions in the memory seen as an array of the access's type."""
+    cells: np.ndarray
+    """Positions in the memory's history, `span` of them for each thread."""
+    span: int
+
+    def per_cell(self, per_thread: np.ndarray) -> np.ndarray:
+        return per_thread if self.span == 1 else per_thread.repeat(self.span)
+
+
+def check_subscript(state: State, op: Subscript) -> tuple[np.ndarray, np.ndarray | None]:
+    if state.undefined.registers:
+        state.undefined.forbid(state.undefined.codes(op.address_reads, state.lanes), op, "is used as an index")
+    return locate(op, state.registers, state.report)
+
+
+def perform(state: State, op: Access) -> None:
+    registers, undefined, running = state.registers, state.undefined, state.lanes
+    offsets, inside = check_subscript(state, op)
+    operands = [registers.spread(operand.evaluate(registers)) for operand in op.operands]
+    stored_codes = None
+    if undefined.registers:
+        stored_codes = undefined.codes((name for each in op.operands for name in each.reads), running)
+    loaded = [np.zeros(len(running), op.array.dtype) for _ in op.results]
+    loaded_codes = None
+    for allocation, chosen in _split(state, op, offsets, inside):
+        target = _target(state, op, allocation, running if chosen is _ALL else running[chosen], offsets[chosen])
+        codes = _read_codes(state, target) if op.kind != "store" else None
+        if codes is not None:
+            loaded_codes = np.zeros(len(running), np.int64) if loaded_codes is None else loaded_codes
+            loaded_codes[chosen] = codes
+        values = _MOVES[op.kind](state, target, [operand[chosen] for operand in operands])
+        if op.kind != "load":
+            incoming = None if stored_codes is None else stored_codes[chosen]
+            _write_codes(state, target, incoming if codes is None else codes)
+        for position in range(len(loaded)):
+            if chosen is _ALL:
+                loaded[position] = values[position]
+            else:
+                loaded[position][chosen] = values[position]
+        _record(state, target, values)
+    for name, value in zip(op.results, loaded, strict=True):
+        registers[name] = value
+        if loaded_codes is not None or undefined.registers:
+            undefined.mark(name, running, loaded_codes)
+
+
+def _split(state: State, op: Access, offsets: np.ndarray, inside: np.ndarray | None) -> Iterator[tuple[Allocation, Selection]]:
+    """Each allocation that is reached, and by which threads. Threads that are at fault reach none."""
+    which = op.array.which.evaluate(state.registers)
+    for number in np.unique(which) if which.ndim else (which,):
+        allocation, mask = state.program.allocations[number], inside
+        if which.ndim:
+            mask = which == number if mask is None else mask & (which == number)
+        if op.count > 1 or op.array.reinterpreted:
+            mask = np.ones(len(offsets), bool) if mask is None else mask.copy()
+            if mask.any():
+                mask[mask] = aligned(op, allocation, offsets[mask], state.lanes[mask], state.registers, state.report)
+        if mask is None or mask.all():
+            yield allocation, _ALL
+        elif mask.any():
+            yield allocation, mask
+
+
+def _target(state: State, op: Access, allocation: Allocation, lanes: np.ndarray, offsets: np.ndarray) -> Target:
+    memory, itemsize = state.memories[allocation], op.array.dtype.itemsize
+    if op.kind != "load" and allocation.host is not None and not allocation.host.flags.writeable:
+        raise Fault(Finding("error", f"`{allocation.name}` is read-only", remarks=(Remark(op.site, "it is written"),)))
+    addresses = offsets + allocation.base if allocation.base else offsets
+    if memory.stride:
+        addresses = addresses + state.origins(memory, lanes)
+    cells = elements = addresses >> (itemsize.bit_length() - 1)
+    span = op.width // memory.cell_bytes
+    if span > 1:
+        cells = ((addresses // memory.cell_bytes)[:, None] + np.arange(span)).ravel()
+    return Target(op, allocation, memory, lanes, offsets, addresses, elements, cells, span)
+
+
+def _visit(state: State, target: Target) -> Visit:
+    ordering, memory = state.ordering, target.memory
+    return Visit(
+        target.op,
+        target.cells,
+        target.per_cell(target.lanes),
+        target.per_cell(state.batch.pick(state.batch.ids, target.lanes)),
+        ordering.clock.tick(target.op),
+        ordering.shared_time if memory.space == "shared" else ordering.clock.grid_time,
+        lambda at: target.allocation.cell(target.offsets[at // target.span] + at % target.span * memory.cell_bytes),
+    )
+
+
+def _load(state: State, target: Target, operands: list[np.ndarray]) -> list[np.ndarray]:
+    if target.memory.history:
+        target.memory.history.visit(_visit(state, target), state.ordering)
+    data = target.memory.typed(target.op.array.dtype)
+    return [data[position:].take(target.elements) for position in range(target.op.count)]
+
+
+def _store(state: State, target: Target, operands: list[np.ndarray]) -> list[np.ndarray]:
+    memory = target.memory
+    unit = np.dtype(f"u{memory.cell_bytes}")
+    data = memory.typed(unit)
+    new = (np.ascontiguousarray(operands[0]) if len(operands) == 1 else np.stack(operands, axis=1)).view(unit).ravel()
+    write = functools.partial(data.__setitem__, target.cells, new)
+    if memory.history:
+        memory.history.store(_visit(state, target), state.ordering, write, lambda: data[target.cells] == new)
+    else:
+        write()
+    state.version += 1
+    return operands
+
+
+def _atomic(state: State, target: Target, operands: list[np.ndarray]) -> list[np.ndarray]:
+    op, memory = target.op, target.memory
+    assert op.update and memory.history
+    memory.history.visit(_visit(state, target), state.ordering)
+    data = memory.typed(op.array.dtype)
+    before = data[target.elements]
+    if isinstance(op.update, np.ufunc) and not op.results and not state.fenced:
+        op.update.at(data, target.elements, operands[0])
+        old, changed = before, ~same_bits(data[target.elements], before)
+    else:
+        old, order = take_turns(data, target.elements, op.update, operands)
+        changed = ~same_bits(op.update(old, *operands), old)
+        state.ordering.atomic(memory.mailboxes, target.lanes[order], target.addresses[order], changed[order])
+    state.version += bool(changed.any())
+    return [old]
+
+
+_MOVES = {"load": _load, "store": _store, "atomic": _atomic}
+
+
+def _read_codes(state: State, target: Target) -> np.ndarray | None:
+    """For each thread, whether what it reads is undefined, and why."""
+    if target.memory.codes is None:
+        return None
+    codes = target.memory.codes.take(target.cells)
+    if not np.count_nonzero(codes):
+        return None
+    op, allocation, geometry = target.op, target.allocation, state.report.geometry
+
+    def explain(thread: int, offset: int) -> Finding:
+        cell = allocation.cell(offset)
+        remark = Remark(op.site, f"{geometry.thread_name(thread)} reads it")
+        summary = f"{cell} is read before anything is written to it"
+        return Finding("uninitialized-read", summary, _WHY_UNWRITTEN[allocation.space], (remark,), cell, (thread,))
+
+    offsets = (target.offsets[:, None] + np.arange(target.span) * target.memory.cell_bytes).ravel()
+    fresh = state.undefined.arise((op, allocation), explain, target.per_cell(target.lanes), offsets)
+    return np.where(codes == UNWRITTEN, fresh, codes).reshape(-1, target.span).max(axis=1)
+
+
+def _write_codes(state: State, target: Target, codes: np.ndarray | None) -> None:
+    if target.memory.space == "global":
+        state.undefined.forbid(codes, target.op, f"is stored in `{target.op.label}`")
+        codes = None
+    if target.memory.codes is None:
+        return
+    if codes is None or target.op.kind == "store":
+        target.memory.codes[target.cells] = 0 if codes is None else target.per_cell(codes)
+    else:  # one undefined contribution spoils the cell
+        np.maximum.at(target.memory.codes, target.cells, target.per_cell(codes))
+
+
+def _record(state: State, target: Target, values: list[np.ndarray]) -> None:
+    space, batch, trace = target.memory.space, state.batch, state.report.trace
+    if space not in ("global", "shared"):
+        return
+    state.meter.access(target.op, space, target.lanes, target.addresses)
+    if trace.room > 0:
+        trace.room -= len(target.lanes)
+        if target.op.kind == "atomic":
+            values = [target.memory.typed(target.op.array.dtype)[target.elements]]
+        threads, phases = batch.pick(batch.ids, target.lanes), batch.pick(state.phases, target.lanes)
+        step = len(trace.steps) - 1
+        trace.events.append(Touch(target.op, step, target.allocation, threads, target.offsets, tuple(values), phases))

@@ -1,0 +1,171 @@
+"""Happens-before: whether an earlier access is sure to be over when a thread makes its own.
+
+Time counts the simulator's steps. It only labels accesses; what orders them is synchronisation.
+A *stamp* is an access's time and thread id in one integer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from warpwise.sim.geometry import THREAD_BITS, WARP, block_of, lane_of, warp_of
+from warpwise.sim.machine.batch import Batch
+from warpwise.sim.program import Access
+
+ID_BITS = 24 + THREAD_BITS
+ID_MASK = (1 << ID_BITS) - 1
+
+
+class Clock:
+    """Outlives the batches, as the history of global memory does."""
+
+    def __init__(self) -> None:
+        self.accesses: list[Access | None] = [None]
+        self.grid_time = 1
+        """All that came before this is over, for everyone."""
+
+    @property
+    def now(self) -> int:
+        """The time that the next access will have."""
+        return len(self.accesses)
+
+    def tick(self, op: Access) -> int:
+        self.accesses.append(op)
+        return len(self.accesses) - 1
+
+
+@dataclass(eq=False)
+class Knowledge:
+    """Up to what time the accesses of some threads and blocks are over. It includes what its parents know."""
+
+    threads: dict[int, int] = field(default_factory=dict)
+    blocks: dict[int, int] = field(default_factory=dict)
+    parents: tuple[Knowledge, ...] = ()
+
+    def covers(self, stamp: int) -> bool:
+        if self.parents:
+            self._absorb_parents()
+        thread, time = stamp & ID_MASK, stamp >> ID_BITS
+        return time < max(self.threads.get(thread, 0), self.blocks.get(block_of(thread), 0))
+
+    def _absorb_parents(self) -> None:
+        seen, todo = set(self.parents), list(self.parents)
+        while todo:
+            other = todo.pop()
+            for mine, theirs in ((self.threads, other.threads), (self.blocks, other.blocks)):
+                mine.update({key: time for key, time in theirs.items() if time > mine.get(key, 0)})
+            todo += (parent for parent in other.parents if parent not in seen)
+            seen.update(other.parents)
+        self.parents = ()
+
+
+def _joined(parts: Iterable[Knowledge | None]) -> Knowledge | None:
+    distinct = tuple(dict.fromkeys(part for part in parts if part))
+    return Knowledge(parents=distinct) if len(distinct) > 1 else next(iter(distinct), None)
+
+
+Mailboxes = dict[tuple[int, int | None], Knowledge | None]
+"""What atomics have published at each address: to one block, or with None to the whole grid."""
+
+
+class Ordering:
+    def __init__(self, batch: Batch, clock: Clock) -> None:
+        self.batch = batch
+        self.clock = clock
+        self.block_time = np.ones(batch.blocks, np.int64)
+        self.shared_time = 1
+        """Every block that still runs has passed a barrier since this."""
+        self._warp_times: np.ndarray | None = None
+        # A fence releases what a thread knows, for its next atomic to publish. An atomic also
+        # receives what others published at that address, and the next fence acquires it.
+        # Each pair is for block scope, then grid scope.
+        self._known: dict[int, Knowledge | None] = {}
+        self._released: tuple[dict[int, Knowledge | None], ...] = ({}, {})
+        self._received: tuple[dict[int, Knowledge | None], ...] = ({}, {})
+
+    def before(self, stamps: np.ndarray, lanes: np.ndarray) -> np.ndarray:
+        """Whether each stamp happens before what its lane is doing now."""
+        batch = self.batch
+        others, times, mine = stamps & ID_MASK, stamps >> ID_BITS, batch.pick(batch.ids, lanes)
+        ordered = (others == mine) | (times < self.clock.grid_time)
+        if ordered.all():
+            return ordered
+        ordered |= (block_of(others) == block_of(mine)) & (times < self.block_time[batch.block[lanes]])
+        if self._warp_times is not None:
+            ordered |= (warp_of(others) == warp_of(mine)) & (times < self._warp_times[lanes, lane_of(others)])
+        for position in np.flatnonzero(~ordered) if self._known else ():
+            known = self._known.get(int(lanes[position]))
+            ordered[position] = known is not None and known.covers(int(stamps[position]))
+        return ordered
+
+    def awaits_fence(self, stamp: int, lane: int) -> bool:
+        """Whether only an acquiring fence is missing between the stamp and this lane."""
+        received = _joined(scope.get(lane) for scope in self._received)
+        return received is not None and received.covers(stamp)
+
+    def barrier(self, lanes: np.ndarray, blocks: np.ndarray | slice) -> None:
+        self.block_time[blocks] = self.clock.now
+        batch = self.batch
+        running = self.block_time if batch.living == batch.size else self.block_time[batch.block[batch.alive]]
+        self.shared_time = int(running.min())
+        self._share(lanes, batch.block)
+
+    def grid_barrier(self) -> None:
+        self.clock.grid_time = self.shared_time = self.clock.now
+
+    def syncwarp(self, lanes: np.ndarray, teams: np.ndarray, members: np.ndarray) -> None:
+        """`teams` numbers the sets of lanes that meet, and `members` has each lane's set as a mask."""
+        if self._warp_times is None:
+            self._warp_times = np.zeros((self.batch.size, WARP), np.int32)
+        order = np.argsort(teams, kind="stable")
+        starts = np.flatnonzero(np.diff(teams[order], prepend=-1))
+        times = np.maximum.reduceat(self._warp_times[lanes[order]], starts)
+        times[(members[order[starts], None] >> np.arange(WARP) & 1).astype(bool)] = self.clock.now
+        self._warp_times[lanes[order]] = times.repeat(np.diff(starts, append=len(lanes)), axis=0)
+        team_of = np.zeros(self.batch.size, np.int64)
+        team_of[lanes] = teams
+        self._share(lanes, team_of)
+
+    def _share(self, lanes: np.ndarray, team_of: np.ndarray) -> None:
+        """Threads that meet pool what fences and atomics have given them."""
+        for table in (self._known, *self._released, *self._received):
+            if table:
+                teams: dict[int, list[int]] = {}
+                for lane, team in zip(lanes.tolist(), team_of[lanes].tolist(), strict=True):
+                    teams.setdefault(team, []).append(lane)
+                for members in teams.values():
+                    if pooled := _joined(map(table.get, members)):
+                        table.update(dict.fromkeys(members, pooled))
+
+    def fence(self, lanes: np.ndarray, block_only: bool) -> None:
+        scopes = range(1 if block_only else 2)
+        for lane in lanes.tolist():
+            known = _joined([self._known.get(lane), *(self._received[scope].pop(lane, None) for scope in scopes)])
+            if known:
+                self._known[lane] = known
+            thread = int(self.batch.ids[lane])
+            threads = {}
+            if self._warp_times is not None:
+                threads = dict(enumerate(self._warp_times[lane].tolist(), thread - lane_of(thread)))
+            blocks = {block_of(thread): int(self.block_time[self.batch.block[lane]])}
+            released = Knowledge(threads | {thread: self.clock.now}, blocks, (known,) if known else ())
+            for scope in scopes:
+                self._released[scope][lane] = released
+
+    def atomic(self, mailboxes: Mailboxes, lanes: np.ndarray, addresses: np.ndarray, changed: np.ndarray) -> None:
+        """The lanes, in this order, each did an atomic. One that changes nothing signals nothing."""
+        if not (mailboxes or self._released[0]):
+            return
+        blocks = block_of(self.batch.ids[lanes])
+        for lane, address, block, signals in zip(*(x.tolist() for x in (lanes, addresses, blocks, changed)), strict=True):
+            for box, released, received in zip(
+                ((address, block), (address, None)), self._released, self._received, strict=True
+            ):
+                posted = mailboxes.get(box)
+                if posted:
+                    received[lane] = _joined([received.get(lane), posted])
+                if signals and lane in released:
+                    mailboxes[box] = _joined([posted, released[lane]])

@@ -1,0 +1,67 @@
+"""Numba's rules for numbers: which overload a call picks, and what a conversion does."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+BOOL = np.dtype(np.bool_)
+I8, I16, I32, I64 = SIGNED = tuple(map(np.dtype, ("i1", "i2", "i4", "i8")))
+U8, U16, U32, U64 = UNSIGNED = tuple(map(np.dtype, ("u1", "u2", "u4", "u8")))
+F16, F32, F64 = FLOATS = tuple(map(np.dtype, ("f2", "f4", "f8")))
+INTEGERS = SIGNED + UNSIGNED
+NUMBERS = (BOOL, *INTEGERS, *FLOATS)
+
+Signature = tuple[np.dtype, ...]
+"""The types of the arguments, then the type of the result."""
+
+EXACT, PROMOTE, SAFE, UNSAFE = range(4)
+
+
+def conversion(source: np.dtype, target: np.dtype) -> int:
+    """How numba rates converting `source` to `target`."""
+    if source == target:
+        return EXACT
+    wider = target.itemsize > source.itemsize
+    if source.kind == target.kind:
+        return PROMOTE if wider else UNSAFE
+    if source == BOOL or (source.kind, target.kind, wider) == ("u", "i", True):
+        return SAFE
+    if source.kind in "iu" and target.kind == "f":
+        # An unsigned integer gets there by way of the next wider signed one.
+        needed = source.itemsize * (2 if source.kind == "i" else 4)
+        return SAFE if target == F64 or target.itemsize >= needed else UNSAFE
+    return UNSAFE
+
+
+@functools.cache
+def resolve(
+    signatures: tuple[Signature, ...], arguments: tuple[np.dtype, ...], unsafe: bool = True
+) -> Signature | None:
+    """The first signature with the fewest unsafe conversions, then safe ones, then promotions."""
+
+    def rating(signature: Signature) -> tuple[int, ...]:
+        steps = [conversion(have, want) for have, want in zip(arguments, signature, strict=False)]
+        return steps.count(UNSAFE), steps.count(SAFE), steps.count(PROMOTE)
+
+    usable = [s for s in signatures if len(s) == len(arguments) + 1 and (unsafe or not rating(s)[0])]
+    return min(usable, key=rating, default=None)
+
+
+def alike(dtypes: tuple[np.dtype, ...], arity: int, result: np.dtype | None = None) -> tuple[Signature, ...]:
+    """A signature for each type, all of whose arguments have that type."""
+    return tuple((dtype,) * arity + (dtype if result is None else result,) for dtype in dtypes)
+
+
+def unify(*dtypes: np.dtype) -> np.dtype:
+    """The type of a variable that holds each of these on some path."""
+    return functools.reduce(np.promote_types, sorted(dtypes, key=lambda dtype: dtype.itemsize))
+
+
+def saturate(values: Any, dtype: np.dtype) -> Any:
+    """Float to integer as the card does it: toward zero, clamped to the range, and NaN to zero."""
+    limits = np.iinfo(dtype)
+    wide = np.nan_to_num(values.astype(F64), nan=0.0)
+    too_large = wide >= limits.max
+    inside = np.where(too_large, 0, np.maximum(wide, limits.min)).astype(dtype)
+    return np.where(too_large, dtype.type(limits.max), inside)[()]

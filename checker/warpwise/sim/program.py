@@ -1,0 +1,176 @@
+"""A kernel as the machine runs it: basic blocks of operations on registers.
+
+Device functions are inlined, and blocks stand in source order. Running the earliest block first
+therefore brings threads back together after a branch.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from warpwise.sim.allocation import Allocation
+from warpwise.sim.findings import Finding
+from warpwise.sim.values import Array, Scalar, Vector
+from warpwise.source.site import Site
+
+AccessKind = Literal["load", "store", "atomic"]
+
+
+@dataclass(eq=False)
+class Op:
+    site: Site
+    operands: tuple[Scalar, ...] = ()
+    results: tuple[str, ...] = ()
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return frozenset().union(*(operand.reads for operand in self.operands))
+
+
+class Assign(Op):
+    """Each result gets the operand in its place, all at the same moment."""
+
+
+@dataclass(eq=False, kw_only=True)
+class Undefine(Op):
+    """The threads that come this way have not assigned `variable`. The operands are placeholders."""
+
+    variable: str
+
+
+@dataclass(eq=False, kw_only=True)
+class Require(Op):
+    """A finding unless the operand holds for every thread."""
+
+    finding: Finding
+
+
+@dataclass(eq=False, kw_only=True)
+class Subscript(Op):
+    """Checks indices against their axes. The operands are the values that a subclass stores."""
+
+    array: Array
+    label: str
+    """The array as the source spells it."""
+    indices: tuple[Scalar | None, ...]
+    """None for an axis that is sliced."""
+
+    @property
+    def address_reads(self) -> frozenset[str]:
+        array = self.array
+        used = (array.which, array.offset, *array.shape, *array.strides, *self.indices)
+        return frozenset().union(*(scalar.reads for scalar in used if scalar))
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return super().reads | self.address_reads
+
+
+@dataclass(eq=False, kw_only=True)
+class Access(Subscript):
+    kind: AccessKind
+    count: int = 1
+    """Adjacent elements that one thread moves at once."""
+    update: Callable[..., Vector] | None = None
+    """An atomic's new value, from the old one and the operands."""
+
+    @property
+    def width(self) -> int:
+        return self.count * self.array.dtype.itemsize
+
+
+@dataclass(eq=False, kw_only=True)
+class Fence(Op):
+    block_only: bool
+
+
+@dataclass(eq=False, kw_only=True)
+class Print(Op):
+    pieces: tuple[str | None, ...]
+    """Text, or None where the next operand goes."""
+
+
+class ActiveMask(Op):
+    pass
+
+
+@dataclass(eq=False)
+class Loop:
+    site: Site
+    counted: bool
+    """A `for` loop, which is sure to end."""
+    state: tuple[str, ...] | None = None
+    """The registers that decide what an iteration does, if repeating them proves that the loop spins."""
+    polls: bool = False
+
+
+@dataclass(eq=False, kw_only=True)
+class Enter(Op):
+    loop: Loop
+
+
+@dataclass(eq=False, kw_only=True)
+class Transfer(Op):
+    """The last operation of a block."""
+
+    targets: tuple[Block, ...] = ()
+
+
+class Jump(Transfer):
+    pass
+
+
+class Branch(Transfer):
+    """To the first target where the operand holds, and to the second where not."""
+
+
+class Exit(Transfer):
+    pass
+
+
+@dataclass(eq=False, kw_only=True)
+class Repeat(Transfer):
+    loop: Loop
+
+
+@dataclass(eq=False, kw_only=True)
+class Wait(Transfer):
+    """Threads stop here until others have arrived too."""
+
+    name: str
+    joins: tuple[Block, ...] = ()
+    """Where threads that branched around this operation meet those that took it."""
+
+
+class Barrier(Wait):
+    pass
+
+
+class GridBarrier(Wait):
+    pass
+
+
+class Collective(Wait):
+    """A warp instruction. The first operand is its mask."""
+
+
+@dataclass(eq=False)
+class Block:
+    ops: list[Op] = field(default_factory=list)
+    end: Transfer = field(init=False)
+    number: int = -1
+    writes: frozenset[str] = frozenset()
+    live_out: frozenset[str] = frozenset()
+    cost: int = 1
+
+
+@dataclass(frozen=True)
+class Program:
+    blocks: list[Block]
+    allocations: list[Allocation]
+    shared_bytes: int
+    local_bytes: int
+    notes: list[Finding]
+    ops: list[Op]

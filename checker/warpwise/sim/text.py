@@ -1,0 +1,64 @@
+"""Findings as plain text."""
+
+import sys
+import textwrap
+import unicodedata
+from pathlib import PurePath
+
+from warpwise.sim.findings import Finding, Remark
+
+WIDTH = 100
+
+
+def describe_finding(finding: Finding) -> str:
+    return "\n\n".join([f"{finding.kind}: {finding.summary}", *details(finding)])
+
+
+def details(finding: Finding) -> list[str]:
+    """The paragraphs under a finding's summary: the annotated lines, then the explanation."""
+    return [part for part in (listing(finding.remarks), paragraph(finding.explanation)) if part]
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(text, WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+
+
+def listing(remarks: tuple[Remark, ...]) -> str:
+    """Source lines in order, each with what happened there."""
+    remarks = tuple(sorted(remarks, key=lambda remark: (remark.site.file, remark.site.line)))
+    texts = textwrap.dedent("\n".join(remark.site.text.expandtabs(4)[: 2 * WIDTH] for remark in remarks)).split("\n")
+    column = max(map(len, texts))
+    beside = all(column + len(remark.text) + 10 <= WIDTH for remark in remarks)
+    several_files = len({remark.site.file for remark in remarks}) > 1
+    lines, previous = [], None
+    for remark, text in zip(remarks, texts, strict=False):
+        site = remark.site
+        if several_files and (previous is None or previous.file != site.file):
+            lines.append(f"  in {PurePath(site.file).name}")
+        source = f"{site.line:4} │ {text}" if site != previous else "     │"
+        if beside or not remark.text:
+            lines.append(f"{source:{column + 7}}   {remark.text}".rstrip())
+        else:
+            lines += [source] * (site != previous) + [f"     │ {' ' * (len(text) - len(text.lstrip()))}↑ {remark.text}"]
+        previous = site
+    return "\n".join(lines)
+
+
+def printable(text: str) -> str:
+    """A student's text with control characters spelt out, so that it cannot steer a terminal."""
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cf", "Cs") and char not in "\n\t" else char
+        for char in text
+    )
+
+
+def emit(text: str, style: str = "") -> None:
+    """Print `text`, the first character in an ANSI `style`, whatever the stream can encode."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    text = printable(text)
+    try:
+        text.encode(encoding)
+    except UnicodeEncodeError:
+        plain = str.maketrans({"✓": "ok", "✗": "FAILED", "│": "|", "↑": "^", "·": "-", "×": "x", "–": "-"})
+        text, style = text.translate(plain).encode(encoding, "replace").decode(encoding), ""
+    print(f"\x1b[{style}m{text[0]}\x1b[0m{text[1:]}" if style else text)

@@ -1,0 +1,264 @@
+"""Translates expressions."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import difflib
+import enum
+import functools
+import operator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from warpwise.sim import library
+from warpwise.sim.findings import Fault
+from warpwise.sim.numeric import BOOL
+from warpwise.sim.translate import arrays, sequences
+from warpwise.sim.translate.builder import Builder, items_of
+from warpwise.sim.translate.operators import OPERATORS, operate
+from warpwise.sim.translate.outside import LIBRARIES, as_dtype, from_python, look_up
+from warpwise.sim.values import NONE, Array, Fixed, Group, Name, Scalar, Static, Value, apply, cast, constant, describe
+from warpwise.source.function import is_jitted, local_names
+
+_NO_HEAP = "A kernel cannot allocate memory. Use a tuple, or `cuda.local.array(size, dtype)`."
+_REFUSED: dict[type[ast.AST], tuple[str, str]] = {
+    ast.List: ("a list", _NO_HEAP),
+    ast.ListComp: ("a list", _NO_HEAP),
+    ast.Dict: ("a dict", _NO_HEAP),
+    ast.DictComp: ("a dict", _NO_HEAP),
+    ast.Set: ("a set", _NO_HEAP),
+    ast.SetComp: ("a set", _NO_HEAP),
+    ast.GeneratorExp: ("a generator", "Write a `for` loop."),
+    ast.JoinedStr: ("an f-string", 'Give `print` the pieces: `print("i =", i)`.'),
+}
+_IMPORTS = {"cuda": "from numba import cuda", "math": "import math", "np": "import numpy as np"} | {
+    name: f"from numba import {name}" for name in ("float32", "float64", "int32", "int64", "uint32")
+}
+
+
+class Unassigned(Fault):
+    """A variable is read that no path has assigned, so far as the translation has got."""
+
+
+class Expressions(Builder):
+    @contextmanager
+    def at(self, node: ast.expr | ast.stmt) -> Iterator[None]:
+        """Attribute operations and findings to this node."""
+        before = self.site, self.node
+        if not self.frame.function.library:
+            self.node = node
+            if (node.lineno, self.frame.function.file) != (self.site.line, self.site.file):
+                self.site = self.frame.function.site(node.lineno)
+        try:
+            yield
+        finally:
+            self.site, self.node = before
+
+    def value(self, node: ast.expr) -> Value:
+        with self.at(node):
+            if type(node) in _REFUSED:
+                what, advice = _REFUSED[type(node)]
+                self.refuse(f"{what} does not work inside a kernel", advice)
+            if (folded := _fold(node)) is not None:
+                return from_python(self, folded, "")
+            translate = getattr(self, f"_{type(node).__name__}", None)
+            return translate(node) if translate else self.unsupported(f"`{spell(node)}`")
+
+    def values(self, nodes: Iterable[ast.expr]) -> list[Value]:
+        found: list[Value] = []
+        for node in nodes:
+            found += items_of(self.value(node.value)) if isinstance(node, ast.Starred) else [self.value(node)]
+        return found
+
+    def sequence(self, node: ast.expr) -> Value:
+        """What follows `in`. Python turns a list written there into a tuple."""
+        return Group(tuple(self.values(node.elts))) if isinstance(node, ast.List) else self.value(node)
+
+    def truth(self, value: Value) -> Scalar:
+        if isinstance(value, Static) and value.value is None:
+            return constant(False, BOOL, Fixed.FROZEN)
+        scalar = self.number(value, "a condition")
+        return replace(cast(scalar, BOOL), fixed=scalar.fixed)
+
+    def condition(self, node: ast.expr) -> Scalar:
+        """The truth of `node`. Unlike its value, this needs no common type for the sides of `and`."""
+        if isinstance(node, ast.BoolOp):
+            return self.truth(self._short_circuit(node, node.values, as_truth=True))
+        with self.at(node):
+            return self.truth(self.value(node))
+
+    def _Constant(self, node: ast.Constant) -> Value:
+        return from_python(self, node.value, repr(node.value))
+
+    def _Name(self, node: ast.Name) -> Value:
+        name, function = node.id, self.frame.function
+        if name in self.frame.variables:
+            return self.settled(self.frame.variables[name], f"`{name}`")
+        if name in local_names(function.tree):
+            raise Unassigned(self.finding("compile-error", f"`{name}` is used before it is given a value"))
+        if name in function.bindings:
+            return from_python(self, function.bindings[name], name)
+        if callable(getattr(builtins, name, None)):
+            return Name(name)
+        if name in _IMPORTS:
+            self.refuse(f"`{name}` is not defined", f"Add `{_IMPORTS[name]}` above the kernel.")
+        known = [*local_names(function.tree), *function.bindings]
+        known += [f"cuda.{each}" for each in ("threadIdx", "blockIdx", "blockDim", "gridDim", "syncthreads")]
+        self.refuse(f"`{name}` is not defined", _suggestion(name, known))
+
+    def _Tuple(self, node: ast.Tuple) -> Value:
+        return Group(tuple(self.values(node.elts)))
+
+    def _Slice(self, node: ast.Slice) -> Value:
+        return Group(tuple(self.value(end) if end else NONE for end in (node.lower, node.upper, node.step)), "slice")
+
+    def _Subscript(self, node: ast.Subscript) -> Value:
+        return self.get_item(self.value(node.value), self.value(node.slice), spell(node.value))
+
+    def get_item(self, owner: Value, index: Value, label: str) -> Value:
+        if isinstance(owner, Array):
+            return arrays.get_item(self, owner, index, label)
+        if isinstance(owner, Group) and isinstance(index, Group) and index.kind == "slice":
+            if any(isinstance(end, Scalar) and not end.fixed for end in index.items):
+                self.refuse("a tuple can be sliced only by constants")
+            return Group(owner.items[slice(*(getattr(end, "known", None) for end in index.items))])
+        return sequences.item(self, owner, self.integer(index, "an index"), label)
+
+    def _Attribute(self, node: ast.Attribute) -> Value:
+        owner, name = self.value(node.value), node.attr
+        match owner:
+            case Name(path=path):
+                return self._library_member(f"{path}.{name}")
+            case Group(fields=fields, items=items) if name in fields:
+                return items[fields.index(name)]
+            case Array(dtype=dtype) if name in (dtype.names or ()):
+                return arrays.get_item(self, owner, Static(name), spell(node.value))
+            case Static(value=ModuleType() | enum.EnumType() as namespace):
+                if not hasattr(namespace, name):
+                    self.refuse(f"`{spell(node)}` does not exist", _suggestion(name, dir(namespace)))
+                return from_python(self, getattr(namespace, name), spell(node))
+        return library.attribute(self, owner, name)
+
+    def _library_member(self, path: str) -> Value:
+        if path in library.VALUES:
+            return library.VALUES[path](self)
+        if path in library.FUNCTIONS or path in LIBRARIES:
+            return Name(path)
+        try:
+            thing = look_up(path)
+        except AttributeError:
+            owner, _, name = path.rpartition(".")
+            self.refuse(f"`{path}` does not exist", _suggestion(name, dir(look_up(owner)), f"{owner}."))
+        if callable(thing) and as_dtype(thing) is None and not is_jitted(thing):
+            return Name(path)
+        return from_python(self, thing, path)
+
+    def _Call(self, node: ast.Call) -> Value:
+        callee, arguments = self.value(node.func), self.values(node.args)
+        if any(keyword.arg is None for keyword in node.keywords):
+            self.refuse("`**` in a call does not work inside a kernel")
+        keywords = {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
+        return library.call(self, callee, arguments, keywords, spell(node.func))
+
+    def _BinOp(self, node: ast.BinOp) -> Value:
+        left, right = self.value(node.left), self.value(node.right)
+        if isinstance(node.op, ast.Add) and isinstance(left, Group) and isinstance(right, Group):
+            return Group(left.items + right.items)
+        return operate(self, type(node.op), left, right)
+
+    def _UnaryOp(self, node: ast.UnaryOp) -> Value:
+        if isinstance(node.op, ast.Not):
+            return _negate(self.condition(node.operand))
+        operand = self.value(node.operand)
+        result = operate(self, type(node.op), operand)
+        return replace(result, fixed=getattr(operand, "fixed", Fixed.NO))  # a[-RADIUS] is as literal as a[-2]
+
+    def _IfExp(self, node: ast.IfExp) -> Value:
+        return self.select(self.condition(node.test), lambda: self.value(node.body), lambda: self.value(node.orelse))
+
+    def _BoolOp(self, node: ast.BoolOp) -> Value:
+        return self._short_circuit(node, node.values, as_truth=False)
+
+    def _short_circuit(self, node: ast.BoolOp, sides: list[ast.expr], as_truth: bool) -> Value:
+        first = self.condition(sides[0]) if as_truth else self.value(sides[0])
+        if len(sides) == 1:
+            return first
+        rest = functools.partial(self._short_circuit, node, sides[1:], as_truth)
+        if isinstance(node.op, ast.And):
+            return self.select(self.truth(first), rest, lambda: first)
+        return self.select(self.truth(first), lambda: first, rest)
+
+    def _Compare(self, node: ast.Compare) -> Value:
+        def chain(left: Value, position: int) -> Value:
+            evaluate = self.sequence if isinstance(node.ops[position], ast.In | ast.NotIn) else self.value
+            right = evaluate(node.comparators[position])
+            outcome = self._compare(type(node.ops[position]), left, right)
+            if position + 1 == len(node.ops):
+                return outcome
+            return self.select(outcome, lambda: chain(right, position + 1), lambda: constant(False, BOOL))
+
+        return chain(self.value(node.left), 0)
+
+    def _compare(self, kind: type[ast.cmpop], left: Value, right: Value) -> Scalar:
+        if kind in (ast.IsNot, ast.NotIn):
+            return _negate(self._compare(ast.Is if kind is ast.IsNot else ast.In, left, right))
+        if kind is ast.Is:
+            nones = [isinstance(side, Static) and side.value is None for side in (left, right)]
+            if not any(nones):
+                self.unsupported("`is` with anything but None")
+            return constant(all(nones), BOOL, Fixed.FROZEN)
+        if kind is ast.In:
+            if not isinstance(right, Group) or right.kind != "tuple":
+                self.unsupported(f"`in` with {describe(right)}")
+            matches = [self._compare(ast.Eq, left, each) for each in right.items]
+            return apply(lambda *each: functools.reduce(operator.or_, each, np.False_), BOOL, *matches)
+        if isinstance(left, Group) and isinstance(right, Group) and kind in (ast.Eq, ast.NotEq):
+            pairs = [self._compare(ast.Eq, a, b) for a, b in zip(left.items, right.items, strict=False)]
+            alike = np.bool_(len(left.items) == len(right.items))
+            equal = apply(lambda *each: functools.reduce(operator.and_, each, alike), BOOL, *pairs)
+            return equal if kind is ast.Eq else _negate(equal)
+        if isinstance(left, Static) and isinstance(right, Static) and kind in (ast.Eq, ast.NotEq):
+            return constant(OPERATORS[kind].function(left.value, right.value), BOOL, Fixed.FROZEN)
+        return operate(self, kind, left, right)
+
+
+@functools.lru_cache(maxsize=4096)
+def spell(node: ast.AST) -> str:
+    return ast.unparse(node)
+
+
+def _negate(condition: Scalar) -> Scalar:
+    return replace(apply(operator.invert, BOOL, condition), fixed=condition.fixed)
+
+
+def _suggestion(name: str, known: Iterable[str], prefix: str = "") -> str:
+    close = difflib.get_close_matches(name, list(known), 1)
+    return f"Did you mean `{prefix}{close[0]}`?" if close else ""
+
+
+def _fold(node: ast.expr) -> Any:
+    """The value of arithmetic on written-out numbers, which Python computes before numba sees it."""
+    match node:
+        case ast.Constant(value=int() | float() as number):
+            return number
+        case ast.UnaryOp(op=op, operand=operand):
+            operands = [_fold(operand)]
+        case ast.BinOp(op=op, left=left, right=right):  # type: ignore[misc]
+            operands = [_fold(right)]
+            operands.insert(0, None if operands[0] is None else _fold(left))
+        case _:
+            return None
+    if None in operands or type(op) not in OPERATORS:
+        return None
+    if isinstance(op, ast.Pow | ast.LShift) and operands[1] > 128:
+        return None
+    try:
+        return pow(*operands) if isinstance(op, ast.Pow) else OPERATORS[type(op)].function(*operands)
+    except (ArithmeticError, TypeError, ValueError):
+        return None

@@ -1,0 +1,98 @@
+"""Passes over the finished blocks: drop what has no effect, and work out what the machine needs to know."""
+
+from warpwise.sim.program import (
+    Access,
+    Assign,
+    Block,
+    Branch,
+    Exit,
+    Jump,
+    Op,
+    Print,
+    Repeat,
+    Subscript,
+    Undefine,
+    Wait,
+)
+
+ACCESS_COST = 8
+"""How many plain operations an access is worth in simulator time."""
+
+
+def tidy(blocks: list[Block]) -> list[Block]:
+    _drop_dead_assignments(blocks)
+    placed = set(blocks)
+    for block in blocks:
+        block.end.targets = tuple(map(_destination, block.end.targets))
+        if isinstance(block.end, Wait):
+            joins = (_destination(join) for join in block.end.joins if join in placed)
+            block.end.joins = tuple(join for join in joins if not _only_exits(join))
+            block.live_out |= block.end.reads  # threads may have to wait before they use these
+    blocks = [block for block in blocks if block is blocks[0] or _destination(block) is block]
+    for number, block in enumerate(blocks):
+        block.number = number
+        block.writes = frozenset(name for op in block.ops for name in op.results)
+        block.cost = 1 + sum(ACCESS_COST if isinstance(op, Access | Wait) else 1 for op in (*block.ops, block.end))
+    for block in blocks:
+        if isinstance(block.end, Repeat) and not block.end.loop.counted:
+            _study_loop(block, blocks[block.end.targets[0].number : block.number + 1])
+    return blocks
+
+
+def _drop_dead_assignments(blocks: list[Block]) -> None:
+    """Find the registers that are needed after each block, and keep only the assignments to those."""
+    reads = {op: op.reads for block in blocks for op in (*block.ops, block.end)}
+
+    def needed_before(block: Block, prune: bool = False) -> frozenset[str]:
+        live = set(block.live_out)
+        for op in (block.end, *reversed(block.ops)):
+            if isinstance(op, Assign | Undefine):
+                kept = {name: value for name, value in zip(op.results, op.operands, strict=True) if name in live}
+                if prune:
+                    op.results, op.operands = tuple(kept), tuple(kept.values())
+                live.difference_update(kept)
+                live.update(*(value.reads for value in kept.values()))
+            else:
+                if prune and isinstance(op, Access) and op.kind == "atomic" and live.isdisjoint(op.results):
+                    op.results = ()
+                live.difference_update(op.results)
+                live.update(reads[op])
+        return frozenset(live)
+
+    live_in: dict[Block, frozenset[str]] = dict.fromkeys(blocks, frozenset())
+    changed = True
+    while changed:
+        changed = False
+        for block in reversed(blocks):
+            block.live_out = frozenset().union(*(live_in[target] for target in block.end.targets))
+            needed = needed_before(block)
+            changed |= needed != live_in[block]
+            live_in[block] = needed
+    for block in blocks:
+        needed_before(block, prune=True)
+        block.ops = [op for op in block.ops if op.results or not isinstance(op, Assign | Undefine)]
+
+
+def _destination(block: Block) -> Block:
+    while not block.ops and isinstance(block.end, Jump):
+        block = block.end.targets[0]
+    return block
+
+
+def _only_exits(block: Block) -> bool:
+    return not block.ops and isinstance(block.end, Exit)
+
+
+def _study_loop(latch: Block, body: list[Block]) -> None:
+    assert isinstance(latch.end, Repeat)
+    loop = latch.end.loop
+    ops: list[Op] = [op for block in body for op in (*block.ops, block.end)]
+    loop.polls = any(isinstance(op, Access) and op.kind == "atomic" for op in ops)
+    if any(isinstance(op, Wait | Print) for op in ops):
+        return
+    deciding = set[str]().union(*(op.reads for op in ops if isinstance(op, Branch | Subscript)))
+    size = -1
+    while size != len(deciding):
+        size = len(deciding)
+        deciding.update(*[op.reads for op in ops if not deciding.isdisjoint(op.results)])
+    loop.state = tuple(sorted(deciding & latch.live_out & {name for op in ops for name in op.results}))

@@ -1,0 +1,68 @@
+"""Translates one launch of a kernel: its arguments, its body and the layout of its memory."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from warpwise.sim.allocation import GLOBAL_ALIGNMENT, Allocation, round_up
+from warpwise.sim.findings import Fault, Finding
+from warpwise.sim.geometry import Geometry
+from warpwise.sim.numeric import F64
+from warpwise.sim.program import Program
+from warpwise.sim.translate.flow import tidy
+from warpwise.sim.translate.outside import from_python
+from warpwise.sim.translate.statements import Translator
+from warpwise.sim.values import Fixed, Group, Value, map_scalars
+from warpwise.source.function import Function
+
+MAX_SHARED = 227 * 1024
+"""What one block can have on an H100."""
+MAX_LOCAL = 512 * 1024
+
+
+def translate(kernel: Function, geometry: Geometry, arguments: Sequence[Any], dynamic_shared: int) -> Program:
+    translator = Translator(kernel, geometry, dynamic_shared)
+    names = kernel.parameters
+    names += [f"argument {k + 1}" for k in range(len(names), len(arguments))]
+    translator.kernel([_argument(translator, name, given) for name, given in zip(names, arguments, strict=False)])
+
+    allocations = list(translator.allocations.values())
+    shared = sorted((each for each in allocations if each.space == "shared"), key=lambda each: each.dynamic)
+    static_end = _lay_out(each for each in shared if not each.dynamic)
+    dynamic = [each for each in shared if each.dynamic]
+    dynamic_base = round_up(static_end, max((each.alignment for each in dynamic), default=1))
+    for each in dynamic:
+        each.base = dynamic_base
+    shared_bytes = dynamic_base + dynamic_shared
+    local_bytes = _lay_out(each for each in allocations if each.space == "local")
+    for space, size, limit in (("shared", shared_bytes, MAX_SHARED), ("local", local_bytes, MAX_LOCAL)):
+        if size > limit:
+            summary = f"{size:,} bytes of {space} memory are more than a card has"
+            raise Fault(Finding("error", summary, f"The limit on an H100 is {limit:,}."))
+
+    if translator.wants_float64:
+        translator.notes.pop("float64", None)
+    blocks = tidy(translator.blocks)
+    ops = [op for block in blocks for op in (*block.ops, block.end)]
+    return Program(blocks, allocations, shared_bytes, local_bytes, list(translator.notes.values()), ops)
+
+
+def _argument(translator: Translator, name: str, given: Any) -> Value:
+    if isinstance(given, np.ndarray):
+        translator.wants_float64 |= given.dtype == F64
+        allocation = Allocation(name, "global", given.dtype, given.shape, given.strides, GLOBAL_ALIGNMENT, given)
+        return translator.allocate(name, allocation)
+    if isinstance(given, tuple):
+        items = tuple(_argument(translator, f"{name}[{k}]", each) for k, each in enumerate(given))
+        return Group(items, fields=getattr(given, "_fields", ()))
+    return map_scalars(from_python(translator, given, name), name, lambda _, number: replace(number, fixed=Fixed.NO))
+
+
+def _lay_out(allocations: Iterable[Allocation]) -> int:
+    end = 0
+    for allocation in allocations:
+        allocation.base = round_up(end, allocation.alignment)
+        end = allocation.base + allocation.nbytes
+    return end

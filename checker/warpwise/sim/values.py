@@ -1,0 +1,168 @@
+"""What an expression means once its type is known.
+
+A `Scalar` is a recipe for a NumPy vector with one lane for each running thread (or for one NumPy
+number, when all threads agree). Arrays and tuples are trees of scalars. All else is `Static`.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from warpwise.sim.allocation import Allocation
+from warpwise.sim.numeric import BOOL, I64, saturate
+
+Vector = Any
+"""A NumPy array with a lane per running thread, or a NumPy number that all of them share."""
+
+
+class Fixed(IntEnum):
+    """How much numba's compiler knows of a value. The simulator often knows more, and must not use it."""
+
+    NO = 0
+    LITERAL = 1
+    """Good as the size of a shared array."""
+    FROZEN = 2
+    """Also removes the untaken side of a branch before types are inferred."""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Scalar:
+    dtype: np.dtype
+    evaluate: Callable[[Mapping[str, Vector]], Vector]
+    reads: frozenset[str] = frozenset()
+    """The registers that `evaluate` looks at."""
+    known: Any = None
+    fixed: Fixed = Fixed.NO
+    register: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Array:
+    """A typed, strided view of bytes."""
+
+    dtype: np.dtype
+    origins: frozenset[Allocation]
+    """Every allocation that it may view. `which` says, by number, the one that it does."""
+    which: Scalar
+    offset: Scalar
+    shape: tuple[Scalar, ...]
+    strides: tuple[Scalar, ...]
+    reinterpreted: bool = False
+    """Its elements may straddle those of the allocation, so alignment has to be checked."""
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """A tuple, or something made of parts as a tuple is: a range, a slice, a vector, a bound method."""
+
+    items: tuple[Value, ...]
+    kind: str = "tuple"
+    fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Static:
+    """A Python object that is the same for every thread: None, a string, a dtype, a device function."""
+
+    value: Any
+
+
+@dataclass(frozen=True)
+class Name:
+    """Something in a library, by its usual spelling: `cuda.shared.array`, `math.exp`, `range`."""
+
+    path: str
+
+
+Value = Scalar | Array | Group | Static | Name
+NONE = Static(None)
+
+
+def constant(value: Any, dtype: np.dtype = I64, fixed: Fixed = Fixed.NO) -> Scalar:
+    number = dtype.type(value)
+    return Scalar(dtype, lambda registers: number, known=number, fixed=fixed)
+
+
+def register(name: str, dtype: np.dtype) -> Scalar:
+    return Scalar(dtype, operator.itemgetter(name), frozenset([name]), register=name)
+
+
+def apply(function: Callable[..., Vector], dtype: np.dtype, *operands: Scalar) -> Scalar:
+    """`function` of the operands, which must give values of type `dtype`."""
+    if all(operand.known is not None for operand in operands):
+        return constant(function(*(operand.known for operand in operands)), dtype)
+    reads = frozenset().union(*(operand.reads for operand in operands))
+    match [operand.evaluate for operand in operands]:
+        case [only]:
+            return Scalar(dtype, lambda r: function(only(r)), reads)
+        case [left, right]:
+            return Scalar(dtype, lambda r: function(left(r), right(r)), reads)
+        case several:
+            return Scalar(dtype, lambda r: function(*[each(r) for each in several]), reads)
+
+
+def cast(value: Scalar, dtype: np.dtype) -> Scalar:
+    if value.dtype == dtype:
+        return value
+    if dtype == BOOL:
+        return apply(lambda x: x != 0, BOOL, value)
+    if value.dtype.kind == "f" and dtype.kind in "iu":
+        return apply(lambda x: saturate(x, dtype), dtype, value)
+    return apply(lambda x: x.astype(dtype), dtype, value)
+
+
+def choose(condition: Vector, yes: Vector, no: Vector) -> Vector:
+    """`np.where` that leaves a shared number a number."""
+    return np.where(condition, yes, no)[()]
+
+
+def parts(value: Array | Group) -> tuple[Any, ...]:
+    return value.items if isinstance(value, Group) else (value.which, value.offset, *value.shape, *value.strides)
+
+
+def with_parts(value: Array | Group, new: list[Any]) -> Value:
+    if isinstance(value, Group):
+        return replace(value, items=tuple(new))
+    which, offset, *rest = new
+    rank = len(value.shape)
+    return replace(value, which=which, offset=offset, shape=tuple(rest[:rank]), strides=tuple(rest[rank:]))
+
+
+def scalars(value: Value) -> Iterator[Scalar]:
+    """The leaves of the tree."""
+    if isinstance(value, Scalar):
+        yield value
+    elif isinstance(value, Array | Group):
+        for part in parts(value):
+            yield from scalars(part)
+
+
+def map_scalars(value: Value, path: str, change: Callable[[str, Scalar], Scalar]) -> Value:
+    """The same tree with other leaves. `change` is given each leaf and a name for its place."""
+    if isinstance(value, Scalar):
+        return change(path, value)
+    if isinstance(value, Array | Group):
+        return with_parts(value, [map_scalars(p, f"{path}.{k}", change) for k, p in enumerate(parts(value))])
+    return value
+
+
+def describe(value: Value) -> str:
+    """The type in words, for a message."""
+    match value:
+        case Scalar(dtype=dtype):
+            return f"{'an' if dtype.kind == 'i' else 'a'} {dtype}"
+        case Array(shape=shape, dtype=dtype):
+            return f"a {len(shape)}D array of {dtype}"
+        case Group(kind="tuple", items=items):
+            return f"a tuple of {len(items)}"
+        case Group(kind=kind):
+            return f"a {kind}"
+        case Name(path=path):
+            return f"`{path}` itself"
+    return "None" if value.value is None else f"a {type(value.value).__name__}"

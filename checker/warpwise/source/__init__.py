@@ -1,0 +1,1 @@
+"""A kernel's source, constants and helpers as one value, to specialise or send to a worker."""
