@@ -9,7 +9,11 @@ from warpwise.source.site import Site
 
 NAMES = (
     *(f"global_{kind}_{what}" for kind in ("load", "store") for what in ("requests", "sectors", "bytes")),
-    *(f"shared_{kind}_{what}" for kind in ("load", "store") for what in ("requests", "wavefronts", "conflicts")),
+    *(
+        f"shared_{kind}_{what}"
+        for kind in ("load", "store")
+        for what in ("requests", "wavefronts", "conflicts")
+    ),
     "global_atomics",
     "shared_atomics",
     *(f"accesses_{bits}_bit" for bits in (8, 16, 32, 64, 128)),
@@ -52,7 +56,9 @@ class Counts(Mapping[str, int]):
     def by_line(self) -> dict[int, Counts]:
         """The same counts for each line number."""
         lines = dict.fromkeys(site.line for site in self._by_site)
-        return {line: Counts({s: tally for s, tally in self._by_site.items() if s.line == line}) for line in lines}
+        return {
+            line: Counts({s: tally for s, tally in self._by_site.items() if s.line == line}) for line in lines
+        }
 
     def worst(self, *names: str) -> Site:
         """The line that adds most to these counts."""
@@ -65,6 +71,8 @@ class Counts(Mapping[str, int]):
         for site, tally in self._by_site.items():
             figures = [sum(tally[name] for name in names) for names in columns.values()]
             lanes = tally["active_lanes"] / max(tally["warp_instructions"], 1)
-            rows.append([str(site.line), *(f"{n:,}" if n else "" for n in figures), f"{lanes:.1f}", site.text])
+            rows.append(
+                [str(site.line), *(f"{n:,}" if n else "" for n in figures), f"{lanes:.1f}", site.text]
+            )
         widths = [max(len(row[k]) for row in rows) for k in range(len(rows[0]) - 1)]
         return "\n".join("  ".join([*map(str.rjust, row, widths), row[-1]]).rstrip() for row in rows)

@@ -67,7 +67,11 @@ class Geometry:
     def thread_name(self, thread_id: int, with_block: bool = True) -> str:
         """`thread 4`, or `thread (x=1, y=2) of block 3` in a launch that needs all that."""
         name = f"thread {_coordinates(thread_of(int(thread_id)), self.block)}"
-        return f"{name} of {self.block_name(block_of(int(thread_id)))}" if with_block and self.blocks > 1 else name
+        return (
+            f"{name} of {self.block_name(block_of(int(thread_id)))}"
+            if with_block and self.blocks > 1
+            else name
+        )
 
     def crowd_name(self, thread_ids: np.ndarray) -> str:
         """`thread 4 and 11 others`."""
@@ -106,16 +110,16 @@ def _dims(what: str, value: Any) -> Dims:
     return x, y, z
 
 
-def _rank(dims: Dims) -> int:
+def rank(dims: Dims) -> int:
     return 3 if dims[2] > 1 else 2 if dims[1] > 1 else 1
 
 
 def _extent(dims: Dims) -> str:
-    return "×".join(map(str, dims[: _rank(dims)]))
+    return "×".join(map(str, dims[: rank(dims)]))
 
 
 def _coordinates(number: int, dims: Dims) -> str:
-    if _rank(dims) == 1:
+    if rank(dims) == 1:
         return str(number)
-    position = np.unravel_index(number, dims[: _rank(dims)], order="F")
+    position = np.unravel_index(number, dims[: rank(dims)], order="F")
     return "(" + ", ".join(f"{axis}={at}" for axis, at in zip("xyz", position, strict=False)) + ")"

@@ -25,8 +25,12 @@ class Op:
     results: tuple[str, ...] = ()
 
     @property
-    def reads(self) -> frozenset[str]:
+    def value_reads(self) -> frozenset[str]:
         return frozenset().union(*(operand.reads for operand in self.operands))
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return self.value_reads
 
 
 class Assign(Op):
@@ -65,7 +69,7 @@ class Subscript(Op):
 
     @property
     def reads(self) -> frozenset[str]:
-        return super().reads | self.address_reads
+        return self.value_reads | self.address_reads
 
 
 @dataclass(eq=False, kw_only=True)

@@ -106,9 +106,24 @@ def execute(
                 report.note(note)
             _run_batches(program, report, Memories(program, report, list(unwritten)), step_limit)
     except Fault as fault:
-        report.add(fault.finding if fault.finding.remarks else replace(fault.finding, remarks=(Remark(kernel.site()),)))
+        report.add(
+            fault.finding
+            if fault.finding.remarks
+            else replace(fault.finding, remarks=(Remark(kernel.site()),))
+        )
     notes = list(report.notes.values())
-    return Run(report.findings, notes, Counts(report.tallies), kernel, geometry, arguments, shared_bytes, allocations, report.trace, report.printed)
+    return Run(
+        report.findings,
+        notes,
+        Counts(report.tallies),
+        kernel,
+        geometry,
+        arguments,
+        shared_bytes,
+        allocations,
+        report.trace,
+        report.printed,
+    )
 
 
 def _run_batches(program: Program, report: Report, memories: Memories, step_limit: int) -> None:
@@ -116,7 +131,9 @@ def _run_batches(program: Program, report: Report, memories: Memories, step_limi
     block_bytes = program.shared_bytes + program.local_bytes * geometry.block_threads
     together = max(1, min(BATCH_THREADS // geometry.block_threads, BATCH_BYTES // max(block_bytes, 1)))
     if any(isinstance(op, GridBarrier) for op in program.ops):
-        _require_at_most(geometry, MAX_COOPERATIVE_THREADS, "error", "A grid that synchronises must fit on the card:")
+        _require_at_most(
+            geometry, MAX_COOPERATIVE_THREADS, "error", "A grid that synchronises must fit on the card:"
+        )
         together = geometry.blocks
     for first in range(0, geometry.blocks, together):
         batch = Batch(geometry, first, min(together, geometry.blocks - first))
@@ -146,7 +163,9 @@ def _check_argument(name: str, argument: Any) -> None:
         if argument.dtype.hasobject or argument.dtype.kind in "SU":
             raise TypeError(f"`{name}` must be an array of numbers, not of {argument.dtype}")
         if not (argument.flags.aligned and argument.dtype.isnative):
-            raise TypeError(f"`{name}` is misaligned or byte-swapped: pass `{name}.astype('{argument.dtype.name}')`")
+            raise TypeError(
+                f"`{name}` is misaligned or byte-swapped: pass `{name}.astype('{argument.dtype.name}')`"
+            )
     elif hasattr(argument, "__cuda_array_interface__"):
         raise TypeError(f"`{name}` is on the GPU, but the simulator needs a NumPy array")
     elif argument is not None and not isinstance(argument, int | float | complex | np.generic):

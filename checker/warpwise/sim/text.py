@@ -26,7 +26,9 @@ def paragraph(text: str) -> str:
 def listing(remarks: tuple[Remark, ...]) -> str:
     """Source lines in order, each with what happened there."""
     remarks = tuple(sorted(remarks, key=lambda remark: (remark.site.file, remark.site.line)))
-    texts = textwrap.dedent("\n".join(remark.site.text.expandtabs(4)[: 2 * WIDTH] for remark in remarks)).split("\n")
+    texts = textwrap.dedent(
+        "\n".join(remark.site.text.expandtabs(4)[: 2 * WIDTH] for remark in remarks)
+    ).split("\n")
     column = max(map(len, texts))
     beside = all(column + len(remark.text) + 10 <= WIDTH for remark in remarks)
     several_files = len({remark.site.file for remark in remarks}) > 1
@@ -39,7 +41,9 @@ def listing(remarks: tuple[Remark, ...]) -> str:
         if beside or not remark.text:
             lines.append(f"{source:{column + 7}}   {remark.text}".rstrip())
         else:
-            lines += [source] * (site != previous) + [f"     │ {' ' * (len(text) - len(text.lstrip()))}↑ {remark.text}"]
+            lines += [source] * (site != previous) + [
+                f"     │ {' ' * (len(text) - len(text.lstrip()))}↑ {remark.text}"
+            ]
         previous = site
     return "\n".join(lines)
 

@@ -33,11 +33,11 @@ class Touch:
     phases: np.ndarray
     """How many barriers the thread's block had passed."""
 
-    def elements(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def elements(self, chosen: slice = slice(None)) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The row-major number and the value of each thread's first element, then of its second, and so on."""
         for position, values in enumerate(self.values):
-            index = self.allocation.index(self.offsets + position * self.op.array.dtype.itemsize)
-            yield np.ravel_multi_index(index, self.allocation.shape, mode="clip"), values
+            index = self.allocation.index(self.offsets[chosen] + position * self.op.array.dtype.itemsize)
+            yield np.ravel_multi_index(index, self.allocation.shape, mode="clip"), values[chosen]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,7 @@ class Exchange:
     sources: np.ndarray | None
     """For a shuffle, the thread that each value came from, or -1 if that lane was absent."""
     values: np.ndarray | None
+    """What each thread put in."""
 
 
 @dataclass
@@ -95,19 +96,31 @@ def provenance(trace: Trace, threads: set[int]) -> dict[Read, frozenset[Read]]:
     def among(ids: np.ndarray) -> list[tuple[int, int]]:
         return [(int(position), int(ids[position])) for position in np.flatnonzero(np.isin(ids, wanted))]
 
+    def follow(touch: Touch, position: int, thread: int) -> None:
+        op, loaded = touch.op, frozenset([(touch, position)])
+        # An atomic's index is often the data, as in a histogram.
+        stored = behind(thread, op.reads if op.kind == "atomic" else op.value_reads)
+        if touch.allocation.space == "local":  # as good as a register
+            cell = thread, f"&{touch.allocation.base + touch.offsets[position]}"
+            loaded = origins[cell] = origins[cell] if op.kind == "load" else stored
+        elif op.kind != "load":
+            stores[touch, position] = stored
+        origins.update({(thread, name): loaded for name in op.results})
+
     for number, step in enumerate(trace.steps):
         running = among(step.threads)
         for op in (*step.block.ops, step.block.end) if running else ():
             if isinstance(op, Assign):
                 moves = list(zip(op.results, op.operands, strict=True))
-                origins.update({(t, name): behind(t, value.reads) for _, t in running for name, value in moves})
+                origins.update(
+                    {(t, name): behind(t, value.reads) for _, t in running for name, value in moves}
+                )
             for event in happened[number, op]:
                 for position, thread in among(event.threads):
                     if isinstance(event, Touch):
-                        used = frozenset().union(*(operand.reads for operand in op.operands))
-                        if event.op.kind != "load":
-                            stores[event, position] = behind(thread, used)
-                        origins.update({(thread, name): frozenset([(event, position)]) for name in op.results})
+                        follow(event, position, thread)
                     elif event.sources is not None:
-                        origins[thread, op.results[0]] = behind(int(event.sources[position]), op.operands[1].reads)
+                        origins[thread, op.results[0]] = behind(
+                            int(event.sources[position]), op.operands[1].reads
+                        )
     return stores

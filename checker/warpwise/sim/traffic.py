@@ -23,7 +23,9 @@ def sectors(warps: np.ndarray, addresses: np.ndarray) -> int:
     return count_distinct(keys if (keys[1:] >= keys[:-1]).all() else np.sort(keys))
 
 
-def wavefronts(warps: np.ndarray, lanes: np.ndarray, addresses: np.ndarray, width: int, load: bool) -> tuple[int, int]:
+def wavefronts(
+    warps: np.ndarray, lanes: np.ndarray, addresses: np.ndarray, width: int, load: bool
+) -> tuple[int, int]:
     """The passes that shared memory needs, and how many of them are due to bank conflicts.
 
     A pass serves one word from each bank, to any number of threads. Accesses of 64 bits go half a

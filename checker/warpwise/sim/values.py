@@ -123,7 +123,9 @@ def choose(condition: Vector, yes: Vector, no: Vector) -> Vector:
 
 
 def parts(value: Array | Group) -> tuple[Any, ...]:
-    return value.items if isinstance(value, Group) else (value.which, value.offset, *value.shape, *value.strides)
+    return (
+        value.items if isinstance(value, Group) else (value.which, value.offset, *value.shape, *value.strides)
+    )
 
 
 def with_parts(value: Array | Group, new: list[Any]) -> Value:

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field, replace
 from types import CodeType, FunctionType
 from typing import Any
 
+import numpy as np
+
 from warpwise.source.site import Site, SourceError
 
 JIT_OPTIONS = ("fastmath", "launch_bounds", "max_registers")
@@ -69,6 +71,34 @@ class Function:
         return copies[self]
 
 
+def fingerprint(kernel: Function) -> tuple[object, ...]:
+    """Equal for two kernels with the same code and constants, whatever their comments and layout."""
+
+    def digest(value: Any) -> object:
+        if isinstance(value, Function):
+            return value.name
+        if isinstance(value, tuple):
+            return tuple(map(digest, value))
+        return (repr(value), value.tobytes()) if isinstance(value, np.ndarray) else repr(value)
+
+    return tuple(
+        (
+            ast.dump(function.tree.args),
+            *(ast.dump(line) for line in function.tree.body if not is_filler(line)),
+            *((name, digest(value)) for name, value in function.bindings.items()),
+            digest((function.defaults, function.options, function.signature)),
+        )
+        for function in kernel.family()
+    )
+
+
+def is_filler(statement: ast.stmt) -> bool:
+    """`pass`, `...` or a docstring."""
+    return isinstance(statement, ast.Pass) or (
+        isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    )
+
+
 def is_jitted(value: object) -> bool:
     """Whether `value` came out of a jit decorator."""
     return not inspect.ismodule(value) and isinstance(getattr(value, "py_func", None), FunctionType)
@@ -99,7 +129,7 @@ def _capture(
         return seen[python]
     options = getattr(kernel, "targetoptions", {})
     fixed = not getattr(kernel, "_can_compile", True) and kernel.nopython_signatures
-    lines, first_line = _source_of(python.__code__, python.__code__.co_filename)
+    lines, first_line = _source_of(python.__code__)
     function = seen[python] = Function(
         name=python.__code__.co_name,
         file=python.__code__.co_filename,
@@ -120,7 +150,9 @@ def _capture(
         for scope in scopes:
             if name in scope:
                 value = scope[name]
-                function.bindings[name] = _capture(value, seen, home, overrides) if is_jitted(value) else value
+                function.bindings[name] = (
+                    _capture(value, seen, home, overrides) if is_jitted(value) else value
+                )
                 break
     return function
 
@@ -143,7 +175,7 @@ def assigned_names(tree: ast.AST) -> frozenset[str]:
     return frozenset(n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
 
 
-def _source_of(code: CodeType, file: str) -> tuple[tuple[str, ...], int]:
+def _source_of(code: CodeType) -> tuple[tuple[str, ...], int]:
     try:
         lines, first_line = inspect.getsourcelines(code)
         if _parse(tuple(lines), first_line).name == code.co_name:
@@ -151,7 +183,7 @@ def _source_of(code: CodeType, file: str) -> tuple[tuple[str, ...], int]:
     except (OSError, SyntaxError):
         pass
     raise SourceError(
-        f"the source of `{code.co_name}` cannot be read from {file}: "
+        f"the source of `{code.co_name}` cannot be read from {code.co_filename}: "
         "define it with `def` in a file or a notebook cell, and load it again if the file has changed"
     )
 

@@ -18,7 +18,9 @@ from warpwise.source.function import Function
 _ALLOCATES = "A kernel cannot allocate memory. Use `cuda.local.array` or `cuda.shared.array`."
 _REFUSED = {
     **dict.fromkeys(("np.zeros", "np.ones", "np.empty", "np.full", "np.array", "np.arange"), _ALLOCATES),
-    **dict.fromkeys(("np.zeros_like", "np.empty_like", "np.cumsum", "list", "dict", "set", "sorted"), _ALLOCATES),
+    **dict.fromkeys(
+        ("np.zeros_like", "np.empty_like", "np.cumsum", "list", "dict", "set", "sorted"), _ALLOCATES
+    ),
     **dict.fromkeys(("np.dot", "np.matmul", "np.convolve"), "A thread works on one element at a time."),
     "reversed": "Count down with `range(last, -1, -1)`.",
     "cuda.synchronize": "That is for the host. Inside a kernel, `cuda.syncthreads()` waits for the block.",
@@ -27,7 +29,9 @@ _REFUSED = {
 _signature = functools.cache(inspect.signature)
 
 
-def call(builder: Builder, callee: Value, arguments: list[Value], keywords: dict[str, Value], label: str) -> Value:
+def call(
+    builder: Builder, callee: Value, arguments: list[Value], keywords: dict[str, Value], label: str
+) -> Value:
     match callee:
         case Static(value=Function() as helper):
             return builder.inline(helper, arguments, keywords)

@@ -51,10 +51,27 @@ def _fma(a: Vector, b: Vector, c: Vector) -> Vector:
     return total + choose(np.isfinite(lost), lost, 0.0)
 
 
-_WITH_HALF = ("sin", "cos", "tanh", "ceil", "floor", "trunc", "sqrt", "log", "log2", "log10", "exp", "exp2", "fabs")
+_WITH_HALF = (
+    "sin",
+    "cos",
+    "tanh",
+    "ceil",
+    "floor",
+    "trunc",
+    "sqrt",
+    "log",
+    "log2",
+    "log10",
+    "exp",
+    "exp2",
+    "fabs",
+)
 _UNARY: dict[str, Compute] = {
     **{name: getattr(np, name) for name in (*_WITH_HALF, "tan", "sinh", "cosh", "expm1", "log1p")},
-    **{name: getattr(np, name) for name in ("acos", "acosh", "asin", "asinh", "atan", "atanh", "degrees", "radians")},
+    **{
+        name: getattr(np, name)
+        for name in ("acos", "acosh", "asin", "asinh", "atan", "atanh", "degrees", "radians")
+    },
     **{name: _each(getattr(math, name)) for name in ("erf", "erfc", "gamma", "lgamma")},
 }
 _BINARY: dict[str, Compute] = {
@@ -96,7 +113,10 @@ FUNCTIONS["math.modf"] = functools.partial(_pair, "modf")
 
 # libdevice spells the float32 form with a final f.
 for _arity, _family in (
-    (1, {n: f for n, f in (_UNARY | _BEYOND_MATH).items() if n not in ("degrees", "radians", "gamma", "rcp")}),
+    (
+        1,
+        {n: f for n, f in (_UNARY | _BEYOND_MATH).items() if n not in ("degrees", "radians", "gamma", "rcp")},
+    ),
     (2, _BINARY | {"fmax": np.fmax, "fmin": np.fmin}),
     (3, {"fma": _fma}),
 ):
@@ -113,7 +133,14 @@ _HALF: dict[int, dict[str, Compute]] = {
     1: {name: _UNARY[name] for name in _WITH_HALF if name != "fabs"}
     | {name: _BEYOND_MATH[name] for name in ("rsqrt", "rcp", "exp10", "rint")}
     | {"abs": np.abs, "neg": np.negative},
-    2: {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "max": np.fmax, "min": np.fmin},
+    2: {
+        "add": np.add,
+        "sub": np.subtract,
+        "mul": np.multiply,
+        "div": np.divide,
+        "max": np.fmax,
+        "min": np.fmin,
+    },
     3: {"fma": _fma},
 }
 for _arity, _family in _HALF.items():
@@ -153,13 +180,17 @@ elementwise("cuda.brev", _reverse, alike((U32, U64), 1))
 def _selp(builder: Builder, test: Value, yes: Value, no: Value) -> Value:
     first, second = builder.number(yes, "a choice"), builder.number(no, "a choice")
     if first.dtype != second.dtype:
-        builder.refuse(f"`cuda.selp` needs one type, but it is given {describe(first)} and {describe(second)}")
+        builder.refuse(
+            f"`cuda.selp` needs one type, but it is given {describe(first)} and {describe(second)}"
+        )
     return builder.select(cast(builder.number(test, "the test"), BOOL), lambda: first, lambda: second)
 
 
 def _ufunc(name: str, builder: Builder, source: Value, out: Value | None = None) -> Value:
     if not isinstance(source, Array) or not isinstance(out, Array):
-        builder.refuse(f"`np.{name}` needs an input array and an output array", f"For one number, use `math.{name}`.")
+        builder.refuse(
+            f"`np.{name}` needs an input array and an output array", f"For one number, use `math.{name}`."
+        )
     run(builder, routines.map_into, out, source, Name(f"np.{name}"), Name(f"math.{name}"))
     return out
 

@@ -22,7 +22,9 @@ def dtype_argument(builder: Builder, value: Value) -> np.dtype:
         return value.value
     if isinstance(value, Static) and value.value in [dtype.name for dtype in (*INTEGERS, F32, F64)]:
         return np.dtype(value.value)
-    builder.refuse(f"an element type is needed here, not {describe(value)}", "Write `float32` or `int32`, from numba.")
+    builder.refuse(
+        f"an element type is needed here, not {describe(value)}", "Write `float32` or `int32`, from numba."
+    )
 
 
 def _declare(space: Space, builder: Builder, shape: Value, dtype: Value, alignment: Value = NONE) -> Value:
@@ -42,7 +44,9 @@ def _declare(space: Space, builder: Builder, shape: Value, dtype: Value, alignme
     strides = row_major_strides(extents, element.itemsize)
     # Every call of a device function uses the same shared array, but has local arrays of its own.
     key = builder.node, extents, element, builder.frame.prefix if space == "local" else ""
-    array = builder.allocate(key, Allocation(name, space, element, extents, strides, aligned, dynamic=dynamic))
+    array = builder.allocate(
+        key, Allocation(name, space, element, extents, strides, aligned, dynamic=dynamic)
+    )
     static = sum(a.nbytes for a in builder.allocations.values() if a.space == "shared" and not a.dynamic)
     if static > MAX_STATIC_SHARED:
         builder.refuse(
@@ -63,7 +67,9 @@ def _literal(builder: Builder, value: Value, role: str) -> int:
     if any(isinstance(node, ast.BinOp) for node in ast.walk(builder.node)):
         advice = "numba does no arithmetic here. Do it outside the kernel, as in `PADDED = TILE + 1`, and use that name."
     else:
-        advice = "It is fixed when the kernel is compiled. Use a number, or a constant defined outside the kernel."
+        advice = (
+            "It is fixed when the kernel is compiled. Use a number, or a constant defined outside the kernel."
+        )
     builder.refuse(f"{role} must be a constant", advice)
 
 

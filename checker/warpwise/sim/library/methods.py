@@ -11,7 +11,19 @@ from warpwise.sim.numeric import I64, U64
 from warpwise.sim.translate import arrays
 from warpwise.sim.translate.builder import Builder, items_of
 from warpwise.sim.translate.operators import operate
-from warpwise.sim.values import NONE, Array, Fixed, Group, Name, Scalar, Static, Value, cast, constant, describe
+from warpwise.sim.values import (
+    NONE,
+    Array,
+    Fixed,
+    Group,
+    Name,
+    Scalar,
+    Static,
+    Value,
+    cast,
+    constant,
+    describe,
+)
 
 _ARRAY_ATTRIBUTES: dict[str, Callable[[Array], Value]] = {
     "shape": lambda array: Group(array.shape),
@@ -32,7 +44,13 @@ def attribute(builder: Builder, owner: Value, name: str) -> Value:
         return owner
     if isinstance(owner, Static) and name == "type":  # a.dtype.type(0)
         return owner
-    kind = "array" if isinstance(owner, Array) else "number" if isinstance(owner, Scalar) else getattr(owner, "kind", "")
+    kind = (
+        "array"
+        if isinstance(owner, Array)
+        else "number"
+        if isinstance(owner, Scalar)
+        else getattr(owner, "kind", "")
+    )
     if f"{kind}.{name}" in FUNCTIONS:
         return Group((Name(f"{kind}.{name}"), owner), "method")
     if isinstance(owner, Array) and name == "flat":
@@ -44,7 +62,9 @@ def attribute(builder: Builder, owner: Value, name: str) -> Value:
 def fill(builder: Builder, array: Array, value: Value) -> Value:
     """`array[:] = value`."""
     if isinstance(value, Array):
-        builder.refuse("one array cannot be assigned to another inside a kernel", "Copy an element at a time.")
+        builder.refuse(
+            "one array cannot be assigned to another inside a kernel", "Copy an element at a time."
+        )
     run(builder, routines.copy_items if isinstance(value, Group) else routines.fill, array, value)
     return NONE
 

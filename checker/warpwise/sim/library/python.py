@@ -14,7 +14,20 @@ from warpwise.sim.program import Print
 from warpwise.sim.translate import sequences
 from warpwise.sim.translate.builder import Builder, items_of
 from warpwise.sim.translate.operators import OPERATORS, operate
-from warpwise.sim.values import NONE, Array, Group, Name, Scalar, Static, Value, Vector, apply, cast, constant, describe
+from warpwise.sim.values import (
+    NONE,
+    Array,
+    Group,
+    Name,
+    Scalar,
+    Static,
+    Value,
+    Vector,
+    apply,
+    cast,
+    constant,
+    describe,
+)
 
 _RANGES = tuple(signature for arity in (1, 2, 3) for signature in alike((I32, I64, U64), arity))
 
@@ -83,7 +96,9 @@ def _extreme(name: str, pick: Any, builder: Builder, first: Value, *rest: Value)
     if len(numbers) < 2 and not isinstance(first, Group):
         builder.refuse(f"`{name}` needs at least two numbers")
     dtype = unify(*(number.dtype for number in numbers))
-    return functools.reduce(functools.partial(apply, pick, dtype), (cast(number, dtype) for number in numbers))
+    return functools.reduce(
+        functools.partial(apply, pick, dtype), (cast(number, dtype) for number in numbers)
+    )
 
 
 # On the card these are fmin and fmax, which prefer a number to NaN.
@@ -130,7 +145,9 @@ def _print(builder: Builder, *arguments: Value) -> Value:
             elif isinstance(value, Group) and value.kind == "tuple":
                 yield from ("(", *pieces(value.items, ", "), ")")
             else:
-                builder.refuse(f"a kernel cannot print {describe(value)}", "It can print numbers and fixed text.")
+                builder.refuse(
+                    f"a kernel cannot print {describe(value)}", "It can print numbers and fixed text."
+                )
 
     line = list(pieces(arguments, " "))
     numbers = tuple(piece for piece in line if isinstance(piece, Scalar))

@@ -42,7 +42,9 @@ def convert(
     operands = [builder.number(argument, f"an argument of `{path}`") for argument in arguments]
     signature = resolve(signatures, tuple(operand.dtype for operand in operands))
     if signature is None:
-        builder.refuse(f"`{path}` cannot be called with {' and '.join(map(describe, arguments)) or 'nothing'}")
+        builder.refuse(
+            f"`{path}` cannot be called with {' and '.join(map(describe, arguments)) or 'nothing'}"
+        )
     return list(map(cast, operands, signature)), signature[-1]
 
 

@@ -66,7 +66,9 @@ def _syncthreads(builder: Builder) -> Value:
 def _barrier_vote(name: str, builder: Builder, predicate: Value) -> Value:
     vote = builder.number(predicate, "the vote")
     if vote.dtype.kind not in "iu":
-        builder.refuse(f"`cuda.{name}` needs an integer, not {describe(vote)}", "Wrap the condition in `int32(…)`.")
+        builder.refuse(
+            f"`cuda.{name}` needs an integer, not {describe(vote)}", "Wrap the condition in `int32(…)`."
+        )
     result, outcome = builder.fresh(I32)
     builder.wait(Barrier(builder.site, (cast(cast(vote, I32), BOOL),), (result,), name=name))
     return outcome
@@ -87,7 +89,9 @@ def _grid_sync(builder: Builder, group: Value) -> Value:
     return NONE
 
 
-def _collective(builder: Builder, name: str, mask: Value, operands: list[Scalar], *results: np.dtype) -> list[Scalar]:
+def _collective(
+    builder: Builder, name: str, mask: Value, operands: list[Scalar], *results: np.dtype
+) -> list[Scalar]:
     members = cast(builder.integer(mask, "the mask"), U32)
     outcomes = dict(map(builder.fresh, results))
     builder.wait(Collective(builder.site, (members, *operands), tuple(outcomes), name=name))
@@ -103,8 +107,12 @@ def _syncwarp(builder: Builder, mask: Value | None = None) -> Value:
 def _shuffle(name: str, builder: Builder, mask: Value, value: Value, lane: Value) -> Value:
     moved = builder.number(value, "the value to shuffle")
     if moved.dtype not in _MOVABLE:
-        builder.refuse(f"`cuda.{name}` cannot move {describe(moved)}", "Convert it to int32, int64, float32 or float64.")
-    return _collective(builder, name, mask, [moved, cast(builder.integer(lane, "the lane"), I64)], moved.dtype)[0]
+        builder.refuse(
+            f"`cuda.{name}` cannot move {describe(moved)}", "Convert it to int32, int64, float32 or float64."
+        )
+    return _collective(
+        builder, name, mask, [moved, cast(builder.integer(lane, "the lane"), I64)], moved.dtype
+    )[0]
 
 
 def _vote(name: str, builder: Builder, mask: Value, predicate: Value) -> Value:

@@ -48,7 +48,9 @@ class Target:
 
 def check_subscript(state: State, op: Subscript) -> tuple[np.ndarray, np.ndarray | None]:
     if state.undefined.registers:
-        state.undefined.forbid(state.undefined.codes(op.address_reads, state.lanes), op, "is used as an index")
+        state.undefined.forbid(
+            state.undefined.codes(op.address_reads, state.lanes), op, "is used as an index"
+        )
     return locate(op, state.registers, state.report)
 
 
@@ -58,11 +60,13 @@ def perform(state: State, op: Access) -> None:
     operands = [registers.spread(operand.evaluate(registers)) for operand in op.operands]
     stored_codes = None
     if undefined.registers:
-        stored_codes = undefined.codes((name for each in op.operands for name in each.reads), running)
+        stored_codes = undefined.codes(op.value_reads, running)
     loaded = [np.zeros(len(running), op.array.dtype) for _ in op.results]
     loaded_codes = None
     for allocation, chosen in _split(state, op, offsets, inside):
-        target = _target(state, op, allocation, running if chosen is _ALL else running[chosen], offsets[chosen])
+        target = _target(
+            state, op, allocation, running if chosen is _ALL else running[chosen], offsets[chosen]
+        )
         codes = _read_codes(state, target) if op.kind != "store" else None
         if codes is not None:
             loaded_codes = np.zeros(len(running), np.int64) if loaded_codes is None else loaded_codes
@@ -83,7 +87,9 @@ def perform(state: State, op: Access) -> None:
             undefined.mark(name, running, loaded_codes)
 
 
-def _split(state: State, op: Access, offsets: np.ndarray, inside: np.ndarray | None) -> Iterator[tuple[Allocation, Selection]]:
+def _split(
+    state: State, op: Access, offsets: np.ndarray, inside: np.ndarray | None
+) -> Iterator[tuple[Allocation, Selection]]:
     """Each allocation that is reached, and by which threads. Threads that are at fault reach none."""
     which = op.array.which.evaluate(state.registers)
     for number in np.unique(which) if which.ndim else (which,):
@@ -93,17 +99,23 @@ def _split(state: State, op: Access, offsets: np.ndarray, inside: np.ndarray | N
         if op.count > 1 or op.array.reinterpreted:
             mask = np.ones(len(offsets), bool) if mask is None else mask.copy()
             if mask.any():
-                mask[mask] = aligned(op, allocation, offsets[mask], state.lanes[mask], state.registers, state.report)
+                mask[mask] = aligned(
+                    op, allocation, offsets[mask], state.lanes[mask], state.registers, state.report
+                )
         if mask is None or mask.all():
             yield allocation, _ALL
         elif mask.any():
             yield allocation, mask
 
 
-def _target(state: State, op: Access, allocation: Allocation, lanes: np.ndarray, offsets: np.ndarray) -> Target:
+def _target(
+    state: State, op: Access, allocation: Allocation, lanes: np.ndarray, offsets: np.ndarray
+) -> Target:
     memory, itemsize = state.memories[allocation], op.array.dtype.itemsize
     if op.kind != "load" and allocation.host is not None and not allocation.host.flags.writeable:
-        raise Fault(Finding("error", f"`{allocation.name}` is read-only", remarks=(Remark(op.site, "it is written"),)))
+        raise Fault(
+            Finding("error", f"`{allocation.name}` is read-only", remarks=(Remark(op.site, "it is written"),))
+        )
     addresses = offsets + allocation.base if allocation.base else offsets
     if memory.stride:
         addresses = addresses + state.origins(memory, lanes)
@@ -123,7 +135,9 @@ def _visit(state: State, target: Target) -> Visit:
         target.per_cell(state.batch.pick(state.batch.ids, target.lanes)),
         ordering.clock.tick(target.op),
         ordering.shared_time if memory.space == "shared" else ordering.clock.grid_time,
-        lambda at: target.allocation.cell(target.offsets[at // target.span] + at % target.span * memory.cell_bytes),
+        lambda at: target.allocation.cell(
+            target.offsets[at // target.span] + at % target.span * memory.cell_bytes
+        ),
     )
 
 
@@ -138,7 +152,11 @@ def _store(state: State, target: Target, operands: list[np.ndarray]) -> list[np.
     memory = target.memory
     unit = np.dtype(f"u{memory.cell_bytes}")
     data = memory.typed(unit)
-    new = (np.ascontiguousarray(operands[0]) if len(operands) == 1 else np.stack(operands, axis=1)).view(unit).ravel()
+    new = (
+        (np.ascontiguousarray(operands[0]) if len(operands) == 1 else np.stack(operands, axis=1))
+        .view(unit)
+        .ravel()
+    )
     write = functools.partial(data.__setitem__, target.cells, new)
     if memory.history:
         memory.history.store(_visit(state, target), state.ordering, write, lambda: data[target.cells] == new)
@@ -181,7 +199,9 @@ def _read_codes(state: State, target: Target) -> np.ndarray | None:
         cell = allocation.cell(offset)
         remark = Remark(op.site, f"{geometry.thread_name(thread)} reads it")
         summary = f"{cell} is read before anything is written to it"
-        return Finding("uninitialized-read", summary, _WHY_UNWRITTEN[allocation.space], (remark,), cell, (thread,))
+        return Finding(
+            "uninitialized-read", summary, _WHY_UNWRITTEN[allocation.space], (remark,), cell, (thread,)
+        )
 
     offsets = (target.offsets[:, None] + np.arange(target.span) * target.memory.cell_bytes).ravel()
     fresh = state.undefined.arise((op, allocation), explain, target.per_cell(target.lanes), offsets)
@@ -202,13 +222,14 @@ def _write_codes(state: State, target: Target, codes: np.ndarray | None) -> None
 
 def _record(state: State, target: Target, values: list[np.ndarray]) -> None:
     space, batch, trace = target.memory.space, state.batch, state.report.trace
-    if space not in ("global", "shared"):
-        return
-    state.meter.access(target.op, space, target.lanes, target.addresses)
-    if trace.room > 0:
+    if space in ("global", "shared"):
+        state.meter.access(target.op, space, target.lanes, target.addresses)
+    if trace.room > 0 and space != "constant":
         trace.room -= len(target.lanes)
         if target.op.kind == "atomic":
             values = [target.memory.typed(target.op.array.dtype)[target.elements]]
         threads, phases = batch.pick(batch.ids, target.lanes), batch.pick(state.phases, target.lanes)
         step = len(trace.steps) - 1
-        trace.events.append(Touch(target.op, step, target.allocation, threads, target.offsets, tuple(values), phases))
+        trace.events.append(
+            Touch(target.op, step, target.allocation, threads, target.offsets, tuple(values), phases)
+        )

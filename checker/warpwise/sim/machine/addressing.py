@@ -37,7 +37,12 @@ def locate(op: Subscript, registers: Registers, report: Report) -> tuple[np.ndar
 
 
 def aligned(
-    op: Access, allocation: Allocation, offsets: np.ndarray, lanes: np.ndarray, registers: Registers, report: Report
+    op: Access,
+    allocation: Allocation,
+    offsets: np.ndarray,
+    lanes: np.ndarray,
+    registers: Registers,
+    report: Report,
 ) -> np.ndarray:
     """Which threads' accesses the card can do in one piece."""
     width, itemsize = op.width, op.array.dtype.itemsize
@@ -56,12 +61,25 @@ def aligned(
         return valid
     threads = registers.batch.ids[lanes[~valid]]
     cell = allocation.cell(offsets[valid.argmin()])
-    remark = Remark(op.site, f"{report.geometry.thread_name(threads[0])} {_VERBS[op.kind]} {width} bytes there")
-    report.add(Finding("misaligned", f"misaligned {8 * width}-bit access at {cell}", why, (remark,), cell, (int(threads[0]),)))
+    remark = Remark(
+        op.site, f"{report.geometry.thread_name(threads[0])} {_VERBS[op.kind]} {width} bytes there"
+    )
+    report.add(
+        Finding(
+            "misaligned",
+            f"misaligned {8 * width}-bit access at {cell}",
+            why,
+            (remark,),
+            cell,
+            (int(threads[0]),),
+        )
+    )
     return valid
 
 
-def _out_of_bounds(op: Subscript, axis: int, positions: np.ndarray, registers: Registers, report: Report) -> Finding:
+def _out_of_bounds(
+    op: Subscript, axis: int, positions: np.ndarray, registers: Registers, report: Report
+) -> Finding:
     def first(value: Vector) -> int:
         return int(registers.spread(value)[positions[0]])
 
@@ -71,7 +89,9 @@ def _out_of_bounds(op: Subscript, axis: int, positions: np.ndarray, registers: R
     if isinstance(op, Access) and op.count > 1:
         spelt[-1] += f":{int(spelt[-1]) + op.count}"
     if len(shape) == 1:
-        why = f"`{op.label}` has {shape[0]} elements" + f", numbered 0 to {shape[0] - 1}" * (shape[0] > 0) + "."
+        why = (
+            f"`{op.label}` has {shape[0]} elements" + f", numbered 0 to {shape[0] - 1}" * (shape[0] > 0) + "."
+        )
     else:
         what = ("row", "column")[axis] if len(shape) == 2 else f"axis {axis}"
         why = f"`{op.label}` is {'×'.join(map(str, shape))}, so its {what} index runs from 0 to {shape[axis] - 1}."

@@ -55,9 +55,13 @@ class Loops:
         ((loop, count),) = self._iterations.most_common(1)
         remark = Remark(loop.site, f"still running after {count:,} iterations")
         if loop.counted:
-            why = "The simulator gives up on this much work. Check the loop's bounds, or try a smaller launch."
+            why = (
+                "The simulator gives up on this much work. Check the loop's bounds, or try a smaller launch."
+            )
             return Finding("step-limit", "this loop takes too long to simulate", why, (remark,))
-        return Finding("step-limit", "this loop does not seem to end", "Does its condition ever become false?", (remark,))
+        return Finding(
+            "step-limit", "this loop does not seem to end", "Does its condition ever become false?", (remark,)
+        )
 
     def stuck(self, spinners: list[Spinner], others: list[Remark]) -> Finding:
         """For when nobody can move, and some spin."""

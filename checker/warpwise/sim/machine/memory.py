@@ -20,7 +20,13 @@ BANK_ROW = 128
 
 class Memory:
     def __init__(
-        self, space: Space, data: np.ndarray, accesses: list[Access], report: Report, unwritten: bool, stride: int = 0
+        self,
+        space: Space,
+        data: np.ndarray,
+        accesses: list[Access],
+        report: Report,
+        unwritten: bool,
+        stride: int = 0,
     ) -> None:
         self.space = space
         self.data = data
@@ -56,7 +62,9 @@ class Memories(dict[Allocation, Memory]):
 
     def _open_hosts(self, unwritten: list[np.ndarray]) -> None:
         """Work on the caller's own bytes. Arguments that overlap share one memory, so races between them show."""
-        hosted = [(*byte_bounds(each.host), each) for each in self._program.allocations if each.host is not None]
+        hosted = [
+            (*byte_bounds(each.host), each) for each in self._program.allocations if each.host is not None
+        ]
         hosted.sort(key=lambda entry: entry[0])
         while hosted:
             low, high, group = hosted[0][0], hosted[0][1], [hosted.pop(0)[2]]
@@ -74,14 +82,19 @@ class Memories(dict[Allocation, Memory]):
     def open_batch(self, blocks: int, threads: int) -> None:
         """Give a new batch its shared and local memory, full of 0xFF: NaN as a float and -1 as an integer."""
         program = self._program
-        for space, size, copies in (("shared", program.shared_bytes, blocks), ("local", program.local_bytes, threads)):
+        for space, size, copies in (
+            ("shared", program.shared_bytes, blocks),
+            ("local", program.local_bytes, threads),
+        ):
             if group := [each for each in program.allocations if each.space == space]:
                 stride = round_up(size, BANK_ROW if space == "shared" else 16)
                 self._add(group, np.full(stride * copies, 0xFF, np.uint8), True, stride)
 
     def _add(self, group: list[Allocation], data: np.ndarray, unwritten: bool, stride: int = 0) -> None:
         accesses = [op for each in group for op in self._accesses[each]]
-        self.update(dict.fromkeys(group, Memory(group[0].space, data, accesses, self._report, unwritten, stride)))
+        self.update(
+            dict.fromkeys(group, Memory(group[0].space, data, accesses, self._report, unwritten, stride))
+        )
 
     def close_batch(self) -> None:
         """Without fences no later block is ordered after this batch, so one visitor a cell is enough."""

@@ -42,8 +42,15 @@ class Meter:
 
     def access(self, op: Access, space: str, lanes: np.ndarray, addresses: np.ndarray) -> None:
         last = self._patterns.get(op)
-        if last is None or last.lanes is not lanes or last.space != space or not _shifted(last, addresses, op):
-            last = self._patterns[op] = Pattern(lanes, space, addresses, self._cost(op, space, lanes, addresses))
+        if (
+            last is None
+            or last.lanes is not lanes
+            or last.space != space
+            or not _shifted(last, addresses, op)
+        ):
+            last = self._patterns[op] = Pattern(
+                lanes, space, addresses, self._cost(op, space, lanes, addresses)
+            )
         tally = self.report.tallies[op.site]
         for name, amount in last.cost.items():
             tally[name] += amount
@@ -55,7 +62,10 @@ class Meter:
         warps = batch.pick(batch.warp, lanes)
         cost = {f"{name}_requests": self.warps(lanes), f"accesses_{8 * op.width}_bit": len(lanes)}
         if space == "global":
-            return cost | {f"{name}_sectors": traffic.sectors(warps, addresses), f"{name}_bytes": op.width * len(lanes)}
+            return cost | {
+                f"{name}_sectors": traffic.sectors(warps, addresses),
+                f"{name}_bytes": op.width * len(lanes),
+            }
         in_warp = lane_of(batch.pick(batch.ids, lanes))
         passes, conflicts = traffic.wavefronts(warps, in_warp, addresses, op.width, op.kind == "load")
         return cost | {f"{name}_wavefronts": passes, f"{name}_conflicts": conflicts}
@@ -64,7 +74,9 @@ class Meter:
         for block, warps in self._warps.items():
             for op in (*block.ops, block.end):
                 if not isinstance(op, Jump | Enter | Undefine):
-                    self.report.tallies[op.site].update(warp_instructions=warps, active_lanes=self._lanes[block])
+                    self.report.tallies[op.site].update(
+                        warp_instructions=warps, active_lanes=self._lanes[block]
+                    )
 
 
 def _shifted(last: Pattern, addresses: np.ndarray, op: Access) -> bool:

@@ -143,7 +143,9 @@ class Ordering:
     def fence(self, lanes: np.ndarray, block_only: bool) -> None:
         scopes = range(1 if block_only else 2)
         for lane in lanes.tolist():
-            known = _joined([self._known.get(lane), *(self._received[scope].pop(lane, None) for scope in scopes)])
+            known = _joined(
+                [self._known.get(lane), *(self._received[scope].pop(lane, None) for scope in scopes)]
+            )
             if known:
                 self._known[lane] = known
             thread = int(self.batch.ids[lane])
@@ -155,12 +157,16 @@ class Ordering:
             for scope in scopes:
                 self._released[scope][lane] = released
 
-    def atomic(self, mailboxes: Mailboxes, lanes: np.ndarray, addresses: np.ndarray, changed: np.ndarray) -> None:
+    def atomic(
+        self, mailboxes: Mailboxes, lanes: np.ndarray, addresses: np.ndarray, changed: np.ndarray
+    ) -> None:
         """The lanes, in this order, each did an atomic. One that changes nothing signals nothing."""
         if not (mailboxes or self._released[0]):
             return
         blocks = block_of(self.batch.ids[lanes])
-        for lane, address, block, signals in zip(*(x.tolist() for x in (lanes, addresses, blocks, changed)), strict=True):
+        for lane, address, block, signals in zip(
+            *(x.tolist() for x in (lanes, addresses, blocks, changed)), strict=True
+        ):
             for box, released, received in zip(
                 ((address, block), (address, None)), self._released, self._received, strict=True
             ):

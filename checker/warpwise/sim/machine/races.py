@@ -46,7 +46,9 @@ class History:
         if visitors := self.visitors.get(visit.op.kind):
             visitors.add_later(visit.cells, visit.threads, visit.time, visit.horizon)
 
-    def store(self, visit: Visit, ordering: Ordering, write: Callable[[], None], holds: Callable[[], np.ndarray]) -> None:
+    def store(
+        self, visit: Visit, ordering: Ordering, write: Callable[[], None], holds: Callable[[], np.ndarray]
+    ) -> None:
         """Check a store, `write` it and remember it. `holds` says which cells have the stored value in them."""
         self._check_rivals(visit, ordering)
         stores, cells = self.visitors["store"], visit.cells
@@ -100,7 +102,7 @@ class History:
         else:
             why = f"No barrier lies between the two, so {outcome}."
             if warp_of(one) == warp_of(other) and geometry.block_threads > WARP:
-                why += " Being in the same warp does not order them."
+                why += " Not even the 32 threads of a warp are sure to run in step."
         remarks = (
             Remark(first.site, f"{one_name} {_VERBS[first.kind]}"),
             Remark(second.site, f"{other_name} {_VERBS[second.kind]}"),

@@ -27,7 +27,9 @@ class Report:
         if finding.kind == "race":
             # A cell that another thread writes later was not forgotten: the read came too early.
             sites = {remark.site for remark in finding.remarks}
-            if any(old.kind == "uninitialized-read" and old.remarks[0].site in sites for old in self.findings[:1]):
+            if any(
+                old.kind == "uninitialized-read" and old.remarks[0].site in sites for old in self.findings[:1]
+            ):
                 self.findings.clear()
         if finding.kind in ("barrier-divergence", "warp-mask") and self.bypass_came_first:
             self.findings = [old for old in self.findings if old.kind not in ("race", "uninitialized-read")]

@@ -187,11 +187,16 @@ class Scheduler:
 
     def _meetings(self) -> list[warps.Meeting]:
         kinds = dict.fromkeys(arrival.kind for arrival in self.at_collectives)
-        return [warps.Meeting(self.state, [a for a in self.at_collectives if a.kind == kind]) for kind in kinds]
+        return [
+            warps.Meeting(self.state, [a for a in self.at_collectives if a.kind == kind]) for kind in kinds
+        ]
 
     def _stuck(self) -> Finding:
         batch, geometry = self.state.batch, self.state.report.geometry
-        waiting = [*self.at_barriers.items(), *((arrival.op, arrival.lanes) for arrival in self.at_collectives)]
+        waiting = [
+            *self.at_barriers.items(),
+            *((arrival.op, arrival.lanes) for arrival in self.at_collectives),
+        ]
 
         def whereabouts(lane: int) -> Remark:
             op = next(op for op, lanes in waiting if lane in lanes)

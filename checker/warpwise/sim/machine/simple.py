@@ -20,7 +20,9 @@ def assign(state: State, op: Assign) -> None:
     if len(op.results) == 1:
         registers[op.results[0]] = op.operands[0].evaluate(registers)
     else:
-        registers.update(zip(op.results, [operand.evaluate(registers) for operand in op.operands], strict=True))
+        registers.update(
+            zip(op.results, [operand.evaluate(registers) for operand in op.operands], strict=True)
+        )
 
 
 def undefine(state: State, op: Undefine) -> None:
@@ -28,7 +30,9 @@ def undefine(state: State, op: Undefine) -> None:
         who = state.report.geometry.thread_name(thread)
         remark = Remark(op.site, f"{who} gets past this without assigning it")
         summary = f"`{op.variable}` is used, but {who} has not given it a value"
-        return Finding("uninitialized-read", summary, "Give it a starting value earlier.", (remark,), threads=(thread,))
+        return Finding(
+            "uninitialized-read", summary, "Give it a starting value earlier.", (remark,), threads=(thread,)
+        )
 
     placeholders = [operand.known for operand in op.operands]
     state.set_results(op.results, placeholders, state.undefined.arise(op, explain, state.lanes, 0))
@@ -59,7 +63,9 @@ def print_line(state: State, op: Print) -> None:
     columns = []
     for operand in op.operands:
         values = registers.spread(operand.evaluate(registers))[shown].tolist()
-        texts = np.array([f"{value:f}" if operand.dtype.kind == "f" else str(value) for value in values], object)
+        texts = np.array(
+            [f"{value:f}" if operand.dtype.kind == "f" else str(value) for value in values], object
+        )
         if (codes := state.undefined.codes(operand.reads, state.lanes)) is not None:
             texts[codes[shown] != 0] = "?"
         columns.append(texts)

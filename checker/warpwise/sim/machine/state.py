@@ -12,7 +12,9 @@ from warpwise.sim.program import Fence, Program
 
 
 class State:
-    def __init__(self, program: Program, batch: Batch, memories: Memories, clock: Clock, report: Report) -> None:
+    def __init__(
+        self, program: Program, batch: Batch, memories: Memories, clock: Clock, report: Report
+    ) -> None:
         self.program = program
         self.batch = batch
         self.memories = memories
@@ -40,7 +42,9 @@ class State:
             self._origins[memory] = owners * memory.stride
         return self.batch.pick(self._origins[memory], lanes)
 
-    def set_results(self, names: tuple[str, ...], values: list[np.ndarray], codes: np.ndarray | None = None) -> None:
+    def set_results(
+        self, names: tuple[str, ...], values: list[np.ndarray], codes: np.ndarray | None = None
+    ) -> None:
         self.registers.changed.update(names)
         for name, value in zip(names, values, strict=True):
             self.registers[name] = value

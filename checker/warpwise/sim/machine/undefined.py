@@ -31,7 +31,9 @@ class Undefined:
         """Codes by lane, for the few registers that hold any undefined value."""
         self._causes: dict[Hashable, tuple[int, Explain]] = {}
 
-    def arise(self, cause: Hashable, explain: Explain, lanes: np.ndarray, details: np.ndarray | int) -> np.ndarray:
+    def arise(
+        self, cause: Hashable, explain: Explain, lanes: np.ndarray, details: np.ndarray | int
+    ) -> np.ndarray:
         number, _ = self._causes.setdefault(cause, (len(self._causes) + 1, explain))
         return (number << _LANE_BITS | lanes) << _DETAIL_BITS | details & ((1 << _DETAIL_BITS) - 1)
 

@@ -38,9 +38,15 @@ class Arrival:
     def kind(self) -> tuple[str, int]:
         return self.op.name, self.op.operands[1].dtype.itemsize if len(self.operands) > 1 else 0
 
+    def typed(self, bits: np.ndarray) -> np.ndarray:
+        dtype = self.op.operands[1].dtype
+        return bits.astype(f"u{dtype.itemsize}").view(dtype)
+
     def only(self, chosen: np.ndarray) -> "Arrival":
         codes = None if self.codes is None else self.codes[chosen]
-        return Arrival(self.op, self.step, self.lanes[chosen], [each[chosen] for each in self.operands], codes)
+        return Arrival(
+            self.op, self.step, self.lanes[chosen], [each[chosen] for each in self.operands], codes
+        )
 
 
 def arrive(state: State, op: Collective) -> Arrival:
@@ -55,8 +61,18 @@ def arrive(state: State, op: Collective) -> Arrival:
     if len(outside):
         thread = int(state.batch.ids[lanes[outside[0]]])
         remark = Remark(op.site, f"{state.report.geometry.thread_name(thread)} is lane {lane_of(thread)}")
-        summary = f"a lane calls `{op.name}` with the mask {operands[0][outside[0]]:#010x}, which leaves it out"
-        raise Fault(Finding("warp-mask", summary, "A lane's own bit must be set in its mask.", (remark,), threads=(thread,)))
+        summary = (
+            f"a lane calls `{op.name}` with the mask {operands[0][outside[0]]:#010x}, which leaves it out"
+        )
+        raise Fault(
+            Finding(
+                "warp-mask",
+                summary,
+                "A lane's own bit must be set in its mask.",
+                (remark,),
+                threads=(thread,),
+            )
+        )
     codes = undefined.codes([name for operand in moved for name in operand.reads], lanes)
     return Arrival(op, len(state.report.trace.steps) - 1, lanes, operands, codes)
 
@@ -69,7 +85,9 @@ class Meeting:
         self.arrivals = arrivals
         batch = state.batch
         self.lanes = np.concatenate([arrival.lanes for arrival in arrivals])
-        self.masks, *self.operands = map(np.concatenate, zip(*(arrival.operands for arrival in arrivals), strict=True))
+        self.masks, *self.operands = map(
+            np.concatenate, zip(*(arrival.operands for arrival in arrivals), strict=True)
+        )
         self.warps, self.bits = batch.warp[self.lanes], batch.bit[self.lanes]
         self.teams = self.warps
         if (self.masks != self.masks[0]).any():
@@ -103,14 +121,18 @@ class Meeting:
                 self._mind_the_exited(op, part, bypassed[op])
             values = [result[part] for result in results]
             if name in _SOURCES:
-                dtype = op.operands[1].dtype
-                values = [values[0].astype(f"u{dtype.itemsize}").view(dtype)]
+                values = [arrival.typed(values[0])]
             state.registers.switch(arrival.lanes)
-            state.set_results(op.results, values, codes[part] if codes is not None and codes[part].any() else None)
+            state.set_results(
+                op.results, values, codes[part] if codes is not None and codes[part].any() else None
+            )
             if trace.room > 0:
                 trace.room -= len(arrival.lanes)
+                given = arrival.typed(arrival.operands[1]) if len(arrival.operands) > 1 else None
                 came_from = None if sources is None else sources[part]
-                trace.events.append(Exchange(op, arrival.step, state.batch.ids[arrival.lanes], came_from, next(iter(values), None)))
+                trace.events.append(
+                    Exchange(op, arrival.step, state.batch.ids[arrival.lanes], came_from, given)
+                )
             resume(arrival)
 
     def _vote(self, name: str) -> list[np.ndarray]:
@@ -125,14 +147,20 @@ class Meeting:
             return [peers.astype(I32)] if name == "match_any_sync" else [(peers * alike).astype(I32), alike]
         ayes = self._ballot(self.teams, self.operands[0])
         all_, any_ = ayes == self.present, ayes != 0
-        return [{"ballot_sync": ayes.astype(I32), "all_sync": all_, "any_sync": any_, "eq_sync": all_ | ~any_}[name]]
+        return [
+            {"ballot_sync": ayes.astype(I32), "all_sync": all_, "any_sync": any_, "eq_sync": all_ | ~any_}[
+                name
+            ]
+        ]
 
     def _shuffle(self, name: str) -> tuple[np.ndarray, np.ndarray | None, list[np.ndarray]]:
         batch = self.state.batch
         ids = batch.ids[self.lanes]
         lane = lane_of(ids)
         source = _SOURCES[name](lane, self.operands[1] % WARP)
-        source = np.where((source < 0) | (source >= WARP), lane, source)  # past the edge, a lane keeps its own
+        source = np.where(
+            (source < 0) | (source >= WARP), lane, source
+        )  # past the edge, a lane keeps its own
         absent = self.present >> source & 1 == 0
         seats = np.zeros(batch.blocks * batch.warps_per_block * WARP, np.int64)
         seats[self.warps * WARP + lane] = np.arange(len(lane))
@@ -141,7 +169,10 @@ class Meeting:
         if absent.any() or any(arrival.codes is not None for arrival in self.arrivals):
             own = [np.zeros(len(a.lanes), np.int64) if a.codes is None else a.codes for a in self.arrivals]
             ends = np.cumsum([len(arrival.lanes) for arrival in self.arrivals])
-            fresh = [self._from_absent(a, s) for a, s in zip(self.arrivals, np.split(source, ends[:-1]), strict=True)]
+            fresh = [
+                self._from_absent(a, s)
+                for a, s in zip(self.arrivals, np.split(source, ends[:-1]), strict=True)
+            ]
             codes = np.where(absent, np.concatenate(fresh), np.concatenate(own)[giver])
         return np.where(absent, -1, ids[giver]), codes, [self.operands[0][giver]]
 
@@ -151,7 +182,9 @@ class Meeting:
         def explain(thread: int, source: int) -> Finding:
             remark = Remark(op.site, f"{geometry.thread_name(thread)} asks lane {source} for its value")
             summary = f"`{op.name}` reads from a lane that does not take part"
-            why = "That lane has exited, does not exist, or is not in the mask, so the value could be anything."
+            why = (
+                "That lane has exited, does not exist, or is not in the mask, so the value could be anything."
+            )
             return Finding("warp-mask", summary, why, (remark,), threads=(thread,))
 
         return self.state.undefined.arise(op, explain, arrival.lanes, sources)
@@ -169,7 +202,9 @@ class Meeting:
         """For when nobody can move. `whereabouts` says where a lane is."""
         missing = int(self.missing[0])
         lane = int(self.lanes[0]) - lane_of(int(self.state.batch.ids[self.lanes[0]])) + _lanes_in(missing)[0]
-        return self._absence(self.arrivals[0].op, 0, missing, "never arrive with that mask", whereabouts(lane))
+        return self._absence(
+            self.arrivals[0].op, 0, missing, "never arrive with that mask", whereabouts(lane)
+        )
 
     def _absence(self, op: Collective, position: int, missing: int, what: str, *more: Remark) -> Finding:
         thread = int(self.state.batch.ids[self.lanes[position]])

@@ -77,7 +77,9 @@ def access(
     if array.dtype not in NUMBERS:
         builder.unsupported(f"moving whole elements of type {array.dtype}")
     if kind != "load" and any(origin.space == "constant" for origin in array.origins):
-        builder.refuse(f"`{label}` is a constant array, which a kernel cannot change", "Pass it as an argument.")
+        builder.refuse(
+            f"`{label}` is a constant array, which a kernel cannot change", "Pass it as an argument."
+        )
     indices = tuple(_index(builder, item, extent) for item, extent in zip(items, array.shape, strict=True))
     stored = tuple(cast(builder.number(value, f"an element of `{label}`"), array.dtype) for value in values)
     loaded = dict(builder.fresh(array.dtype) for _ in range(0 if kind == "store" else count))
@@ -140,9 +142,13 @@ def reinterpret(builder: Builder, array: Array, dtype: np.dtype) -> Array:
     *outer, last = array.shape
     fits = apply(lambda n, step: (step == old) & (n * old % new == 0), BOOL, last, array.strides[-1])
     summary = f"this array cannot be viewed as {dtype}"
-    builder.require(fits, "error", summary, "Its last axis must be contiguous, and a whole number of them long.")
+    builder.require(
+        fits, "error", summary, "Its last axis must be contiguous, and a whole number of them long."
+    )
     shape = (*outer, apply(lambda n: n * old // new, I64, last))
-    return replace(array, dtype=dtype, shape=shape, strides=(*array.strides[:-1], constant(new)), reinterpreted=True)
+    return replace(
+        array, dtype=dtype, shape=shape, strides=(*array.strides[:-1], constant(new)), reinterpreted=True
+    )
 
 
 def same_bits(builder: Builder, number: Scalar, dtype: np.dtype) -> Scalar:
@@ -158,8 +164,12 @@ def reshape(builder: Builder, array: Array, extents: list[Scalar]) -> Array:
     rest = size(replace(array, shape=tuple(extent for extent in extents if extent.known != -1)))
     shape = tuple(apply(operator.floordiv, I64, total, rest) if e.known == -1 else e for e in extents)
     result = replace(array, shape=shape, strides=_dense_strides(shape, array.dtype))
-    builder.require(apply(operator.eq, BOOL, size(result), total), "error", "`reshape` changes the array's size")
-    for extent, have, want in zip(array.shape, array.strides, _dense_strides(array.shape, array.dtype), strict=True):
+    builder.require(
+        apply(operator.eq, BOOL, size(result), total), "error", "`reshape` changes the array's size"
+    )
+    for extent, have, want in zip(
+        array.shape, array.strides, _dense_strides(array.shape, array.dtype), strict=True
+    ):
         dense = apply(lambda n, a, b: (n <= 1) | (a == b), BOOL, extent, have, want)
         builder.require(dense, "error", "`reshape` needs a contiguous, row-major array")
     return result
@@ -185,7 +195,9 @@ def _index(builder: Builder, item: Value, extent: Scalar) -> Scalar:
 def _slice(builder: Builder, bounds: Group, extent: Scalar) -> tuple[Scalar, Scalar, Scalar]:
     """The first index, the length and the step, with the ends clipped as Python clips them."""
     start, stop, step = (
-        None if isinstance(item, Static) and item.value is None else cast(builder.integer(item, "a slice's end"), I64)
+        None
+        if isinstance(item, Static) and item.value is None
+        else cast(builder.integer(item, "a slice's end"), I64)
         for item in bounds.items
     )
     step = step or constant(1)
@@ -194,8 +206,16 @@ def _slice(builder: Builder, bounds: Group, extent: Scalar) -> tuple[Scalar, Sca
     def clip(end: Vector, n: Vector, by: Vector) -> Vector:
         return np.clip(choose(end < 0, end + n, end), -1 * (by < 0), n - (by < 0))
 
-    first = apply(clip, I64, start, extent, step) if start else apply(lambda n, by: (n - 1) * (by < 0), I64, extent, step)
-    last = apply(clip, I64, stop, extent, step) if stop else apply(lambda n, by: choose(by < 0, -1, n), I64, extent, step)
+    first = (
+        apply(clip, I64, start, extent, step)
+        if start
+        else apply(lambda n, by: (n - 1) * (by < 0), I64, extent, step)
+    )
+    last = (
+        apply(clip, I64, stop, extent, step)
+        if stop
+        else apply(lambda n, by: choose(by < 0, -1, n), I64, extent, step)
+    )
     return first, apply(range_length, I64, first, last, step), step
 
 

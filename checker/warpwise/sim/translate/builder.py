@@ -102,7 +102,9 @@ class Builder(ABC):
     def integer(self, value: Value, role: str) -> Scalar:
         scalar = self.number(value, role)
         if scalar.dtype.kind not in "iu":
-            advice = "`/` always gives a float; `//` divides whole numbers." if scalar.dtype.kind == "f" else ""
+            advice = (
+                "`/` always gives a float; `//` divides whole numbers." if scalar.dtype.kind == "f" else ""
+            )
             self.refuse(f"{role} must be an integer, but it is {describe(scalar)}", advice)
         return scalar
 

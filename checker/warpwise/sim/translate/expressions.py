@@ -23,7 +23,20 @@ from warpwise.sim.translate import arrays, sequences
 from warpwise.sim.translate.builder import Builder, items_of
 from warpwise.sim.translate.operators import OPERATORS, operate
 from warpwise.sim.translate.outside import LIBRARIES, as_dtype, from_python, look_up
-from warpwise.sim.values import NONE, Array, Fixed, Group, Name, Scalar, Static, Value, apply, cast, constant, describe
+from warpwise.sim.values import (
+    NONE,
+    Array,
+    Fixed,
+    Group,
+    Name,
+    Scalar,
+    Static,
+    Value,
+    apply,
+    cast,
+    constant,
+    describe,
+)
 from warpwise.source.function import is_jitted, local_names
 
 _NO_HEAP = "A kernel cannot allocate memory. Use a tuple, or `cuda.local.array(size, dtype)`."
@@ -116,7 +129,9 @@ class Expressions(Builder):
         return Group(tuple(self.values(node.elts)))
 
     def _Slice(self, node: ast.Slice) -> Value:
-        return Group(tuple(self.value(end) if end else NONE for end in (node.lower, node.upper, node.step)), "slice")
+        return Group(
+            tuple(self.value(end) if end else NONE for end in (node.lower, node.upper, node.step)), "slice"
+        )
 
     def _Subscript(self, node: ast.Subscript) -> Value:
         return self.get_item(self.value(node.value), self.value(node.slice), spell(node.value))
@@ -180,7 +195,9 @@ class Expressions(Builder):
         return replace(result, fixed=getattr(operand, "fixed", Fixed.NO))  # a[-RADIUS] is as literal as a[-2]
 
     def _IfExp(self, node: ast.IfExp) -> Value:
-        return self.select(self.condition(node.test), lambda: self.value(node.body), lambda: self.value(node.orelse))
+        return self.select(
+            self.condition(node.test), lambda: self.value(node.body), lambda: self.value(node.orelse)
+        )
 
     def _BoolOp(self, node: ast.BoolOp) -> Value:
         return self._short_circuit(node, node.values, as_truth=False)

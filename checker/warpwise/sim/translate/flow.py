@@ -32,7 +32,9 @@ def tidy(blocks: list[Block]) -> list[Block]:
     for number, block in enumerate(blocks):
         block.number = number
         block.writes = frozenset(name for op in block.ops for name in op.results)
-        block.cost = 1 + sum(ACCESS_COST if isinstance(op, Access | Wait) else 1 for op in (*block.ops, block.end))
+        block.cost = 1 + sum(
+            ACCESS_COST if isinstance(op, Access | Wait) else 1 for op in (*block.ops, block.end)
+        )
     for block in blocks:
         if isinstance(block.end, Repeat) and not block.end.loop.counted:
             _study_loop(block, blocks[block.end.targets[0].number : block.number + 1])
@@ -47,7 +49,9 @@ def _drop_dead_assignments(blocks: list[Block]) -> None:
         live = set(block.live_out)
         for op in (block.end, *reversed(block.ops)):
             if isinstance(op, Assign | Undefine):
-                kept = {name: value for name, value in zip(op.results, op.operands, strict=True) if name in live}
+                kept = {
+                    name: value for name, value in zip(op.results, op.operands, strict=True) if name in live
+                }
                 if prune:
                     op.results, op.operands = tuple(kept), tuple(kept.values())
                 live.difference_update(kept)

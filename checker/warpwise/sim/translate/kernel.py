@@ -26,7 +26,9 @@ def translate(kernel: Function, geometry: Geometry, arguments: Sequence[Any], dy
     translator = Translator(kernel, geometry, dynamic_shared)
     names = kernel.parameters
     names += [f"argument {k + 1}" for k in range(len(names), len(arguments))]
-    translator.kernel([_argument(translator, name, given) for name, given in zip(names, arguments, strict=False)])
+    translator.kernel(
+        [_argument(translator, name, given) for name, given in zip(names, arguments, strict=False)]
+    )
 
     allocations = list(translator.allocations.values())
     shared = sorted((each for each in allocations if each.space == "shared"), key=lambda each: each.dynamic)
@@ -52,12 +54,16 @@ def translate(kernel: Function, geometry: Geometry, arguments: Sequence[Any], dy
 def _argument(translator: Translator, name: str, given: Any) -> Value:
     if isinstance(given, np.ndarray):
         translator.wants_float64 |= given.dtype == F64
-        allocation = Allocation(name, "global", given.dtype, given.shape, given.strides, GLOBAL_ALIGNMENT, given)
+        allocation = Allocation(
+            name, "global", given.dtype, given.shape, given.strides, GLOBAL_ALIGNMENT, given
+        )
         return translator.allocate(name, allocation)
     if isinstance(given, tuple):
         items = tuple(_argument(translator, f"{name}[{k}]", each) for k, each in enumerate(given))
         return Group(items, fields=getattr(given, "_fields", ()))
-    return map_scalars(from_python(translator, given, name), name, lambda _, number: replace(number, fixed=Fixed.NO))
+    return map_scalars(
+        from_python(translator, given, name), name, lambda _, number: replace(number, fixed=Fixed.NO)
+    )
 
 
 def _lay_out(allocations: Iterable[Allocation]) -> int:

@@ -52,7 +52,11 @@ def merge(path: str, first: Value, second: Value) -> Value:
     for value in (first, second):
         if is_conflict(value):
             return value
-    if isinstance(first, Array | Group) and isinstance(second, Array | Group) and _form(first) == _form(second):
+    if (
+        isinstance(first, Array | Group)
+        and isinstance(second, Array | Group)
+        and _form(first) == _form(second)
+    ):
         pairs = enumerate(zip(parts(first), parts(second), strict=True))
         merged = [merge(f"{path}.{k}", left, right) for k, (left, right) in pairs]
         if isinstance(first, Array) and isinstance(second, Array):
@@ -71,7 +75,10 @@ def same(first: Value, second: Value) -> bool:
             if first.known is not None and second.known is not None:
                 return first.dtype == second.dtype and first.known.tobytes() == second.known.tobytes()
             return first.register is not None and first.register == second.register
-        case Array(), Array() if (first.origins, first.reinterpreted) != (second.origins, second.reinterpreted):
+        case Array(), Array() if (first.origins, first.reinterpreted) != (
+            second.origins,
+            second.reinterpreted,
+        ):
             return False
         case (Array() | Group(), Array() | Group()):
             return _form(first) == _form(second) and all(map(same, parts(first), parts(second)))

@@ -86,7 +86,9 @@ OPERATORS: dict[type[ast.AST], Operator] = {
 
 def operate(builder: Builder, kind: type[ast.AST], *values: Value) -> Scalar:
     if kind not in OPERATORS:
-        builder.refuse("`@` does not work inside a kernel", "A thread multiplies one pair of numbers at a time.")
+        builder.refuse(
+            "`@` does not work inside a kernel", "A thread multiplies one pair of numbers at a time."
+        )
     rule = OPERATORS[kind]
     operands = [value for value in values if isinstance(value, Scalar)]
     signature = resolve(rule.signatures, tuple(operand.dtype for operand in operands), rule.unsafe)

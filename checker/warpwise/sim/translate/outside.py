@@ -38,7 +38,9 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
         return Group(items, fields=getattr(thing, "_fields", ()))
     if isinstance(thing, np.ndarray):
         frozen = thing.copy()
-        allocation = Allocation(name, "constant", frozen.dtype, frozen.shape, frozen.strides, GLOBAL_ALIGNMENT, frozen)
+        allocation = Allocation(
+            name, "constant", frozen.dtype, frozen.shape, frozen.strides, GLOBAL_ALIGNMENT, frozen
+        )
         return builder.allocate(id(thing), allocation)
     if thing is None or thing is Ellipsis or isinstance(thing, str | Function | Instruction | enum.EnumType):
         return Static(thing)
@@ -63,7 +65,11 @@ def as_dtype(thing: Any) -> np.dtype | None:
         return thing
     if isinstance(thing, type) and issubclass(thing, np.generic):
         return next((dtype for dtype in NUMBERS if dtype.type is thing), None)
-    if type(thing).__module__.startswith("numba.") and type(thing).__name__ in ("Integer", "Float", "Boolean"):
+    if type(thing).__module__.startswith("numba.") and type(thing).__name__ in (
+        "Integer",
+        "Float",
+        "Boolean",
+    ):
         return np.dtype(thing.name)
     return None
 

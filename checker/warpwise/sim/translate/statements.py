@@ -17,7 +17,20 @@ from warpwise.sim.translate.expressions import Expressions, Unassigned, spell
 from warpwise.sim.translate.merge import Variables, home, merge_variables, same
 from warpwise.sim.translate.operators import operate
 from warpwise.sim.translate.outside import as_dtype, from_python
-from warpwise.sim.values import NONE, Array, Fixed, Group, Name, Scalar, Static, Value, apply, cast, constant, describe
+from warpwise.sim.values import (
+    NONE,
+    Array,
+    Fixed,
+    Group,
+    Name,
+    Scalar,
+    Static,
+    Value,
+    apply,
+    cast,
+    constant,
+    describe,
+)
 from warpwise.source.function import Function, assigned_names
 
 
@@ -70,7 +83,9 @@ class Translator(Expressions):
             arguments = list(map(_declared, arguments, function.signature.args))
         given = dict(zip(names, arguments, strict=False))
         defaults = dict(zip(names[::-1], function.defaults[::-1], strict=False))
-        values = {name: from_python(self, default, name) for name, default in defaults.items()} | given | keywords
+        values = (
+            {name: from_python(self, default, name) for name, default in defaults.items()} | given | keywords
+        )
         if set(values) != set(names) or given.keys() & keywords or (len(arguments) > len(names) and not rest):
             self.refuse(
                 f"`{function.name}` takes {plural(len(names), 'argument')} ({', '.join(names)}), "
@@ -126,7 +141,9 @@ class Translator(Expressions):
 
     def _AugAssign(self, node: ast.AugAssign) -> None:
         if isinstance(node.target, ast.Name):
-            self.bind(node.target.id, operate(self, type(node.op), self._Name(node.target), self.value(node.value)))
+            self.bind(
+                node.target.id, operate(self, type(node.op), self._Name(node.target), self.value(node.value))
+            )
             return
         owner, index, label = self._place(node.target)
         old = self.get_item(owner, index, label)
@@ -154,7 +171,9 @@ class Translator(Expressions):
 
     def _set_item(self, owner: Value, index: Value, label: str, value: Value) -> None:
         if not isinstance(owner, Array):
-            self.refuse(f"`{label}` is {describe(owner)}, which cannot be changed", "Only an array's elements can.")
+            self.refuse(
+                f"`{label}` is {describe(owner)}, which cannot be changed", "Only an array's elements can."
+            )
         if isinstance(index, Static) and isinstance(index.value, str):
             owner, index = arrays.field(self, owner, index.value), Group(())
         if arrays.names_element(owner, index):

@@ -1,0 +1,36 @@
+"""The `warpwise` command: thin commands over `course` and `draw`."""
+
+import sys
+
+import typer
+
+from warpwise.cli import check, dev, lab, reading, show
+from warpwise.course.catalog import CourseError
+from warpwise.gpu.machine import NoGpu
+from warpwise.sim.text import printable
+from warpwise.source.files import UnreadableFile
+
+COULD_NOT_CHECK = 2
+
+app = typer.Typer(
+    help="GPU puzzles in Python, checked and drawn without a GPU.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(lab.lab)
+app.command()(check.check)
+app.command()(show.show)
+app.command("list")(reading.list_puzzles)
+app.command()(reading.hint)
+app.command()(reading.solution)
+app.add_typer(dev.app, name="dev")
+
+
+def main() -> None:
+    try:
+        app(prog_name="warpwise")
+    except (CourseError, UnreadableFile, NoGpu) as error:
+        print(printable(f"warpwise: {error}"), file=sys.stderr)
+        sys.exit(COULD_NOT_CHECK)

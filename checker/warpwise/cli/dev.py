@@ -1,0 +1,55 @@
+"""`warpwise dev`: commands for those who write the course."""
+
+from typing import Annotated
+
+import typer
+
+from warpwise.course.catalog import CourseError, course_root, entries
+from warpwise.sim.text import emit
+
+app = typer.Typer(help="Build and check the course itself.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command()
+def build(
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; fail if a file is out of date.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace edited files too, keeping a backup.")
+    ] = False,
+) -> None:
+    """Generate the stubs and the notebooks."""
+    from warpwise.course import authoring
+
+    root = course_root()
+    changes = authoring.pending(root)
+    names = {change.path: change.path.relative_to(root).as_posix() for change in changes}
+    if check:
+        emit(
+            "\n".join(f"out of date: {name}" for name in names.values())
+            or "The generated files are up to date."
+        )
+        raise typer.Exit(bool(changes))
+    edited = [names[change.path] for change in changes if change.edited]
+    if edited and not force:
+        raise CourseError(
+            f"nothing was written, because of edits in {', '.join(edited)}. --force moves them to backups."
+        )
+    for change in changes:
+        backup = authoring.write(change)
+        emit(f"wrote {names[change.path]}" + (f" (the edited one is now {backup.name})" if backup else ""))
+
+
+@app.command("check")
+def check_course() -> None:
+    """Prove that each solution passes, each stub fails as it should, and each puzzle has hints and a lesson."""
+    from warpwise.course import authoring
+
+    sound = 0
+    for entry in entries():
+        problems = list(authoring.problems(entry))
+        emit("\n".join(f"✗ {entry.title}: {problem}" for problem in problems) or f"✓ {entry.title}")
+        sound += not problems
+    emit(f"\n{sound} of {len(entries())} puzzles are sound")
+    raise typer.Exit(sound < len(entries()))

@@ -1,0 +1,39 @@
+"""`warpwise lab`."""
+
+import importlib.util
+import os
+import sys
+from pathlib import Path
+
+import typer
+
+from warpwise.course import answers
+from warpwise.course.catalog import CourseError, entries
+
+
+def lab(context: typer.Context) -> None:
+    """Open JupyterLab at the next unsolved chapter. Further flags go to Jupyter."""
+    root = answers.workspace()
+    notebook = next_notebook(root)
+    if importlib.util.find_spec("jupyterlab") is None:
+        raise CourseError("JupyterLab is not installed here: run `python start.py` in the course's folder")
+    from jupyterlab.labapp import main
+
+    os.chdir(root)
+    # A terminal in the lab should find `warpwise`, though the environment was never activated.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []  # as in containers
+    start = f"--LabApp.default_url=/lab/tree/{notebook.relative_to(root).as_posix()}"
+    sys.argv = ["jupyter-lab", start, *as_root, *context.args]
+    main()
+
+
+def next_notebook(root: Path) -> Path:
+    """The welcome for someone who has not begun, or else the chapter of the first unsolved puzzle."""
+    notebooks = sorted((root / "book").glob("[0-9]*.ipynb"))
+    if not notebooks:
+        raise CourseError("there are no notebooks here: run this inside a clone of the course")
+    if not any(map(answers.attempts, entries())):
+        return notebooks[0]
+    unsolved = next((entry for entry in entries() if answers.status(entry) != "solved"), entries()[-1])
+    return next((path for path in notebooks if path.stem == unsolved.chapter), notebooks[0])

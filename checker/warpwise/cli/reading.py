@@ -1,0 +1,37 @@
+"""`warpwise list`, `hint` and `solution`."""
+
+import itertools
+from typing import Annotated
+
+import typer
+
+from warpwise.course import answers, stubs
+from warpwise.course.catalog import entries, find
+from warpwise.course.display import display_hints
+from warpwise.sim.text import emit
+
+_MARKS = {"solved": "✓", "": " "}
+
+
+def list_puzzles() -> None:
+    """List the puzzles, and which of them you have solved."""
+    solved = 0
+    for chapter, members in itertools.groupby(entries(), lambda entry: entry.chapter or "_unplaced"):
+        number, _, title = chapter.partition("_")
+        emit(f"{number} {title.replace('_', ' ').capitalize()}")
+        for entry in members:
+            status = answers.status(entry)
+            solved += status == "solved"
+            emit(f"  {_MARKS.get(status, '✗')} {entry.title:24}{status}".rstrip())
+    emit(f"\n{solved} of {len(entries())} solved")
+
+
+def hint(puzzle: str, n: Annotated[int, typer.Argument(min=1, help="How many hints to show.")] = 1) -> None:
+    """Show a puzzle's first N hints."""
+    display_hints(find(puzzle), n)
+
+
+def solution(puzzle: str) -> None:
+    """Show a puzzle's solution, and why it works."""
+    entry = find(puzzle)
+    emit(f"{stubs.solution_code(entry)}\n{stubs.explanation(entry)}")

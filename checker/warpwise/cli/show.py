@@ -1,0 +1,38 @@
+"""`warpwise show`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from warpwise.cli.check import Solution, choose_answers
+from warpwise.course.catalog import CourseError, find
+from warpwise.sim.text import emit
+
+FORMATS = (".png", ".svg", ".pdf")
+
+
+def show(
+    puzzle: str,
+    file: Annotated[Path | None, typer.Argument(show_default=False)] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A .png, .svg or .pdf file.")] = None,
+    solution: Solution = False,
+    view: Annotated[str | None, typer.Option(help="flow, lanes, sectors or banks.")] = None,
+    block: Annotated[int | None, typer.Option(help="The block to draw.")] = None,
+    thread: Annotated[int | None, typer.Option(help="The thread to follow.")] = None,
+    cell: Annotated[str | None, typer.Option(help="Say who wrote and read a cell, such as 'out[3]'.")] = None,
+) -> None:
+    """Draw what your kernel does, or the goal if there is no kernel yet."""
+    entry = find(puzzle)
+    output = output or Path(f"{entry.slug}.png")
+    if output.suffix.lower() not in FORMATS:
+        raise CourseError(f"cannot write {output}: a picture's name ends in {', '.join(FORMATS)}")
+    from warpwise.draw.puzzle import draw_verdict
+
+    verdict = choose_answers(entry, file, solution)[0].check("simulate")
+    figure = draw_verdict(verdict, view=view, block=block, thread=thread, cell=cell)
+    try:
+        figure.savefig(output)
+    except OSError as error:
+        raise CourseError(f"cannot write {output}: {error.strerror}") from None
+    emit(f"Wrote {output}" + (f", from {verdict.source}" if verdict.source else ""))

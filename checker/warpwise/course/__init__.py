@@ -1,0 +1,1 @@
+"""Puzzles, their cases and rules, verdicts, finding answers, and building the book."""

@@ -1,0 +1,113 @@
+"""Finds the course's files, and its puzzles by number or name."""
+
+from __future__ import annotations
+
+import difflib
+import functools
+import re
+import runpy
+from dataclasses import dataclass
+from pathlib import Path
+
+from warpwise.course.harness import Puzzle
+
+PLACEMENT = re.compile(r"^<!-- puzzle: (\w+) -->$", re.MULTILINE)
+"""The line in a lesson that stands for a puzzle's picture, task, stub and check."""
+
+
+class CourseError(Exception):
+    """A request that cannot be carried out. It says nothing about anyone's answer."""
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this instead of a traceback."""
+        return [str(self)]
+
+
+class UnknownPuzzle(CourseError, ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One puzzle's place in the course."""
+
+    root: Path
+    number: int
+    name: str
+
+    @property
+    def slug(self) -> str:
+        return f"{self.number:02}_{self.name}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.number:02} {self.name}"
+
+    @property
+    def kernel_name(self) -> str:
+        return f"{self.name}_kernel"
+
+    @property
+    def folder(self) -> Path:
+        return self.root / "puzzles" / self.slug
+
+    @property
+    def solution_path(self) -> Path:
+        return self.root / "solutions" / f"{self.slug}.py"
+
+    @functools.cached_property
+    def puzzle(self) -> Puzzle:
+        return runpy.run_path(str(self.folder / "harness.py"))["PUZZLE"]
+
+    @functools.cached_property
+    def chapter(self) -> str | None:
+        """The name of the lesson that places it, such as `2_shared_memory`."""
+        return next((path.stem for path in lessons(self.root) if self.name in _placed(path)), None)
+
+
+@functools.cache
+def course_root() -> Path:
+    """The folder with `puzzles`, `solutions` and `book`: inside the installed package, or else around it."""
+    package = Path(__file__).resolve().parents[1]
+    for root in (package / "_course", package.parents[1]):
+        if (root / "puzzles").is_dir():
+            return root
+    raise CourseError(f"the course's puzzles are missing from {package}: install Warpwise again")
+
+
+def lessons(root: Path) -> list[Path]:
+    return sorted((root / "book" / "text").glob("[0-9]*.md"))
+
+
+@functools.cache
+def entries(root: Path | None = None) -> tuple[Entry, ...]:
+    if root is None:
+        return entries(course_root())
+    slugs = sorted(path.parent.name for path in root.glob("puzzles/[0-9][0-9]_*/harness.py"))
+    return tuple(Entry(root, int(slug[:2]), slug[3:]) for slug in slugs)
+
+
+def find(puzzle: object) -> Entry:
+    """By `12`, `"012"`, `"p12"`, `"dot_product"`, `"Dot-Product"` or `"12_dot_product"`."""
+    key = re.sub(r"[\s-]+", "_", str(puzzle).strip().lower()).removesuffix("_kernel")
+    number = re.fullmatch(r"p?([0-9]{1,4})", key)
+    for entry in entries():
+        if key in (entry.name, entry.slug, entry.slug.lstrip("0")) or (
+            number and int(number[1]) == entry.number
+        ):
+            return entry
+    close = difflib.get_close_matches(key, [entry.name for entry in entries()], 1)
+    advice = (
+        f"Did you mean {close[0]}?"
+        if close
+        else f"They run from 1 to {entries()[-1].number}; see `warpwise list`."
+    )
+    raise UnknownPuzzle(f"there is no puzzle {str(puzzle)[:60]!r}. {advice}")
+
+
+def following(entry: Entry) -> Entry | None:
+    return next((other for other in entries(entry.root) if other.number > entry.number), None)
+
+
+def _placed(lesson: Path) -> list[str]:
+    return PLACEMENT.findall(lesson.read_text(encoding="utf-8"))

@@ -1,0 +1,164 @@
+"""One case put to one kernel: the arguments that it gets, and whether what it leaves in them is right."""
+
+from __future__ import annotations
+
+import inspect
+import time
+from typing import Any
+
+import numpy as np
+
+from warpwise.course.harness import Case, Puzzle
+from warpwise.sim.allocation import Allocation
+from warpwise.sim.findings import Cell, Finding, Remark, plural
+from warpwise.sim.run import Run, execute
+from warpwise.sim.trace import Read, Trace, provenance
+from warpwise.source.function import Function
+
+TRACE_ROOM = 8_000_000
+STEP_LIMIT = 600_000
+INTEGER_POISON = -0x21524111
+
+
+class Trial:
+    run: Run
+    """Set by `simulate`."""
+
+    def __init__(self, puzzle: Puzzle, case: Case, kernel: Function) -> None:
+        self.puzzle = puzzle
+        self.case = case
+        self.kernel = kernel.specialise(case.constants)
+        self.names = [*puzzle.outputs, *case.inputs]
+        # A reference may ask for the launch or for a constant by naming it.
+        offered = {"block": case.geometry.block[0], **case.constants, **case.inputs}
+        start = time.perf_counter()
+        results = puzzle.reference(
+            *(offered[name] for name in inspect.signature(puzzle.reference).parameters)
+        )
+        self.reference_seconds = time.perf_counter() - start
+        changed = [*puzzle.outputs, *puzzle.in_place]
+        results = [results] if len(changed) == 1 else results
+        self.expected = {name: np.asanyarray(result) for name, result in zip(changed, results, strict=True)}
+
+    def fresh_arguments(self) -> list[Any]:
+        outputs = []
+        for name in self.puzzle.outputs:
+            is_real = self.expected[name].dtype.kind == "f"
+            start = 0 if name in self.puzzle.zeroed else np.nan if is_real else INTEGER_POISON
+            outputs.append(np.full(self.expected[name].shape, start, np.float32 if is_real else np.int32))
+        return [
+            *outputs,
+            *(each.copy() if isinstance(each, np.ndarray) else each for each in self.case.inputs.values()),
+        ]
+
+    def simulate(self, step_limit: int = STEP_LIMIT) -> list[Finding]:
+        """Faults, or else a wrong result."""
+        arguments = self.fresh_arguments()
+        garbage = [
+            each
+            for name, each in zip(self.puzzle.outputs, arguments, strict=False)
+            if name not in self.puzzle.zeroed
+        ]
+        self.run = execute(self.kernel, self.case.geometry, arguments, 0, garbage, TRACE_ROOM, step_limit)
+        if self.run.findings:
+            return self.run.findings
+        if not self.run.trace.complete:
+            why = "Each thread should do only its own share of the work."
+            return [
+                Finding(
+                    "step-limit",
+                    "the kernel does far more work than the puzzle needs",
+                    why,
+                    (Remark(self.kernel.site()),),
+                )
+            ]
+        return self.compare(dict(enumerate(arguments)), traced=True)
+
+    def allocation(self, name: str) -> Allocation:
+        """The argument that the harness calls `name`, whatever the student calls it."""
+        argument = self.run.arguments[self.names.index(name)]
+        return next(each for each in self.run.allocations if each.host is argument)
+
+    def wrong_cells(self, name: str, actual: np.ndarray) -> np.ndarray:
+        if name not in self.expected:
+            return actual != self.case.inputs[name]
+        expected, tolerance = self.expected[name], self.puzzle.tolerance(self.case)
+        if tolerance.relative or tolerance.absolute:
+            right = abs(actual - expected) <= tolerance.relative * abs(expected) + tolerance.absolute
+        else:
+            right = actual == expected
+        return ~np.ma.filled(right, True)
+
+    def compare(self, arrays: dict[int, Any], traced: bool) -> list[Finding]:
+        """The first wrong cell, if there is one. A changed input comes first, since it may be the cause."""
+        for position, name in sorted(enumerate(self.names), key=lambda entry: entry[1] in self.expected):
+            actual = arrays.get(position)
+            if isinstance(actual, np.ndarray) and (wrong := self.wrong_cells(name, actual)).any():
+                return [self._wrong_result(position, actual, wrong, traced)]
+        return []
+
+    def _wrong_result(self, position: int, actual: np.ndarray, wrong: np.ndarray, traced: bool) -> Finding:
+        name, flat = self.names[position], int(wrong.argmax())
+        spelt = [*self.kernel.parameters, *self.names][position]
+        cell = Cell(spelt, tuple(map(int, np.unravel_index(flat, wrong.shape))))
+        explanation = f"{wrong.sum():,} of the {plural(wrong.size, 'element')} of `{spelt}` "
+        explanation += "is wrong." if wrong.sum() == 1 else "are wrong."
+        if name in self.expected:
+            expected = _number(self.expected[name].flat[flat])
+            summary = f"{cell} is {_number(actual.flat[flat])}, but should be {expected}"
+        else:
+            summary, explanation = (
+                f"{cell} is changed, but `{spelt}` is an input",
+                "Inputs must come back as they were.",
+            )
+        if not traced:
+            return Finding(
+                "wrong-result", f"on the GPU, {summary}", explanation, (Remark(self.kernel.site()),), cell
+            )
+
+        allocation = self.allocation(name)
+        writes = [
+            each
+            for each in self.run.trace.touches("global", "store", "atomic")
+            if each.allocation is allocation
+        ]
+        hits = [
+            (each, int(at))
+            for each in writes
+            for cells, _ in each.elements()
+            for at in np.flatnonzero(cells == flat)
+        ]
+        if not hits:
+            sites = dict.fromkeys(each.op.site for each in writes)
+            remarks = tuple(Remark(site, "no thread gets here with that index") for site in sites)
+            remarks = remarks[:3] or (Remark(self.kernel.site(), f"no thread writes to `{spelt}` at all"),)
+            return Finding(
+                "wrong-result",
+                f"{cell} is never written",
+                f"It should be {expected}. {explanation}",
+                remarks,
+                cell,
+            )
+        touch, at = hits[-1]
+        thread = int(touch.threads[at])
+        what = f"{self.case.geometry.thread_name(thread)} writes it"
+        if name in self.expected and touch.op.kind == "store":
+            what += _ingredients(self.run.trace, hits[-1], thread)
+        return Finding("wrong-result", summary, explanation, (Remark(touch.op.site, what),), cell, (thread,))
+
+
+def _ingredients(trace: Trace, write: Read, thread: int) -> str:
+    """Which cells the thread made the value from, if they are few and it had no help from a shuffle."""
+    if len(trace.events) > len(trace.touches()) or len(trace.steps) > 2000:
+        return ""
+    reads = sorted(provenance(trace, {thread})[write], key=lambda read: trace.events.index(read[0]))
+    cells = list(dict.fromkeys(str(touch.allocation.cell(touch.offsets[at])) for touch, at in reads))
+    return (
+        f", from {', '.join(cells)}"
+        if 1 <= len(cells) <= 4 and all(t.op.count == 1 for t, _ in reads)
+        else ""
+    )
+
+
+def _number(value: Any) -> str:
+    return str(np.float32(value) if isinstance(value, float | np.floating) else value).removesuffix(".0")

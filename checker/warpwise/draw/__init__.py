@@ -1,0 +1,1 @@
+"""Draws a `Run` as a matplotlib figure."""

@@ -1,0 +1,40 @@
+"""The key at the foot of a picture."""
+
+from warpwise.draw import palette
+from warpwise.draw.canvas import CHAR_WIDTH, MARGIN, WIDTH, Canvas
+from warpwise.draw.palette import ALARM, BLANK, MUTED, Colour
+from warpwise.sim.geometry import Geometry, rank
+
+_SWATCH, _SIZE, _BAR = 14, 8.5, 256
+
+
+def legend(canvas: Canvas, geometry: Geometry, others: dict[str, Colour], remark: str = "") -> None:
+    canvas.y += 14
+    x, count = float(MARGIN), geometry.block_threads
+    keys = list(others.items())
+    if count <= 8:
+        keys[:0] = [
+            (palette.thread_label(geometry, thread), palette.fill(geometry, thread))
+            for thread in range(count)
+        ]
+    else:
+        x = _label(canvas, x, palette.thread_label(geometry, 0))
+        canvas.image(x, canvas.y, palette.fills(count)[None], _BAR / count, _SWATCH)
+        x = _label(canvas, x + _BAR + 6, palette.thread_label(geometry, count - 1)) + 14
+    for text, colour in keys:
+        if x + _SWATCH + len(text) * _SIZE * CHAR_WIDTH > WIDTH - MARGIN:
+            x, canvas.y = MARGIN, canvas.y + _SWATCH + 8
+        canvas.box(x, canvas.y, _SWATCH, _SWATCH, BLANK if colour == ALARM else colour)
+        if colour == ALARM:
+            canvas.frame(x, canvas.y, _SWATCH, _SWATCH, ALARM, 2.2)
+        x = _label(canvas, x + _SWATCH + 5, text) + 8
+    canvas.y += _SWATCH + 8
+    names = (
+        "T is a thread" + ", as x,y" * (rank(geometry.block) > 1) + "; B is its block" * (geometry.blocks > 1)
+    )
+    canvas.paragraph(f"{names}. {remark}", _SIZE, MUTED)
+
+
+def _label(canvas: Canvas, x: float, text: str) -> float:
+    canvas.text(x, canvas.y + _SWATCH / 2, text, _SIZE, ha="left")
+    return x + len(text) * _SIZE * CHAR_WIDTH + 6

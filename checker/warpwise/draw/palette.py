@@ -1,0 +1,56 @@
+"""Colours and short labels for threads. A thread's colour depends only on its place in its block."""
+
+import functools
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import hsv_to_rgb
+
+from warpwise.sim.geometry import WARP, Dims, Geometry, block_of, rank, thread_of
+
+Colour = tuple[float, float, float]
+
+INK: Colour = (0.1, 0.1, 0.13)
+MUTED: Colour = (0.4, 0.4, 0.44)
+FAINT: Colour = (0.68, 0.68, 0.71)
+BLANK: Colour = (1.0, 1.0, 1.0)
+IDLE: Colour = (0.93, 0.93, 0.94)
+SEVERAL: Colour = (0.7, 0.68, 0.66)
+ALARM: Colour = (0.75, 0.0, 0.25)
+"""Always with a thick frame and words, so that nothing rests on seeing red."""
+
+_GOLDEN_TURN = 0.381966
+
+
+@functools.cache
+def fills(block_threads: int) -> np.ndarray:
+    """Up to a warp, hues far apart. Beyond, a ramp that shows the order. Neighbours always differ in lightness."""
+    thread = np.arange(block_threads)
+    if block_threads <= WARP:
+        hue = (0.58 + thread * _GOLDEN_TURN) % 1
+        return hsv_to_rgb(np.stack([hue, 0.42 - 0.17 * (thread % 2), 0.93 + 0.07 * (thread % 2)], axis=1))
+    whiteness = 0.6 - 0.3 * thread[:, None] / block_threads + 0.16 * (thread[:, None] % 2)
+    return colormaps["viridis"](0.08 + 0.92 * thread / block_threads)[:, :3] * (1 - whiteness) + whiteness
+
+
+def fill(geometry: Geometry, thread: int) -> Colour:
+    red, green, blue = fills(geometry.block_threads)[thread_of(thread)]
+    return red, green, blue
+
+
+def stroke(geometry: Geometry, thread: int) -> Colour:
+    """The thread's colour, dark enough for a line."""
+    red, green, blue = 0.8 * np.array(fill(geometry, thread)) ** 2.6
+    return red, green, blue
+
+
+def thread_label(geometry: Geometry, thread: int) -> str:
+    return "T" + _place(thread_of(thread), geometry.block)
+
+
+def block_label(geometry: Geometry, thread: int) -> str:
+    return "B" + _place(block_of(thread), geometry.grid)
+
+
+def _place(number: int, dims: Dims) -> str:
+    return ",".join(map(str, np.unravel_index(number, dims[: rank(dims)], order="F")))

@@ -1,0 +1,50 @@
+"""The picture of an answer to a puzzle, or of its goal."""
+
+from typing import Any
+
+import numpy as np
+
+from warpwise.course import stubs
+from warpwise.course.catalog import CourseError, Entry
+from warpwise.course.trial import Trial
+from warpwise.course.verdict import Verdict
+from warpwise.draw.canvas import Picture
+from warpwise.draw.picture import draw
+from warpwise.draw.scene import Scene
+
+
+class NothingToDraw(CourseError):
+    pass
+
+
+def draw_goal(entry: Entry, view: str | None = None, remark: str = "", **focus: Any) -> Picture:
+    """What the solution does in the first case."""
+    case = next(iter(entry.puzzle.cases(np.random.default_rng(entry.number))))
+    trial = Trial(entry.puzzle, case, stubs.solution(entry))
+    trial.simulate()
+    scene = _scene(trial, f"{entry.title}: the goal{remark}")
+    scene.with_lines = False
+    return draw(scene, view or entry.puzzle.view, **focus)
+
+
+def draw_verdict(verdict: Verdict, view: str | None = None, **focus: Any) -> Picture:
+    """The run that the verdict is about."""
+    entry, trial = verdict.entry, verdict.trial
+    if verdict.unsolved:
+        return draw_goal(entry, view, " (there is no answer of yours to draw yet)", **focus)
+    if trial is None or not trial.run.allocations:
+        raise NothingToDraw(
+            f"there is nothing to draw, since the kernel does not run: {verdict.findings[0].summary}"
+        )
+    scene = _scene(trial, f"{entry.title}: what the kernel did")
+    scene.finding = next(iter(verdict.findings), None)
+    if scene.finding and scene.finding.kind == "wrong-result":
+        results = dict(zip(trial.names, trial.run.arguments, strict=True))
+        scene.wrong = {
+            trial.allocation(name): trial.wrong_cells(name, results[name]) for name in trial.expected
+        }
+    return draw(scene, view or verdict.view, **focus)
+
+
+def _scene(trial: Trial, title: str) -> Scene:
+    return Scene(trial.run, title, trial.case.describe(), outputs=list(map(trial.allocation, trial.expected)))

@@ -1,0 +1,89 @@
+"""What a picture is to show: a run, its fault, and whom to follow."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from warpwise.course.catalog import CourseError
+from warpwise.sim.allocation import Allocation
+from warpwise.sim.findings import Cell, Finding, plural
+from warpwise.sim.geometry import THREAD_BITS, Dims, block_of
+from warpwise.sim.run import Run
+
+
+class BadOption(CourseError, ValueError):
+    pass
+
+
+@dataclass
+class Scene:
+    run: Run
+    title: str
+    subtitle: str
+    finding: Finding | None = None
+    outputs: list[Allocation] = field(default_factory=list)
+    """Arrays that ought to be written, whether or not they were."""
+    wrong: dict[Allocation, np.ndarray] = field(default_factory=dict)
+    with_lines: bool = True
+    """False for a goal, which tells nothing of the solution's source."""
+    block: int = 0
+    threads: tuple[int, ...] = ()
+    """The ids of the threads to follow. With none, the picture chooses."""
+    asked: Cell | None = None
+    answer: str = ""
+
+    def focus(self, block: Any = None, thread: Any = None, cell: str | None = None) -> None:
+        """Follow what was asked for, or else the threads at fault."""
+        geometry = self.run.geometry
+        self.threads = self.finding.threads if self.finding else ()
+        if block is not None:
+            self.block = _number("block", block, geometry.grid)
+            self.threads = tuple(each for each in self.threads if block_of(each) == self.block)
+        elif self.threads:
+            self.block = block_of(self.threads[0])
+        if cell is not None:
+            self._ask(cell)
+        if thread is not None:
+            self.threads = (self.block << THREAD_BITS | _number("thread", thread, geometry.block),)
+
+    def _ask(self, text: str) -> None:
+        match = re.fullmatch(r"\s*(\w+)\s*\[([\d\s,]+)\]\s*", str(text))
+        arrays = {each.name: each for each in self.run.allocations if each.space in ("global", "shared")}
+        if not match or match[1] not in arrays:
+            raise BadOption(
+                f"a cell is written like 'out[3]', and the arrays are {', '.join(arrays)}; not {text!r}"
+            )
+        allocation, index = arrays[match[1]], tuple(map(int, re.findall(r"\d+", match[2])))
+        if len(index) != len(allocation.shape) or any(map(np.greater_equal, index, allocation.shape)):
+            raise BadOption(f"{text} is not in `{allocation.name}`, whose shape is {allocation.shape}")
+        flat = np.ravel_multi_index(index, allocation.shape)
+        visitors: dict[str, dict[int, None]] = {"written": {}, "read": {}}
+        for touch in self.run.trace.touches(allocation.space):
+            for cells, _ in touch.elements() if touch.allocation is allocation else ():
+                here = (cells == flat) & (
+                    (block_of(touch.threads) == self.block) | (allocation.space == "global")
+                )
+                visitors["read" if touch.op.kind == "load" else "written"].update(
+                    dict.fromkeys(touch.threads[here].tolist())
+                )
+        self.asked = Cell(allocation.name, index)
+        self.answer = f"{self.asked} is " + " and ".join(
+            f"{verb} by {self._crowd(list(who))}" for verb, who in visitors.items()
+        )
+        if everyone := [*visitors["written"], *visitors["read"]]:
+            self.threads, self.block = (everyone[0],), block_of(everyone[0])
+
+    def _crowd(self, threads: list[int]) -> str:
+        names = ", ".join(map(self.run.geometry.thread_name, threads[:3])) or "no thread"
+        return f"{names} and {plural(len(threads) - 3, 'other')}" if len(threads) > 3 else names
+
+
+def _number(what: str, given: Any, dims: Dims) -> int:
+    try:
+        if isinstance(given, tuple):
+            return int(np.ravel_multi_index((*given, 0, 0)[:3], dims, order="F"))
+        return range(int(np.prod(dims))).index(given)
+    except (ValueError, TypeError):
+        raise BadOption(f"there is no {what} {given!r}: they are numbered 0 to {np.prod(dims) - 1}") from None

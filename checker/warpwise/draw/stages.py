@@ -1,0 +1,188 @@
+"""A run as a sequence of states: the inputs, shared memory at each barrier, and the outputs."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from warpwise.course.trial import INTEGER_POISON
+from warpwise.draw.scene import Scene
+from warpwise.sim.allocation import Allocation
+from warpwise.sim.geometry import block_of
+from warpwise.sim.numeric import NUMBERS
+from warpwise.sim.program import Barrier
+from warpwise.sim.trace import Touch
+
+MAX_SHARED_STAGES = 9
+MAX_SHARED_CELLS_ACROSS = 28
+
+
+@dataclass(eq=False)
+class Panel:
+    """One array at one stage. Cells are numbered in row-major order."""
+
+    allocation: Allocation
+    values: np.ndarray
+    known: np.ndarray
+    """Which cells hold a value."""
+    cells: np.ndarray
+    threads: np.ndarray
+    """With `cells`, each distinct pair of a cell and a thread that read it (an input) or wrote it."""
+    block: int | None = None
+    phase: int = -1
+    """For shared memory: whose, and after how many barriers the writes were made."""
+    lasts_until: float = math.inf
+    """The phase in which the array is next written."""
+    extent: int = 0
+    """No later cell is ever touched."""
+    wrong: np.ndarray | None = None
+    marks: list[tuple[int, ...]] = field(default_factory=list)
+
+
+@dataclass
+class Stage:
+    title: str
+    panels: list[Panel]
+
+
+def stages_of(scene: Scene) -> list[Stage]:
+    touches = scene.run.trace.touches("global")
+    arrays = [
+        each
+        for each in scene.run.allocations
+        if each.space == "global" and each.size and each.dtype in NUMBERS
+    ]
+    reads = {each: [t for t in touches if t.allocation is each and t.op.kind == "load"] for each in arrays}
+    writes = {each: [t for t in touches if t.allocation is each and t.op.kind != "load"] for each in arrays}
+    outputs = [each for each in arrays if writes[each] or each in scene.outputs]
+    inputs = [each for each in arrays if reads[each] or each not in outputs]
+    kept = {each: _never_written(scene, each, writes[each]) for each in arrays}
+    # In reverse, so that each cell shows what was first read from it.
+    first = Stage(
+        "Inputs,\nand who\nreads them", [_panel(each, reads[each][::-1], kept[each]) for each in inputs]
+    )
+    last = Stage(
+        "Outputs,\nand who\nwrites them", [_panel(each, writes[each], kept[each]) for each in outputs]
+    )
+    for panel in last.panels:
+        panel.wrong = scene.wrong.get(panel.allocation)
+    # An array that is both read and written is marked once, on the side where the fault is.
+    in_reading = scene.finding and scene.finding.kind in ("out-of-bounds", "uninitialized-read")
+    panels = last.panels + first.panels if in_reading else first.panels + last.panels
+    for panel in {panel.allocation: panel for panel in panels}.values():
+        _mark(scene, panel)
+    return [first] * bool(inputs) + _shared_stages(scene) + [last] * bool(outputs)
+
+
+def _mark(scene: Scene, panel: Panel) -> None:
+    for cell in (scene.finding and scene.finding.cell, scene.asked):
+        if cell and cell.array == panel.allocation.name and len(cell.index) == len(panel.allocation.shape):
+            panel.marks.append(cell.index)
+
+
+def _panel(
+    allocation: Allocation, touches: list[Touch], before: Panel | None = None, block: int | None = None
+) -> Panel:
+    """The array once these accesses are made."""
+    values = before.values.copy() if before else np.zeros(allocation.size)
+    known = before.known.copy() if before else np.zeros(allocation.size, bool)
+    pairs = [np.empty((0, 2), np.int64)]
+    for touch in touches:
+        chosen = slice(None) if block is None else block_of(touch.threads) == block
+        for cells, moved in touch.elements():
+            values[cells[chosen]], known[cells[chosen]] = moved[chosen], True
+            pairs.append(np.stack([cells[chosen], touch.threads[chosen]], axis=1))
+    cells, threads = np.unique(np.concatenate(pairs), axis=0).T
+    return Panel(allocation, values, known, cells, threads, block, extent=allocation.size)
+
+
+def _never_written(scene: Scene, allocation: Allocation, writes: list[Touch]) -> Panel:
+    """The cells that the run left alone, which the array itself still holds."""
+    assert allocation.host is not None
+    panel = _panel(allocation, writes)
+    panel.values = allocation.host.ravel().astype(float)
+    is_garbage = np.isnan(panel.values) | (panel.values == INTEGER_POISON)
+    panel.known = ~(panel.known | is_garbage) & scene.run.trace.complete
+    return panel
+
+
+def _shared_stages(scene: Scene) -> list[Stage]:
+    run = scene.run
+    touches = run.trace.touches("shared")
+    arrays = [each for each in run.allocations if each.space == "shared" and each.size]
+    extents = dict.fromkeys(arrays, 1)
+    for touch in touches:
+        extents[touch.allocation] = max(
+            extents[touch.allocation], *(int(cells.max()) + 1 for cells, _ in touch.elements())
+        )
+    across = sum(min(extents[each], each.shape[-1]) + 2 for each in arrays) * run.geometry.blocks
+    blocks = range(run.geometry.blocks) if across <= MAX_SHARED_CELLS_ACROSS else [scene.block]
+
+    writes: dict[tuple[int, int, Allocation], list[Touch]] = {}
+    for touch in (touch for touch in touches if touch.op.kind != "load"):
+        for block in blocks:
+            for phase in touch.phases[block_of(touch.threads) == block][:1].tolist():
+                writes.setdefault((phase, block, touch.allocation), []).append(touch)
+    marked = _marked_state(scene, arrays, touches, list(writes))
+    if marked:
+        writes.setdefault(marked, [])
+
+    phases = sorted({phase for phase, _, _ in writes})
+    shown = set(
+        phases if len(phases) <= MAX_SHARED_STAGES else [*phases[:3], *phases[-2:], *(marked or ())[:1]]
+    )
+    barriers = sum(
+        isinstance(step.block.end, Barrier) and scene.block in block_of(step.threads)
+        for step in run.trace.steps
+    )
+    stages: list[Stage] = []
+    latest: dict[tuple[int, Allocation], Panel] = {}
+    for phase in phases:
+        panels = []
+        for key in ((phase, block, array) for block in blocks for array in arrays):
+            if key in writes:
+                if before := latest.get(key[1:]):
+                    before.lasts_until = phase
+                panel = latest[key[1:]] = _panel(key[2], writes[key], before, key[1])
+                panel.phase, panel.extent = phase, extents[key[2]]
+                if key == marked:
+                    _mark(scene, panel)
+                panels.append(panel)
+        when = f"at barrier {phase + 1}" if phase < barriers else "at the end"
+        if phase in shown:
+            stages.append(Stage(f"Shared\nmemory\n{when}", panels))
+        elif stages[-1].panels:
+            stages.append(Stage("(more\nbarriers)", []))
+    return stages
+
+
+def _marked_state(
+    scene: Scene, arrays: list[Allocation], touches: list[Touch], states: list[tuple[int, int, Allocation]]
+) -> tuple[int, int, Allocation] | None:
+    """The phase, block and array in which the cell at fault, or the one asked about, is to be marked."""
+    finding = scene.finding
+    cell = scene.asked or (finding and finding.cell)
+    array = next((each for each in arrays if cell and each.name == cell.array), None)
+    if not cell or not array:
+        return None
+    written = [phase for phase, block, each in states if (block, each) == (scene.block, array)] or [0]
+    if scene.asked or not finding or finding.kind == "out-of-bounds":
+        return written[0], scene.block, array
+    offset = int(np.dot(cell.index, array.strides))
+    visits = [
+        {
+            int(phase)
+            for touch in touches
+            if touch.allocation is array and touch.op.site == remark.site
+            for phase in touch.phases[
+                (touch.threads == thread)
+                & (touch.offsets <= offset)
+                & (offset < touch.offsets + touch.op.width)
+            ]
+        }
+        for remark, thread in zip(finding.remarks, finding.threads, strict=False)
+    ]
+    phase = min(set.intersection(*visits) or {0}) if visits else 0
+    if finding.kind != "race":  # a read sees the state before its own phase
+        phase = max((each for each in written if each < phase), default=phase)
+    return phase, scene.block, array

@@ -1,0 +1,135 @@
+"""Launches kernels through the worker process, with a time limit."""
+
+import atexit
+import contextlib
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from warpwise.gpu.compiler import compile_kernel
+from warpwise.gpu.job import Job, Outcome, perform
+from warpwise.gpu.machine import NoGpu, require_card
+from warpwise.sim.findings import Fault, Finding, Remark
+from warpwise.sim.geometry import Geometry
+from warpwise.sim.text import emit
+from warpwise.source.function import capture
+
+COMPILE_SECONDS = 180
+CHECK_SECONDS = 10
+LAUNCH_SECONDS = 60
+_BYTES_PER_SECOND = 50e6
+"""The least that copying results back may be expected to manage."""
+
+
+class Worker:
+    """Starts the process when it is first needed, and again after anything goes wrong."""
+
+    def __init__(self, command: list[str]) -> None:
+        self._command = command
+        self._process: subprocess.Popen[bytes] | None = None
+        self._answers: queue.Queue[tuple[Any, ...]] = queue.Queue()
+        atexit.register(self.stop)
+
+    def run(self, job: Job, seconds: float) -> tuple[Outcome, str]:
+        """The outcome and what the kernel printed. Raises `Fault` or `NoGpu`, depending on who is to blame."""
+        from numba import cloudpickle
+
+        seconds += sum(getattr(argument, "nbytes", 0) for argument in job.arguments) / _BYTES_PER_SECOND
+        try:
+            stream = self._start()
+            with contextlib.suppress(OSError):  # it has died, and its last answer says why
+                stream.write(b"!")
+                cloudpickle.dump(job, stream, pickle.HIGHEST_PROTOCOL)
+                stream.flush()
+            answer = self._next(
+                COMPILE_SECONDS, ("broken", f"the driver did not answer in {COMPILE_SECONDS} seconds")
+            )
+            if answer[0] == "compiled":
+                answer = self._next(seconds, ("hang", None))
+            if answer[0] == "done":
+                return answer[1], answer[2]
+            if answer[0] == "broken":
+                raise NoGpu(answer[1])
+            where = (Remark(job.kernel.site()),)
+            if answer[0] == "hang":
+                raise Fault(
+                    Finding(
+                        "step-limit",
+                        f"the kernel did not finish on the GPU in {seconds:.0f} seconds",
+                        "",
+                        where,
+                    )
+                )
+            raise Fault(Finding("error", f"the kernel failed on the GPU: {answer[1]}", "", where))
+        except BaseException:
+            self.stop()
+            raise
+
+    def stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            process.wait()
+            assert process.stdin
+            with contextlib.suppress(OSError):
+                process.stdin.close()
+
+    def _start(self) -> IO[bytes]:
+        if self._process is None or self._process.poll() is not None:
+            self.stop()
+            path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
+            pipe, environment = subprocess.PIPE, os.environ | {"PYTHONPATH": path}
+            self._process = subprocess.Popen(
+                self._command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment
+            )
+            self._answers = queue.Queue()
+            threading.Thread(target=_listen, args=(self._process.stdout, self._answers), daemon=True).start()
+        assert self._process.stdin
+        return self._process.stdin
+
+    def _next(self, seconds: float, otherwise: tuple[Any, ...]) -> tuple[Any, ...]:
+        try:
+            return self._answers.get(timeout=seconds)
+        except queue.Empty:
+            return otherwise
+
+
+def _listen(stream: IO[bytes], answers: queue.Queue[tuple[Any, ...]]) -> None:
+    with stream, contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            answers.put(pickle.load(stream))
+    answers.put(("broken", "the process that launches kernels stopped"))
+
+
+WORKER = Worker([sys.executable, "-P", "-m", "warpwise.gpu.worker"])
+
+
+def launch(kernel: Any, grid: Any, block: Any, *args: Any, shared_bytes: int = 0) -> None:
+    """Run a `@cuda.jit` kernel on the GPU, changing the arrays among `args` in place.
+
+    With NumPy arrays alone it runs in another process, so a fault or a hang raises RuntimeError and
+    harms nothing. Arrays that are on the GPU already can only be used from this process.
+    """
+    job = Job(capture(kernel), Geometry.of(grid, block), args, shared_bytes)
+    require_card()
+    try:
+        job.geometry.require_launchable()
+        if any(hasattr(argument, "__cuda_array_interface__") for argument in args):
+            outcome = perform(job)
+        else:
+            compile_kernel(job.kernel, args)
+            outcome, printed = WORKER.run(job, LAUNCH_SECONDS)
+            if printed:
+                emit(printed.removesuffix("\n"))
+    except Fault as fault:
+        raise RuntimeError(fault.finding.message) from None
+    for position, result in outcome.arrays.items():
+        if args[position].flags.writeable:
+            np.copyto(args[position], result)

@@ -1,0 +1,67 @@
+"""What this machine has: a compiler, a card, both or neither."""
+
+import functools
+import importlib.util
+import os
+from dataclasses import dataclass
+
+HOPPER = (9, 0)
+
+
+class NoGpu(RuntimeError):
+    """The compiler or the card cannot be used. That is never the kernel's fault."""
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    capability: tuple[int, int]
+
+
+def _numba_problem() -> str | None:
+    if importlib.util.find_spec("numba_cuda") is None:
+        return "numba-cuda is not installed"
+    return "NUMBA_ENABLE_CUDASIM is set" if os.environ.get("NUMBA_ENABLE_CUDASIM", "0") != "0" else None
+
+
+@functools.cache
+def compiler_problem() -> str | None:
+    """Why nothing can be compiled here, if so."""
+    if problem := _numba_problem():
+        return problem
+    from numba.cuda.cudadrv import nvvm
+
+    try:
+        return None if nvvm.is_available() else "no CUDA toolchain"
+    except Exception:  # each missing library has an exception of its own
+        return "no CUDA toolchain"
+
+
+@functools.cache
+def card() -> Card | None:
+    """The first card. Asking creates no CUDA context."""
+    if _numba_problem():
+        return None
+    from numba.cuda.cudadrv.driver import driver
+
+    try:
+        device = driver.get_device(0)
+        name = device.name.decode() if isinstance(device.name, bytes) else device.name
+        return Card(name, (device.compute_capability[0], device.compute_capability[1]))
+    except Exception:  # no driver, or no device
+        return None
+
+
+def require_card() -> Card:
+    found = card()
+    if found is None:
+        raise NoGpu("no GPU was found")
+    if problem := compiler_problem():
+        raise NoGpu(f"the {found.name} cannot be used: {problem}")
+    return found
+
+
+def target() -> tuple[int, int]:
+    """The compute capability to compile for: the card's, or else Hopper's."""
+    found = card()
+    return found.capability if found else HOPPER

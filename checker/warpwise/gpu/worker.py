@@ -1,0 +1,64 @@
+"""The process that launches kernels. A fault ends its CUDA context, and so the process, but nothing else.
+
+It reads pickled jobs from standard input. To each it answers ("compiled", None), then ("done", outcome,
+printed text); or at any point ("fault", message) or ("broken", message), after which it exits.
+"""
+
+import ctypes
+import os
+import pickle
+import sys
+import tempfile
+import threading
+import time
+from typing import NoReturn
+
+from warpwise.gpu.diagnosis import first_line
+from warpwise.gpu.job import perform
+
+_FAULTS = {
+    "ILLEGAL_ADDRESS": "it touched memory that is not its own",
+    "MISALIGNED_ADDRESS": "it made a misaligned access",
+    "INVALID_ADDRESS_SPACE": "it used an address in the wrong kind of memory",
+    "ILLEGAL_INSTRUCTION": "it reached an illegal instruction",
+    "HARDWARE_STACK_ERROR": "it overran its stack",
+    "LAUNCH_FAILED": "the launch failed",
+    "LAUNCH_OUT_OF_RESOURCES": "a block needs more registers or shared memory than the card has",
+    "COOPERATIVE_LAUNCH_TOO_LARGE": "its grid synchronises, but does not fit on the card at once",
+    "LAUNCH_TIMEOUT": "the driver stopped it for running too long",
+}
+
+
+def main() -> NoReturn:
+    # The driver writes what a kernel prints to file descriptor 1, so the answers need another.
+    with os.fdopen(os.dup(1), "wb") as answers, tempfile.TemporaryFile(buffering=0) as printed:
+        os.dup2(printed.fileno(), 1)
+        threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+
+        def answer(*message: object) -> None:
+            pickle.dump(message, answers, pickle.HIGHEST_PROTOCOL)
+            answers.flush()
+
+        try:
+            while sys.stdin.buffer.read(1):
+                outcome = perform(pickle.load(sys.stdin.buffer), lambda: answer("compiled", None))
+                ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
+                printed.seek(0)
+                answer("done", outcome, printed.read().decode(errors="replace"))
+                printed.seek(0)
+                printed.truncate()
+        except Exception as error:
+            fault = next((text for code, text in _FAULTS.items() if code in str(error)), None)
+            answer("fault" if fault else "broken", fault or first_line(error))
+    os._exit(0)  # tidying up a dead context would only raise again
+
+
+def _exit_with_parent(parent: int) -> None:
+    """A kernel that hangs must not keep the card after the notebook is killed."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,17 @@
+name: warpwise
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - numpy>=2.0,<2.5
+  - numba>=0.61
+  - jupyterlab>=4.2
+  - jupytext>=1.16
+  - matplotlib-base>=3.9
+  - nbformat>=5.10
+  - typer>=0.15
+  - pip
+  - pip:
+      # The project, with numba-cuda and its compiler on Linux and Windows.
+      - -e .[cu13,test]

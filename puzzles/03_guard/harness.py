@@ -1,0 +1,26 @@
+from collections.abc import Iterator
+
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, distinct, small
+from warpwise.course.rules import global_reads, global_writes
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield Case(a=small(rng, 5), size=5, block=8)
+    for size, block in [(1, 32), (31, 32), (100, 128), (1000, 1024)]:
+        yield Case(a=distinct(rng, size), size=size, block=block)
+
+
+PUZZLE = Puzzle(
+    task="Compute `out = a + 10` again. You have one block, with more threads than the `size` elements.",
+    reference=lambda a: a + 10,
+    cases=cases,
+    rules=[global_reads(per_thread=1), global_writes(per_thread=1)],
+    hints=[
+        "With 5 elements and 8 threads, what should threads 5, 6 and 7 do?",
+        "They should do nothing. A kernel can use `if`, and each thread decides for itself.",
+        "Put the read and the write under an `if` that compares the thread's index with `size`. The last "
+        "valid index is `size - 1`.",
+    ],
+)

@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, distinct
+from warpwise.course.rules import global_reads, global_writes, logarithmic_depth
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield Case(a=np.arange(8, dtype=np.float32), b=np.arange(8, dtype=np.float32), size=8, block=8)
+    for size, block in [(5, 8), (9, 32), (64, 64), (200, 256), (256, 256)]:
+        yield Case(a=distinct(rng, size), b=distinct(rng, size), size=size, block=block)
+
+
+PUZZLE = Puzzle(
+    task="Store the dot product of `a` and `b` in `out[0]`, so that `out[0] = a @ b`. You have one block. "
+    "Its number of threads is a power of two, at most 256 and at least `size`.",
+    reference=lambda a, b: [a @ b],
+    cases=cases,
+    rules=[global_reads(per_thread=2), global_writes(per_block=1), logarithmic_depth()],
+    hints=[
+        "Each thread can make one product. Where could the others see it, and what should a thread with "
+        "no element put there?",
+        "With 8 products in `cache`, 4 threads can each add one from the upper half to one from the "
+        "lower. Then 2 threads, then 1. What has to come between the steps?",
+        "Start with `stride = cuda.blockDim.x // 2`. While it is above 0, threads below `stride` add "
+        "`cache[t + stride]` to `cache[t]`, everyone waits at a barrier, and `stride` is halved. Then "
+        "thread 0 writes `out[0]`.",
+    ],
+)

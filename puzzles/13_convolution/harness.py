@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, blocks_for, distinct, small
+from warpwise.course.rules import global_reads, global_writes
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield Case(a=small(rng, 10), weights=small(rng, 5), grid=3, block=4)
+    for size, block in [(3, 8), (96, 32), (97, 32), (700, 128)]:
+        yield Case(a=distinct(rng, size), weights=distinct(rng, 5), grid=blocks_for(size, block), block=block)
+
+
+PUZZLE = Puzzle(
+    task="Slide five `weights` along `a`: `out[i]` is the sum of `weights[k] * a[i - 2 + k]` for `k` from "
+    "0 to 4, where anything outside `a` counts as zero. Blocks of 4 to 128 threads cover `a`, a "
+    "thread for each element.",
+    reference=lambda a, weights: np.correlate(np.pad(a, 2), weights),
+    cases=cases,
+    rules=[global_reads(per_thread=3, of="a"), global_writes(per_thread=1)],
+    hints=[
+        "A block of 4 threads makes 4 outputs. How many elements of `a` do those need, and which are they?",
+        "Let `window[j]` hold `a[first - RADIUS + j]`, where `first` is the block's first index, or 0 if "
+        "that is outside `a`. There are `blockDim.x + 2 * RADIUS` cells, so a few threads must load more "
+        "than one.",
+        "Fill it with `for j in range(t, cuda.blockDim.x + 2 * RADIUS, cuda.blockDim.x)`. After a "
+        "barrier, a thread with `i < a.size` sums `weights[k] * window[t + k]`.",
+    ],
+)

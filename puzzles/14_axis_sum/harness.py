@@ -1,0 +1,34 @@
+from collections.abc import Iterator
+
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, distinct, small
+from warpwise.course.rules import Limit, global_reads, global_writes, logarithmic_depth
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield Case(a=small(rng, 3, 6), grid=3, block=4)
+    for rows, columns, block in [(7, 5, 8), (4, 64, 64), (5, 200, 64), (3, 700, 256)]:
+        yield Case(a=distinct(rng, rows, columns), grid=rows, block=block)
+
+
+PUZZLE = Puzzle(
+    task="Sum each row of `a`, so that `out = a.sum(axis=1)`. Block `r` of a 1D grid has row `r`. Its "
+    "number of threads is a power of two up to 256, and a row may be shorter or longer than that.",
+    reference=lambda a: a.sum(axis=1),
+    cases=cases,
+    rules=[
+        global_reads(
+            Limit("⌈columns ÷ threads⌉", lambda case: -(-case.a.shape[1] // case.geometry.block_threads))
+        ),
+        global_writes(per_block=1),
+        logarithmic_depth(),
+    ],
+    hints=[
+        "The tree of puzzle 12 needs one value for each thread. How do 4 threads turn 6 elements into 4 "
+        "values?",
+        "The row is `cuda.blockIdx.x`. Each thread first adds up columns `t`, `t + blockDim.x` and so on "
+        "in a variable that starts at zero.",
+        "Store that variable in `cache[t]`, wait, and run the tree of puzzle 12. Thread 0 writes `out[row]`.",
+    ],
+)

@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, blocks_for, distinct, per_group, small
+from warpwise.course.rules import global_reads, global_writes, logarithmic_depth
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield Case(a=small(rng, 8), block=8)
+    for size, block in [(21, 8), (192, 64), (700, 256)]:
+        yield Case(a=distinct(rng, size), grid=blocks_for(size, block), block=block)
+
+
+PUZZLE = Puzzle(
+    task="Give each element the running total of its block's part of `a`, up to and including itself: "
+    "`np.cumsum` of each part. Blocks cover `a` with a thread for each element. Their size is a power "
+    "of two up to 256, and the last may have threads to spare.",
+    reference=lambda a, block: per_group(a, block).cumsum(axis=1).ravel()[: len(a)],
+    cases=cases,
+    rules=[global_reads(per_thread=2), global_writes(per_thread=2), logarithmic_depth()],
+    hints=[
+        "If every cell holds the sum of the 2 elements that end at it, which other cell should it add to "
+        "hold the sum of 4?",
+        "For `offset` = 1, 2, 4 and so on, each thread with `t >= offset` adds `cache[t - offset]` to "
+        "`cache[t]`. That cell is being changed too, as in puzzle 11.",
+        "In each step: read the other cell (or 0) into a variable, barrier, add it to `cache[t]`, "
+        "barrier, double `offset`. Stop when `offset` reaches `blockDim.x`.",
+    ],
+)

@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, distinct, small
+from warpwise.course.rules import calls, global_reads, global_writes, logarithmic_depth
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield Case(a=small(rng, 12) * rng.permutation(np.float32([1] * 7 + [-1] * 5)), block=32)
+    yield Case(a=-abs(distinct(rng, 40)), block=64)
+    yield Case(a=abs(distinct(rng, 96)), block=96)
+    for size, block in [(100, 128), (250, 256)]:
+        a = distinct(rng, size)
+        a[rng.integers(size)] = 0
+        yield Case(a=a, block=block)
+
+
+def positives(a: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    kept = a[a > 0]
+    out = np.ma.masked_all(len(a), np.float32)
+    out[: len(kept)] = kept
+    return out, [len(kept)]
+
+
+PUZZLE = Puzzle(
+    task="Copy the positive elements of `a` to the front of `out`, keeping their order: `a[a > 0]`. Store "
+    "how many there are in `count[0]`; the rest of `out` does not matter. You have one block of 1 to "
+    "8 whole warps, with at least a thread for each element.",
+    reference=positives,
+    cases=cases,
+    outputs=("out", "count"),
+    rules=[
+        calls("ballot_sync"),
+        global_reads(per_thread=1),
+        global_writes(per_thread=2),
+        logarithmic_depth(),
+    ],
+    hints=[
+        "An element's place in `out` is the number of kept elements before it. Some of those are in its "
+        "own warp, and the rest in earlier warps. How can a ballot count the first kind?",
+        "With `votes = uint32(cuda.ballot_sync(FULL, keep))`, the kept lanes below this one number "
+        "`cuda.popc(votes & cuda.lanemask_lt())`. Let lane 0 of each warp store `cuda.popc(votes)` in "
+        "`kept[warp]`.",
+        "After a barrier, add `kept[w]` for each `w` below your own warp. If you keep your value, write "
+        "it at that place. The block's last thread knows the total: its place, plus 1 if it keeps its "
+        "own.",
+    ],
+)

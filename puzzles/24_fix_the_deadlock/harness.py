@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, blocks_for, distinct, per_group, small
+from warpwise.course.rules import global_reads, global_writes, logarithmic_depth
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield Case(a=small(rng, 50), block=64)
+    for size, block in [(300, 96), (1000, 256)]:
+        yield Case(a=distinct(rng, size), grid=blocks_for(size, block), block=block)
+
+
+PUZZLE = Puzzle(
+    task="This kernel is meant to give each element the sum of all the other elements in its block. Blocks "
+    "of 1 to 8 whole warps cover `a`. It has two faults, and either can hang a card. Repair both.",
+    reference=lambda a, block: per_group(a, block).sum(axis=1).repeat(block)[: len(a)] - a,
+    cases=cases,
+    rules=[global_reads(per_thread=1), global_writes(per_thread=1), logarithmic_depth()],
+    view="lanes",
+    starter_finding="warp-mask",
+    hints=[
+        "The mask `FULL` is a promise that all 32 lanes make the call. Which lanes get to the shuffle "
+        "when `offset` is 16?",
+        "A smaller mask would not help, because the lanes that are left out are the ones that hold the "
+        "values. And once that is mended: which threads reach the second barrier?",
+        "Take away the `if` round the shuffle; only lane 0's total is used anyway. Move the second "
+        "barrier out of `if t == 0`.",
+    ],
+)

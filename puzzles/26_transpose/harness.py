@@ -1,0 +1,30 @@
+from collections.abc import Iterator
+
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, blocks_for, distinct, small
+from warpwise.course.rules import coalesced, even_work, no_bank_conflicts
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield Case(a=small(rng, 16, 8), block=(32, 8))
+    for shape in [(32, 32), (45, 70), (96, 160)]:
+        yield Case(a=distinct(rng, *shape), grid=blocks_for(shape, (32, 32)), block=(32, 8))
+
+
+PUZZLE = Puzzle(
+    task="Transpose a matrix of any shape, so that `out = a.T`. Each 32×32 tile of `a` has a block of 32×8 "
+    "threads, with `blockIdx.x` along the columns of `a`. So a thread moves four elements.",
+    reference=lambda a: a.T,
+    cases=cases,
+    rules=[coalesced(slack=1.5), no_bank_conflicts(), even_work(of="a", times=4)],
+    view="banks",
+    hints=[
+        "`x` has to run along a row of `a` when you read, and along a row of `out` when you write. Where "
+        "does the tile that starts at `a[top, left]` start in `out`?",
+        "For `y` in `range(cuda.threadIdx.y, TILE, ROWS)`, copy `a[top + y, left + x]` to `tile[y, x]`. "
+        "After a barrier, copy `tile[x, y]` to `out[left + y, top + x]`. Each copy needs its own guard.",
+        "`tile[x, y]` goes down a column, and with rows of 32 that is all one bank. Define `PADDED = TILE "
+        "+ 1` outside the kernel, and declare the tile as `(TILE, PADDED)`.",
+    ],
+)

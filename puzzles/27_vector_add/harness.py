@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, distinct, small
+from warpwise.course.rules import even_work, loads_in_flight, wide_accesses
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    a, b = small(rng, 2, 22)
+    yield Case(a=a, b=b, block=4)
+    for size, grid, block in [(3, 1, 32), (1536, 3, 32), (2001, 3, 64), (20_003, 3, 64)]:
+        a, b = distinct(rng, 2, size)
+        yield Case(a=a, b=b, grid=grid, block=block)
+
+
+def gpu_cases(rng: Generator) -> Iterator[Case]:
+    for size in (10**7 + 3, 10**8):
+        yield Case(a=rng.random(size, np.float32), b=rng.random(size, np.float32), grid=None, block=256)
+
+
+PUZZLE = Puzzle(
+    task="Compute `out = a + b` for any length and any grid, with 128-bit accesses. Each thread should "
+    "fetch several vectors before it stores any. A block has at least 4 threads. Where there is a "
+    "GPU, the check goes on to 10⁸ elements, with as many blocks as the card holds at once, and times "
+    "it beside NumPy.",
+    reference=lambda a, b: a + b,
+    cases=cases,
+    gpu_cases=gpu_cases,
+    rules=[wide_accesses(128), loads_in_flight(of="a", long_share=64), even_work(of="a", spare=36)],
+    view="sectors",
+    hints=[
+        "Count in vectors, not in elements. With 22 elements, how many whole vectors are there, where "
+        "does vector `v` start, and what is left over?",
+        "First get it right with a plain grid-stride loop over `v`, which stores `sum_at(a, b, v)` at `4 "
+        "* v`. The tail starts at `4 * vectors`, and the grid's first threads can take one element of it "
+        "each.",
+        "Then put a loop in front that runs while `v + 3 * stride < vectors`. It calls `sum_at` four "
+        "times, `stride` apart, makes the four stores, and moves on by `4 * stride`. The plain loop "
+        "finishes what is left.",
+    ],
+)

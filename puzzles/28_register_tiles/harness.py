@@ -1,0 +1,41 @@
+from collections.abc import Iterator
+
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, blocks_for, distinct, small
+from warpwise.course.rules import Limit, global_reads, no_spills, shared_reads_per_product
+
+
+TILE, DEPTH, SIDE = 32, 8, 8
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield Case(a=small(rng, 12, 3), b=small(rng, 3, 16), block=(SIDE, SIDE))
+    for m, k, n in [(32, 16, 32), (37, 11, 70), (70, 13, 33)]:
+        grid = blocks_for((m, n), (TILE, TILE))
+        yield Case(a=distinct(rng, m, k), b=distinct(rng, k, n), grid=grid, block=(SIDE, SIDE))
+
+
+def steps(case: Case) -> int:
+    return -(-len(case.b) // DEPTH)
+
+
+PUZZLE = Puzzle(
+    task="Compute `out = a @ b` with a block of 8×8 threads for each 32×32 tile of `out`, so that a thread "
+    "owns 4×4 outputs. Loading the tiles and storing the results are written. Write the products.",
+    reference=lambda a, b: a @ b,
+    cases=cases,
+    rules=[
+        shared_reads_per_product(0.5, lambda case: case.geometry.blocks * TILE * TILE * DEPTH * steps(case)),
+        global_reads(Limit("8 × ⌈K ÷ 8⌉", lambda case: 8 * steps(case))),
+        no_spills(),
+    ],
+    hints=[
+        "For one `k`, a thread makes 16 products. How many different values of `a_tile`, and how many of "
+        "`b_tile`, go into them?",
+        "`total[i, j]` belongs to row `y + SIDE * i` and column `x + SIDE * j` of the tile. For each `k`, "
+        "first copy the four values of each tile into `a_part` and `b_part`.",
+        "Fill `a_part[i]` from `a_tile[y + SIDE * i, k]` and `b_part[j]` from `b_tile[k, x + SIDE * j]`. "
+        "Then a double loop adds `a_part[i] * b_part[j]` to `total[i, j]`.",
+    ],
+)

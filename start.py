@@ -1,0 +1,90 @@
+"""Sets Warpwise up in `.venv` and starts it.
+
+python start.py          open the course in JupyterLab
+python start.py test     run all the tests
+python start.py ARGS…    run `warpwise ARGS…`, as in `python start.py check 12`
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+STAMP = VENV / "warpwise-installed"
+OLDEST_PYTHON = (3, 11)
+
+
+def toolchain() -> str:
+    """The extra with the CUDA compiler: CUDA 13's, unless the driver or the card is too old for it."""
+    query = ["nvidia-smi", "--query-gpu=driver_version,compute_cap", "--format=csv,noheader"]
+    try:
+        answer = subprocess.run(query, capture_output=True, text=True, timeout=20).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return "cu13"
+    found = re.match(r"(\d+)[\d.]*, *(\d+\.\d+)", answer)
+    return "cu12" if found and (int(found[1]) < 580 or float(found[2]) < 7.5) else "cu13"
+
+
+def install() -> None:
+    import tomllib
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = f"test,{toolchain()}"
+    needs = [project[key] for key in ("dependencies", "optional-dependencies", "scripts")]
+    wanted = hashlib.sha256(json.dumps([needs, extras, str(ROOT)]).encode()).hexdigest()
+    if PYTHON.exists() and STAMP.exists() and STAMP.read_text() == wanted:
+        return
+    print("Installing Warpwise into .venv. This takes a few minutes, and happens once.", file=sys.stderr)
+    if not PYTHON.exists() or not STAMP.exists():
+        try:
+            venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+        except (OSError, subprocess.CalledProcessError, SystemExit) as error:
+            sys.exit(f"Cannot create {VENV} ({error}). On Debian or Ubuntu, install python3-venv first.")
+    command = [
+        str(PYTHON),
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        "-e",
+        f".[{extras}]",
+    ]
+    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
+        sys.exit("The installation failed, for the reason above. Run this again to retry.")
+    STAMP.write_text(wanted)
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"Warpwise needs Python 3.11 or newer, but this is {sys.version.split()[0]}.")
+    install()
+    if arguments[:1] == ["test"]:
+        return run(["pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]], ROOT)
+    if not arguments or (arguments[0].startswith("-") and arguments != ["--help"]):
+        arguments = ["lab", *arguments]
+    return run(["warpwise", *arguments], Path.cwd())
+
+
+def run(module: list[str], folder: Path) -> int:
+    command = [str(PYTHON), "-m", *module]
+    if os.name != "nt":
+        os.chdir(folder)
+        os.execv(PYTHON, command)
+    process = subprocess.Popen(command, cwd=folder)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the child's to answer
+    return process.wait()
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
