@@ -1,0 +1,112 @@
+"""What only a card can show. These are skipped without one."""
+
+import numpy as np
+import pytest
+from numba import cuda, float32
+
+from tests.support import counting, needs_card, zeros
+from warpwise import check, launch, simulate
+from warpwise.course import stubs
+from warpwise.course.catalog import entries, find
+from warpwise.course.trial import Trial
+from warpwise.gpu.job import Job
+from warpwise.gpu.launcher import WORKER
+from warpwise.ptx import ld_global_v4, st_global_v4
+from warpwise.sim.findings import Fault
+from warpwise.sim.geometry import Geometry
+from warpwise.source.function import capture
+
+pytestmark = needs_card
+
+
+@cuda.jit
+def far_store(out):
+    out[1 << 40] = 1
+
+
+@cuda.jit
+def misaligned_load(out):
+    out[0] = ld_global_v4(out, 1)[0]
+
+
+@cuda.jit
+def spin(flag):
+    while cuda.atomic.add(flag, 0, 0) == 0:
+        pass
+
+
+@cuda.jit
+def swap_pairs(out, a):
+    i = 4 * cuda.grid(1)
+    w, x, y, z = ld_global_v4(a, i)
+    st_global_v4(out, i, (x, w, z, y))
+
+
+def assert_next_check_runs_on_the_card():
+    verdict = check(12, stubs.solution(find(12)))
+    assert verdict.passed and verdict.stages["gpu"].ran
+
+
+@pytest.mark.parametrize(("kernel", "cause"), [(far_store, "not its own"), (misaligned_load, "misaligned")])
+def test_a_fault_leaves_the_next_check_working(kernel, cause):
+    assert_next_check_runs_on_the_card()
+    with pytest.raises(RuntimeError, match=cause):
+        launch(kernel, 1, 1, zeros(8))
+    assert_next_check_runs_on_the_card()
+
+
+def test_a_hang_leaves_the_next_check_working():
+    with pytest.raises(Fault, match="did not finish"):
+        WORKER.run(Job(capture(spin), Geometry.of(1, 1), [zeros(1, np.int32)]), seconds=2)
+    assert_next_check_runs_on_the_card()
+
+
+def test_launch_changes_arrays_in_place_and_prints(capsys):
+    @cuda.jit
+    def scale(a, factor):
+        col, row = cuda.grid(2)
+        a[row, col] *= factor
+        if row == col == 0:
+            print("factor", factor)
+
+    whole = counting((4, 8))
+    launch(scale, 1, (4, 4), whole[:, ::2], 3)
+    np.testing.assert_array_equal(whole, counting((4, 8)) * [3, 1, 3, 1, 3, 1, 3, 1])
+    assert capsys.readouterr().out == "factor 3\n"
+
+
+def test_launch_gives_more_than_48_kb_of_shared_memory():
+    @cuda.jit
+    def reverse(out, a):
+        pool = cuda.shared.array(0, float32)
+        for i in range(cuda.threadIdx.x, a.size, cuda.blockDim.x):
+            pool[i] = a[i]
+        cuda.syncthreads()
+        for i in range(cuda.threadIdx.x, a.size, cuda.blockDim.x):
+            out[i] = pool[a.size - 1 - i]
+
+    out, a = zeros(15_000), counting(15_000)
+    launch(reverse, 1, 256, out, a, shared_bytes=a.nbytes)
+    np.testing.assert_array_equal(out, a[::-1])
+
+
+@pytest.mark.filterwarnings("ignore:Grid size")
+@pytest.mark.parametrize("start", [lambda *a: launch(swap_pairs, 1, 8, *a), lambda *a: swap_pairs[1, 8](*a)])
+def test_instructions_work_on_device_arrays_in_this_process(start):
+    out = cuda.to_device(zeros(32))
+    start(out, cuda.to_device(counting(32)))
+    np.testing.assert_array_equal(out.copy_to_host(), counting((16, 2))[:, ::-1].ravel())
+
+
+def test_the_simulator_refuses_device_arrays():
+    with pytest.raises(TypeError, match="on the GPU"):
+        simulate(swap_pairs, 1, 1, cuda.to_device(zeros(4)), zeros(4))
+
+
+@pytest.mark.parametrize("entry", entries(), ids=lambda entry: entry.slug)
+def test_occupancy_equals_the_drivers(entry):
+    *_, case = entry.puzzle.cases(np.random.default_rng(0))
+    trial = Trial(entry.puzzle, case, stubs.solution(entry))
+    trial.simulate()
+    outcome, _ = WORKER.run(Job(trial.kernel, case.geometry, trial.fresh_arguments()), seconds=10)
+    assert trial.run.resources().blocks_per_sm in (outcome.blocks_per_sm, None)

@@ -1,0 +1,46 @@
+"""Helpers that the tests share."""
+
+import inspect
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from warpwise.gpu import machine
+
+ROOT = Path(__file__).parents[1]
+
+needs_compiler = pytest.mark.skipif(bool(machine.compiler_problem()), reason="needs the CUDA toolchain")
+needs_card = pytest.mark.skipif(not machine.card() or bool(machine.compiler_problem()), reason="needs a GPU")
+
+
+def zeros(shape, dtype=np.float32):
+    return np.zeros(shape, dtype)
+
+
+def counting(shape, dtype=np.float32):
+    return np.arange(1, np.prod(shape) + 1).astype(dtype).reshape(shape)
+
+
+def marked_lines(*kernels):
+    """The numbers of the lines that end in `# here`."""
+    sources = (inspect.getsourcelines(kernel.py_func) for kernel in kernels)
+    return tuple(n for lines, first in sources for n, line in enumerate(lines, first) if line.endswith("# here\n"))
+
+
+def assert_finding(run, kind, *kernels, says=""):
+    """The first finding has this kind, names exactly the marked lines, and says this."""
+    assert run.findings, "no finding"
+    finding = run.findings[0]
+    assert (finding.kind, finding.lines) == (kind, marked_lines(*kernels)), finding
+    assert says in finding.message
+
+
+def python(*arguments, cwd=ROOT, checkout=ROOT, timeout=300, **environment):
+    """Run Python in a new process, on the package in `checkout`."""
+    variables = os.environ | {"PYTHONPATH": str(checkout / "checker"), "PYTHONUTF8": "1"} | environment
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, env=variables, capture_output=True, encoding="utf-8", timeout=timeout)
