@@ -26,7 +26,7 @@ def far_store(out):
 
 @cuda.jit
 def misaligned_load(out):
-    out[0] = ld_global_v4(out, 1)[0]
+    st_global_v4(out, 0, ld_global_v4(out, 1))
 
 
 @cuda.jit

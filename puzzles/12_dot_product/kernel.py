@@ -1,0 +1,22 @@
+"""Puzzle 12 dot_product
+
+Store the dot product of `a` and `b` in `out[0]`, so that `out[0] = a @ b`. You have one block. Its
+number of threads is a power of two, at most 256 and at least `size`.
+
+- Each thread makes at most 2 reads in global memory.
+- Each block makes at most 1 write in global memory.
+- No serial sums: the longest run of shared-memory reads that must wait for each other, in one
+  thread or across barriers, is at most 6 × log₂(threads in a block) + 8.
+
+Check it with: warpwise check 12
+"""
+
+from numba import cuda, float32
+
+MAX_THREADS = 256
+
+
+@cuda.jit
+def dot_product_kernel(out, a, b, size):
+    cache = cuda.shared.array(MAX_THREADS, float32)
+    # Your code here (about 11 lines).

@@ -1,0 +1,22 @@
+"""Puzzle 14 axis_sum
+
+Sum each row of `a`, so that `out = a.sum(axis=1)`. Block `r` of a 1D grid has row `r`. Its number
+of threads is a power of two up to 256, and a row may be shorter or longer than that.
+
+- Each thread makes at most ⌈columns ÷ threads⌉ reads in global memory.
+- Each block makes at most 1 write in global memory.
+- No serial sums: the longest run of shared-memory reads that must wait for each other, in one
+  thread or across barriers, is at most 6 × log₂(threads in a block) + 8.
+
+Check it with: warpwise check 14
+"""
+
+from numba import cuda, float32
+
+MAX_THREADS = 256
+
+
+@cuda.jit
+def axis_sum_kernel(out, a):
+    cache = cuda.shared.array(MAX_THREADS, float32)
+    # Your code here (about 15 lines).

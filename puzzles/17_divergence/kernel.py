@@ -1,0 +1,34 @@
+"""Puzzle 17 divergence
+
+Store the sum of each block's part of `a` in `out[block]`, as the interleaved kernel above does, but
+keep the working threads together. A block has 64, 128 or 256 threads. Try to add the same pairs of
+cells, and change only which thread adds them.
+
+- In any one store to shared memory, at most 1 warp of a block is only partly active.
+- Each thread makes at most 1 read in global memory.
+- Each block makes at most 1 write in global memory.
+- No serial sums: the longest run of shared-memory reads that must wait for each other, in one
+  thread or across barriers, is at most 6 × log₂(threads in a block) + 8.
+
+Check it with: warpwise check 17
+"""
+
+from numba import cuda, float32
+
+MAX_THREADS = 256
+
+
+@cuda.jit
+def divergence_kernel(out, a):
+    cache = cuda.shared.array(MAX_THREADS, float32)
+    t = cuda.threadIdx.x
+    i = cuda.grid(1)
+    cache[t] = a[i] if i < a.size else float32(0)
+    cuda.syncthreads()
+    stride = 1
+    while stride < cuda.blockDim.x:
+        # Your code here (about 3 lines): one step of the sum.
+        cuda.syncthreads()
+        stride *= 2
+    if t == 0:
+        out[cuda.blockIdx.x] = cache[0]

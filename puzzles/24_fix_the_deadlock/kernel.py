@@ -1,0 +1,44 @@
+"""Puzzle 24 fix_the_deadlock
+
+This kernel is meant to give each element the sum of all the other elements in its block. Blocks of
+1 to 8 whole warps cover `a`. It has two faults, and either can hang a card. Repair both.
+
+- Each thread makes at most 1 read in global memory.
+- Each thread makes at most 1 write in global memory.
+- No serial sums: the longest run of shared-memory reads that must wait for each other, in one
+  thread or across barriers, is at most 6 × log₂(threads in a block) + 8.
+
+Check it with: warpwise check 24
+"""
+
+from numba import cuda, float32
+
+FULL = 0xFFFFFFFF
+MAX_WARPS = 8
+
+
+@cuda.jit
+def fix_the_deadlock_kernel(out, a):
+    partial = cuda.shared.array(MAX_WARPS, float32)
+    whole = cuda.shared.array(1, float32)
+    t = cuda.threadIdx.x
+    i = cuda.grid(1)
+    value = a[i] if i < a.size else float32(0)
+
+    total = value
+    for offset in (16, 8, 4, 2, 1):
+        if cuda.laneid < offset:
+            total += cuda.shfl_down_sync(FULL, total, offset)
+    if cuda.laneid == 0:
+        partial[t // 32] = total
+    cuda.syncthreads()
+
+    if t == 0:
+        total = float32(0)
+        for warp in range(cuda.blockDim.x // 32):
+            total += partial[warp]
+        whole[0] = total
+        cuda.syncthreads()
+
+    if i < a.size:
+        out[i] = whole[0] - value

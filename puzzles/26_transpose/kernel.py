@@ -1,0 +1,25 @@
+"""Puzzle 26 transpose
+
+Transpose a matrix of any shape, so that `out = a.T`. Each 32×32 tile of `a` has a block of 32×8
+threads, with `blockIdx.x` along the columns of `a`. So a thread moves four elements.
+
+- Loads and stores each move at most 1.5 times as many sectors as the data fills.
+- No bank conflicts.
+- The work is shared evenly: no thread reads more of `a` than 4 times its share (elements ÷ threads,
+  rounded up).
+
+Check it with: warpwise check 26
+"""
+
+from numba import cuda, float32
+
+TILE = 32
+ROWS = 8
+# Your code here (1 line): any constants that you need.
+
+
+@cuda.jit
+def transpose_kernel(out, a):
+    top, left = cuda.blockIdx.y * TILE, cuda.blockIdx.x * TILE
+    x = cuda.threadIdx.x
+    # Your code here (about 8 lines).
