@@ -4,6 +4,7 @@ import contextlib
 import functools
 import warnings
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,12 +23,10 @@ def compile_kernel(kernel: Function, arguments: Sequence[Any]) -> str:
     """Returns the linker's log. Raises `Fault` if the kernel is to blame, and `NoGpu` if the toolchain is."""
     if problem := compiler_problem():
         raise NoGpu(problem)
-    types = argument_types(arguments)
-    key = fingerprint(kernel), types
+    key = fingerprint(kernel), argument_types(arguments)
     if key not in _logs:
         try:
-            with _pretend_card():
-                _logs[key] = link(dispatcher(kernel), types)[1]
+            _logs[key] = link(kernel, arguments)[1]
         except Exception as error:
             if problem := _toolchain_problem():
                 raise NoGpu(problem) from None
@@ -56,40 +55,49 @@ def argument_types(arguments: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(map(typeof, arguments))
 
 
-def link(kernel: Any, types: tuple[Any, ...], output: str = "cubin") -> tuple[bytes, str]:
+def link(kernel: Function, arguments: Sequence[Any], output: str = "cubin") -> tuple[bytes, str]:
     """The linked code and the linker's log, by the route that a launch takes. Only linking checks inline PTX."""
     from cuda.core import Linker, LinkerOptions, ObjectCode
     from numba import cuda
 
     capability = (*HOPPER, "a") if target() == HOPPER else target()
-    options = {name: kernel.targetoptions.get(name) for name in ("fastmath", "launch_bounds")}
-    with warnings.catch_warnings(action="ignore"):
+    options = {name: kernel.options.get(name) for name in ("fastmath", "launch_bounds")}
+    with _pretend_card(), warnings.catch_warnings(action="ignore"):
         parts, _ = cuda.compile_all(
-            kernel.py_func,
-            cuda.void(*types),
+            dispatcher(kernel).py_func,
+            cuda.void(*argument_types(arguments)),
             device=False,
             abi="numba",
             cc=capability,
             output="ltoir",
             **options,
         )
-    linker = Linker(
-        *(part if isinstance(part, ObjectCode) else ObjectCode.from_ltoir(part) for part in parts),
-        options=LinkerOptions(
-            arch="sm_" + "".join(map(str, capability)),
-            max_register_count=kernel.targetoptions.get("max_registers"),
-            link_time_optimization=True,
-            ptx=output == "ptx" or None,
-            ptxas_options=["-v"],
-            no_cache=True,
-        ),
+    objects = [part if isinstance(part, ObjectCode) else ObjectCode.from_ltoir(part) for part in parts]
+    objects += _runtime_support(kernel, capability)
+    settings = LinkerOptions(
+        arch="sm_" + "".join(map(str, capability)),
+        max_register_count=kernel.options.get("max_registers"),
+        link_time_optimization=True,
+        ptx=output == "ptx" or None,
+        ptxas_options=["-v"],
+        no_cache=True,
     )
+    linker = Linker(*objects, options=settings)
     return linker.link(output).code, linker.get_info_log()
 
 
-def ptx_of(kernel: Function, arguments: Sequence[Any]) -> str:
-    with _pretend_card():
-        return link(dispatcher(kernel), argument_types(arguments), "ptx")[0].decode()
+def _runtime_support(kernel: Function, capability: tuple[Any, ...]) -> Iterator[Any]:
+    """What a launch links in by itself, but `compile_all` leaves out."""
+    from cuda.core import ObjectCode
+    from numba import cuda
+    from numba.cuda.cudadrv import libs, nvrtc
+
+    source = "".join(line for function in kernel.family() for line in function.lines)
+    if "this_grid" in source:
+        yield ObjectCode.from_library(libs.get_cudalib("cudadevrt", static=True))
+    if "reshape" in source:
+        helper = Path(cuda.__file__).with_name("reshape_funcs.cu")
+        yield nvrtc.compile(helper.read_text(), helper.name, capability, ltoir=True)[0]
 
 
 @contextlib.contextmanager
@@ -108,10 +116,8 @@ def _pretend_card() -> Iterator[None]:
 @functools.cache
 def _toolchain_problem() -> str | None:
     """If not even an empty kernel compiles, an error says nothing about the student's."""
-    from numba import cuda
-
     try:
-        link(cuda.jit(lambda: None), ())
+        link(Function("empty", "<empty>", 1, ("def empty(): pass\n",), {}), ())
     except Exception as error:
         return f"the CUDA toolchain is broken: {first_line(error)}"
     return None

@@ -13,6 +13,7 @@ _SENTENCES = {
     r"No implementation of function[^\n]*\n\s*\n?\s*>>> (\w+)\((.*)\)": "`{0}` does not accept ({1})",
     r"Cannot cast (\S+) to (\S+?):": "a {0} cannot be converted to {1}",
     r"uses too much shared data": "the shared arrays are too large for this card",
+    r"ptxas[^\n]*?(?:fatal|error) *: ([^\n]+)": "the assembler says: {0}",
 }
 
 

@@ -51,7 +51,8 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
     if path := _paths().get(id(thing)):
         return Name(path)
     if isinstance(thing, ModuleType):
-        return Static(thing)
+        path = thing.__name__.removeprefix("numba.")  # numba-cuda swaps some stubs for modules as it loads
+        return Name(path) if path in _NAMESPACES else Static(thing)
     if isinstance(thing, FunctionType):
         builder.refuse(f"`{name}` is an ordinary Python function", "Put `@cuda.jit(device=True)` above it.")
     if isinstance(thing, list | dict | set):

@@ -1,0 +1,92 @@
+"""Records what a real card does, for the tests in this folder. Needs a GPU, and `ncu` for the counters.
+
+PYTHONPATH=checker python -m tests.hardware.record FOLDER [language] [counters] [random]
+"""
+
+import csv
+import json
+import multiprocessing
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from tests.hardware import language, patterns, random_kernels
+from tests.hardware.test_random_kernels import COMPARED, SAMPLE_SIZE, compare
+from warpwise.gpu.job import Job, perform
+from warpwise.gpu.machine import require_card
+from warpwise.sim.geometry import Geometry
+from warpwise.source.function import capture
+
+RANDOM_KERNELS = 1000
+METRICS = {
+    f"{space}_{kind}_{count}": metric.format(suffix)
+    for kind, suffix in (("load", "ld"), ("store", "st"))
+    for space, count, metric in (
+        ("global", "requests", "l1tex__t_requests_pipe_lsu_mem_global_op_{}.sum"),
+        ("global", "sectors", "l1tex__t_sectors_pipe_lsu_mem_global_op_{}.sum"),
+        ("shared", "wavefronts", "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_{}.sum"),
+        ("shared", "conflicts", "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_{}.sum"),
+    )
+}
+
+
+def on_card(kernel, grid, block, arguments, shared_bytes=0):
+    return perform(Job(capture(kernel), Geometry.of(grid, block), arguments, shared_bytes)).arrays
+
+
+def record_language(folder):
+    results = {}
+    for case in language.CASES:
+        arrays = on_card(case.kernel, case.grid, case.block, case.make_args(), case.shared_bytes)
+        results |= {f"{case.name}/{position}": array for position, array in arrays.items()}
+    np.savez_compressed(folder / "language.npz", **results)
+
+
+def record_counters(folder):
+    log = folder / "ncu.csv"
+    options = ["--csv", "--page", "raw", "--log-file", log, "--clock-control", "none", "--metrics", ",".join(METRICS.values())]
+    subprocess.run(["ncu", *options, sys.executable, "-m", "tests.hardware.record", folder, "profiled"], check=True)
+    _units, *rows = csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"'))
+    log.unlink()
+    counters = {
+        name: {count: int(float(row[metric].replace(",", ""))) for count, metric in METRICS.items()}
+        for (name, _, _), row in zip(patterns.launches(), rows, strict=True)
+    }
+    lines = (f" {json.dumps(name)}: {json.dumps(counts)}" for name, counts in counters.items())
+    (folder / "counters.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def run_profiled(folder):
+    for _, kernel, arguments in patterns.launches():
+        on_card(kernel, 1, 32, arguments)
+
+
+def try_seed(seed):
+    source = random_kernels.generate(seed)
+    arrays = on_card(random_kernels.kernel(source), random_kernels.GRID, random_kernels.BLOCK, random_kernels.arguments())
+    recorded = {name: arrays[position] for name, position in COMPARED.items()}
+    try:
+        return source, recorded, compare(source, recorded)
+    except AssertionError:
+        print(f"seed {seed} disagrees")
+        return source, recorded, None
+
+
+def record_random(folder):
+    """Compares them all, and keeps the first few, with any that disagree."""
+    with multiprocessing.get_context("spawn").Pool(12) as pool:
+        outcomes = pool.map(try_seed, range(RANDOM_KERNELS), chunksize=5)
+    agreed = [differing for _, _, differing in outcomes if differing is not None]
+    print(f"{len(agreed)} of {len(outcomes)} agree; {sum(agreed):,} loose floats differ, within their bounds")
+    kept = [each for seed, each in enumerate(outcomes) if seed < SAMPLE_SIZE or each[2] is None]
+    arrays = {name: np.stack([recorded[name] for _, recorded, _ in kept]) for name in COMPARED}
+    np.savez_compressed(folder / "random_kernels.npz", sources=[source for source, _, _ in kept], **arrays)
+
+
+if __name__ == "__main__":
+    parts = {"language": record_language, "counters": record_counters, "random": record_random}
+    print(require_card())
+    for part in sys.argv[2:] or parts:
+        (parts | {"profiled": run_profiled})[part](Path(sys.argv[1]))
