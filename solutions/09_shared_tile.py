@@ -8,16 +8,17 @@ to leave out the barrier, which works only when the threads happen to run in a l
 
 from numba import cuda, float32
 
-TILE = 16
+MAX_SIDE = 16
 
 
 @cuda.jit
 def shared_tile_kernel(out, a):
-    tile = cuda.shared.array((TILE, TILE), float32)
+    tile = cuda.shared.array((MAX_SIDE, MAX_SIDE), float32)
+    side = cuda.blockDim.x
     col, row = cuda.grid(2)
     x, y = cuda.threadIdx.x, cuda.threadIdx.y
     # gap
     tile[y, x] = a[row, col]
     cuda.syncthreads()
-    out[row, col] = tile[y, TILE - 1 - x]
+    out[row, col] = tile[y, side - 1 - x]
     # end gap

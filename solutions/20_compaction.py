@@ -7,7 +7,7 @@ The usual mistake is to take the ballot under `if keep`. The lanes that say no h
 so do those past the end of `a`.
 """
 
-from numba import cuda, float32, int32, uint32
+from numba import cuda, float32, int32
 
 FULL = 0xFFFFFFFF
 MAX_WARPS = 8
@@ -21,11 +21,11 @@ def compaction_kernel(out, count, a):
     value = a[t] if t < a.size else float32(0)
     keep = value > 0
     # gap
-    votes = uint32(cuda.ballot_sync(FULL, keep))
+    votes = cuda.ballot_sync(FULL, keep)
     if cuda.laneid == 0:
         kept[warp] = cuda.popc(votes)
     cuda.syncthreads()
-    place = int32(cuda.popc(votes & cuda.lanemask_lt()))
+    place = cuda.popc(votes & cuda.lanemask_lt())
     for earlier in range(warp):
         place += kept[earlier]
     if keep:

@@ -28,7 +28,9 @@ def counting(shape, dtype=np.float32):
 def marked_lines(*kernels):
     """The numbers of the lines that end in `# here`."""
     sources = (inspect.getsourcelines(kernel.py_func) for kernel in kernels)
-    return tuple(n for lines, first in sources for n, line in enumerate(lines, first) if line.endswith("# here\n"))
+    return tuple(
+        n for lines, first in sources for n, line in enumerate(lines, first) if line.endswith("# here\n")
+    )
 
 
 def assert_finding(run, kind, *kernels, says=""):
@@ -43,4 +45,6 @@ def python(*arguments, cwd=ROOT, checkout=ROOT, timeout=300, **environment):
     """Run Python in a new process, on the package in `checkout`."""
     variables = os.environ | {"PYTHONPATH": str(checkout / "checker"), "PYTHONUTF8": "1"} | environment
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, cwd=cwd, env=variables, capture_output=True, encoding="utf-8", timeout=timeout)
+    return subprocess.run(
+        command, cwd=cwd, env=variables, capture_output=True, encoding="utf-8", timeout=timeout
+    )

@@ -8,7 +8,7 @@ from warpwise.course.rules import own_cell_only
 
 
 def cases(rng: Generator) -> Iterator[Case]:
-    yield Case(a=small(rng, 4, 8), grid=(2, 1), block=(4, 4), constants={"TILE": 4})
+    yield Case(a=small(rng, 4, 8), grid=(2, 1), block=(4, 4))
     for shape in [(32, 48), (128, 128)]:
         yield Case(a=distinct(rng, *shape), grid=blocks_for(shape, (16, 16)), block=(16, 16))
 
@@ -18,9 +18,9 @@ def mirrored(a: np.ndarray, block: int) -> np.ndarray:
 
 
 PUZZLE = Puzzle(
-    task="Mirror each `TILE`×`TILE` tile of `a` from left to right, and store it at the same place in "
-    "`out`. Each tile has a block of `TILE`×`TILE` threads, and the tiles fit the matrix exactly. The "
-    "check sets `TILE` to 4 for the case that it draws, then to 16 for matrices up to 128×128.",
+    task="Mirror each tile of `a` from left to right, and store it at the same place in `out`. Each tile has a "
+    "square block of its own size, `side`×`side`, and the tiles fit the matrix exactly. `side` is 4 in the first "
+    "case, and then 16, for matrices up to 128×128.",
     reference=mirrored,
     cases=cases,
     rules=[own_cell_only()],

@@ -5,8 +5,8 @@ number of threads is a power of two, at most 256 and at least `size`.
 
 - Each thread makes at most 2 reads in global memory.
 - Each block makes at most 1 write in global memory.
-- No serial sums: the longest run of shared-memory reads that must wait for each other, in one
-  thread or across barriers, is at most 6 × log₂(threads in a block) + 8.
+- Values are not added up one by one. The check counts the reads of shared memory that have to
+  happen one after another, and allows 6 × log₂(threads in a block) + 8, which is plenty for a tree.
 
 Check it with: warpwise check 12
 """

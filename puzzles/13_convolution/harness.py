@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from warpwise.course.harness import Case, Puzzle, blocks_for, distinct, small
-from warpwise.course.rules import global_reads, global_writes
+from warpwise.course.rules import Limit, global_reads, global_writes
 
 
 def cases(rng: Generator) -> Iterator[Case]:
@@ -19,12 +19,16 @@ PUZZLE = Puzzle(
     "thread for each element.",
     reference=lambda a, weights: np.correlate(np.pad(a, 2), weights),
     cases=cases,
-    rules=[global_reads(per_thread=3, of="a"), global_writes(per_thread=1)],
+    rules=[
+        global_reads(per_thread=3, of="a"),
+        global_reads(per_block=Limit("threads + 4", lambda case: case.geometry.block_threads + 4), of="a"),
+        global_writes(per_thread=1),
+    ],
     hints=[
         "A block of 4 threads makes 4 outputs. How many elements of `a` do those need, and which are they?",
-        "Let `window[j]` hold `a[first - RADIUS + j]`, where `first` is the block's first index, or 0 if "
-        "that is outside `a`. There are `blockDim.x + 2 * RADIUS` cells, so a few threads must load more "
-        "than one.",
+        "Let `window[j]` hold `a[first - RADIUS + j]`, where `first` is the block's first index. Where that "
+        "element does not exist, store the value 0. There are `blockDim.x + 2 * RADIUS` cells, so a few "
+        "threads must load more than one.",
         "Fill it with `for j in range(t, cuda.blockDim.x + 2 * RADIUS, cuda.blockDim.x)`. After a "
         "barrier, a thread with `i < a.size` sums `weights[k] * window[t + k]`.",
     ],

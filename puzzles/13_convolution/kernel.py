@@ -5,6 +5,7 @@ Slide five `weights` along `a`: `out[i]` is the sum of `weights[k] * a[i - 2 + k
 each element.
 
 - Each thread makes at most 3 reads of `a`.
+- Each block makes at most threads + 4 reads of `a`.
 - Each thread makes at most 1 write in global memory.
 
 Check it with: warpwise check 13

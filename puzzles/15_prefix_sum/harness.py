@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-import numpy as np
 from numpy.random import Generator
 
 from warpwise.course.harness import Case, Puzzle, blocks_for, distinct, per_group, small

@@ -5,12 +5,11 @@ from numpy.random import Generator
 from warpwise.course.harness import Case, Puzzle, blocks_for, distinct, small
 from warpwise.course.rules import Limit, global_reads
 
-
 TILE = 8
 
 
 def cases(rng: Generator) -> Iterator[Case]:
-    yield Case(a=small(rng, 2, 3), b=small(rng, 3, 4), block=(TILE, TILE))
+    yield Case(a=small(rng, 2, 10), b=small(rng, 10, 3), block=(TILE, TILE))
     for m, k, n in [(8, 16, 8), (5, 11, 13), (19, 27, 22), (26, 5, 9)]:
         grid = blocks_for((m, n), (TILE, TILE))
         yield Case(a=distinct(rng, m, k), b=distinct(rng, k, n), grid=grid, block=(TILE, TILE))

@@ -19,7 +19,7 @@ PUZZLE = Puzzle(
     reference=lambda a, block: per_group(a, block).sum(axis=1),
     cases=cases,
     rules=[
-        whole_warps(partial_per_store=1),
+        whole_warps(partial=1),
         global_reads(per_thread=1),
         global_writes(per_block=1),
         logarithmic_depth(),

@@ -4,11 +4,11 @@ Store the sum of each block's part of `a` in `out[block]`, as the interleaved ke
 keep the working threads together. A block has 64, 128 or 256 threads. Try to add the same pairs of
 cells, and change only which thread adds them.
 
-- In any one store to shared memory, at most 1 warp of a block is only partly active.
+- In any one read or write of shared memory, at most 1 warp of a block is only partly active.
 - Each thread makes at most 1 read in global memory.
 - Each block makes at most 1 write in global memory.
-- No serial sums: the longest run of shared-memory reads that must wait for each other, in one
-  thread or across barriers, is at most 6 × log₂(threads in a block) + 8.
+- Values are not added up one by one. The check counts the reads of shared memory that have to
+  happen one after another, and allows 6 × log₂(threads in a block) + 8, which is plenty for a tree.
 
 Check it with: warpwise check 17
 """

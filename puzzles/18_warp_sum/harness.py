@@ -19,9 +19,9 @@ def sums(a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 PUZZLE = Puzzle(
-    task="Each warp has 32 consecutive elements of `a`. Store their sum in `totals[i // 32]`, and give "
-    "each element the sum of the other 31: `others[i] = totals[i // 32] - a[i]`. Blocks are whole "
-    "warps, and the last may reach past the end of `a`. Get `totals` by shuffling down, and `others` "
+    task="Each warp has 32 consecutive elements of `a`. Store their sum in `totals[i // 32]`, and give each "
+    "element the sum of the other 31: `others[i] = totals[i // 32] - a[i]`. Blocks are whole warps, and the "
+    "last may reach past the end of `a`. To practise both trees, get `totals` by shuffling down and `others` "
     "with the butterfly.",
     reference=sums,
     cases=cases,
@@ -33,8 +33,8 @@ PUZZLE = Puzzle(
         "down by each, which lane has the whole sum?",
         "Every lane has to make every shuffle, even past the end of `a`, so keep the shuffles out of any "
         "`if`. Guard only the writes.",
-        "For `offset` in `(16, 8, 4, 2, 1)`, do `down += cuda.shfl_down_sync(FULL, down, offset)`, and "
-        "the same with `shfl_xor_sync` on a second variable. Lane 0 writes `down`; every lane in range "
-        "writes the second variable minus `value`.",
+        "For `offset` in `(16, 8, 4, 2, 1)`, do `down += cuda.shfl_down_sync(FULL, down, offset)`, and the "
+        "same with `shfl_xor_sync` on a second variable. Under `if i < a.size`, lane 0 writes `down`, and every "
+        "lane writes the second variable minus `value`.",
     ],
 )

@@ -32,7 +32,7 @@ PUZZLE = Puzzle(
     cases=cases,
     outputs=("out", "count"),
     rules=[
-        calls("ballot_sync"),
+        calls("ballot", "`cuda.ballot_sync`"),
         global_reads(per_thread=1),
         global_writes(per_thread=2),
         logarithmic_depth(),
@@ -40,9 +40,8 @@ PUZZLE = Puzzle(
     hints=[
         "An element's place in `out` is the number of kept elements before it. Some of those are in its "
         "own warp, and the rest in earlier warps. How can a ballot count the first kind?",
-        "With `votes = uint32(cuda.ballot_sync(FULL, keep))`, the kept lanes below this one number "
-        "`cuda.popc(votes & cuda.lanemask_lt())`. Let lane 0 of each warp store `cuda.popc(votes)` in "
-        "`kept[warp]`.",
+        "With `votes = cuda.ballot_sync(FULL, keep)`, the kept lanes below this one number "
+        "`cuda.popc(votes & cuda.lanemask_lt())`. Let lane 0 of each warp store `cuda.popc(votes)` in `kept[warp]`.",
         "After a barrier, add `kept[w]` for each `w` below your own warp. If you keep your value, write "
         "it at that place. The block's last thread knows the total: its place, plus 1 if it keeps its "
         "own.",

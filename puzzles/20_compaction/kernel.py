@@ -7,13 +7,13 @@ warps, with at least a thread for each element.
 - Use `cuda.ballot_sync`.
 - Each thread makes at most 1 read in global memory.
 - Each thread makes at most 2 writes in global memory.
-- No serial sums: the longest run of shared-memory reads that must wait for each other, in one
-  thread or across barriers, is at most 6 × log₂(threads in a block) + 8.
+- Values are not added up one by one. The check counts the reads of shared memory that have to
+  happen one after another, and allows 6 × log₂(threads in a block) + 8, which is plenty for a tree.
 
 Check it with: warpwise check 20
 """
 
-from numba import cuda, float32, int32, uint32
+from numba import cuda, float32, int32
 
 FULL = 0xFFFFFFFF
 MAX_WARPS = 8

@@ -6,7 +6,6 @@ from numpy.random import Generator
 from warpwise.course.harness import Case, Puzzle
 from warpwise.course.rules import even_work, global_atomics
 
-
 BINS = 8
 
 

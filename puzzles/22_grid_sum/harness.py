@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from numpy.random import Generator
 
 from warpwise.course.harness import Case, Puzzle, distinct, small
-from warpwise.course.rules import even_work, global_atomics, logarithmic_depth
+from warpwise.course.rules import calls, even_work, global_atomics, logarithmic_depth
 
 
 def cases(rng: Generator) -> Iterator[Case]:
@@ -18,7 +18,7 @@ PUZZLE = Puzzle(
     reference=lambda a: [a.sum()],
     cases=cases,
     zeroed=("out",),
-    rules=[global_atomics(per_block=1), even_work(of="a"), logarithmic_depth()],
+    rules=[global_atomics(per_block=1), calls("shfl", "shuffles"), even_work(of="a"), logarithmic_depth()],
     view="lanes",
     hints=[
         "There are four levels: thread, warp, block and grid. Which tool from an earlier puzzle combines "

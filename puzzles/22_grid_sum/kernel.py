@@ -4,10 +4,11 @@ Add the sum of `a`, of any length, to `out[0]`, which starts at zero. The grid h
 blocks, each of 1 to 32 whole warps.
 
 - Each block makes at most 1 atomic in global memory.
+- Use shuffles.
 - The work is shared evenly: no thread reads more of `a` than its share (elements ÷ threads, rounded
   up).
-- No serial sums: the longest run of shared-memory reads that must wait for each other, in one
-  thread or across barriers, is at most 6 × log₂(threads in a block) + 8.
+- Values are not added up one by one. The check counts the reads of shared memory that have to
+  happen one after another, and allows 6 × log₂(threads in a block) + 8, which is plenty for a tree.
 
 Check it with: warpwise check 22
 """

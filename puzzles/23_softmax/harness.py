@@ -6,7 +6,6 @@ from numpy.random import Generator
 from warpwise.course.harness import Case, Puzzle, Tolerance, blocks_for, distinct, small
 from warpwise.course.rules import Limit, global_reads, reads_per_element
 
-
 ROUNDOFF = 2.0**-24
 
 

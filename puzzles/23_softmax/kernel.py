@@ -15,7 +15,7 @@ import math
 from numba import cuda, float32
 
 FULL = 0xFFFFFFFF
-LOWEST = -3.0e38
+LOWEST = -3.0e38  # not -inf, since -inf minus -inf is NaN
 
 
 @cuda.jit(device=True)

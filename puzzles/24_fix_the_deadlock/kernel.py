@@ -1,12 +1,12 @@
 """Puzzle 24 fix_the_deadlock
 
 This kernel is meant to give each element the sum of all the other elements in its block. Blocks of
-1 to 8 whole warps cover `a`. It has two faults, and either can hang a card. Repair both.
+1 to 8 whole warps cover `a`. In two places, threads wait for others that never come. Repair both.
 
 - Each thread makes at most 1 read in global memory.
 - Each thread makes at most 1 write in global memory.
-- No serial sums: the longest run of shared-memory reads that must wait for each other, in one
-  thread or across barriers, is at most 6 × log₂(threads in a block) + 8.
+- Values are not added up one by one. The check counts the reads of shared memory that have to
+  happen one after another, and allows 6 × log₂(threads in a block) + 8, which is plenty for a tree.
 
 Check it with: warpwise check 24
 """

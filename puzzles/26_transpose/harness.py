@@ -7,7 +7,7 @@ from warpwise.course.rules import coalesced, even_work, no_bank_conflicts
 
 
 def cases(rng: Generator) -> Iterator[Case]:
-    yield Case(a=small(rng, 16, 8), block=(32, 8))
+    yield Case(a=small(rng, 8, 16), block=(32, 8))
     for shape in [(32, 32), (45, 70), (96, 160)]:
         yield Case(a=distinct(rng, *shape), grid=blocks_for(shape, (32, 32)), block=(32, 8))
 
@@ -18,7 +18,6 @@ PUZZLE = Puzzle(
     reference=lambda a: a.T,
     cases=cases,
     rules=[coalesced(slack=1.5), no_bank_conflicts(), even_work(of="a", times=4)],
-    view="banks",
     hints=[
         "`x` has to run along a row of `a` when you read, and along a row of `out` when you write. Where "
         "does the tile that starts at `a[top, left]` start in `out`?",

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from warpwise.course.harness import Case, Puzzle, distinct, small
-from warpwise.course.rules import even_work, loads_in_flight, wide_accesses
+from warpwise.course.rules import coalesced, even_work, loads_in_flight, wide_accesses
 
 
 def cases(rng: Generator) -> Iterator[Case]:
@@ -28,7 +28,12 @@ PUZZLE = Puzzle(
     reference=lambda a, b: a + b,
     cases=cases,
     gpu_cases=gpu_cases,
-    rules=[wide_accesses(128), loads_in_flight(of="a", long_share=64), even_work(of="a", spare=36)],
+    rules=[
+        wide_accesses(128),
+        coalesced(slack=1.5, spare=6),
+        loads_in_flight(of="a", long_share=64),
+        even_work(of="a", spare=36),
+    ],
     view="sectors",
     hints=[
         "Count in vectors, not in elements. With 22 elements, how many whole vectors are there, where "

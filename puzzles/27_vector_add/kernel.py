@@ -6,9 +6,11 @@ check goes on to 10⁸ elements, with as many blocks as the card holds at once, 
 NumPy.
 
 - Every global access moves 128 bits, except in the tail after the last whole vector.
-- A thread with a long share of `a` loads from it at least twice before it stores.
+- Loads and stores each move at most 1.5 times as many sectors as the data fills, plus 6 for the
+  tail.
+- Where a thread has 64 elements or more, it mostly loads from `a` at least twice before it stores.
 - The work is shared evenly: no thread reads more of `a` than its share (elements ÷ threads, rounded
-  up), plus 36.
+  up), plus 36 for rounding up to whole groups.
 
 Check it with: warpwise check 27
 """

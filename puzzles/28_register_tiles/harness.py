@@ -5,12 +5,11 @@ from numpy.random import Generator
 from warpwise.course.harness import Case, Puzzle, blocks_for, distinct, small
 from warpwise.course.rules import Limit, global_reads, no_spills, shared_reads_per_product
 
-
 TILE, DEPTH, SIDE = 32, 8, 8
 
 
 def cases(rng: Generator) -> Iterator[Case]:
-    yield Case(a=small(rng, 12, 3), b=small(rng, 3, 16), block=(SIDE, SIDE))
+    yield Case(a=small(rng, 32, 8), b=small(rng, 8, 32), block=(SIDE, SIDE))
     for m, k, n in [(32, 16, 32), (37, 11, 70), (70, 13, 33)]:
         grid = blocks_for((m, n), (TILE, TILE))
         yield Case(a=distinct(rng, m, k), b=distinct(rng, k, n), grid=grid, block=(SIDE, SIDE))

@@ -3,7 +3,8 @@
 Compute `out = a @ b` with a block of 8×8 threads for each 32×32 tile of `out`, so that a thread
 owns 4×4 outputs. Loading the tiles and storing the results are written. Write the products.
 
-- At most 0.5 reads of shared memory for each multiply-add.
+- At most 0.5 reads of shared memory for each multiply-add. A compiler may merge repeated reads, but
+  you cannot count on it, so they are counted as written.
 - Each thread makes at most 8 × ⌈K ÷ 8⌉ reads in global memory.
 - Everything stays in registers: no spills. Index local arrays only in loops of a fixed length.
 

@@ -1,5 +1,6 @@
 """Kernels that between them use each part of the language that the 61 recorded kernels do not."""
 
+import cmath
 import enum
 import math
 import operator
@@ -70,16 +71,40 @@ for dtype in (F32, F64):
     # The CUDA programming guide allows its least exact function, tgamma, 10 units in the last place.
     ulps = {"rtol": 11 * np.finfo(dtype).eps}
     table(f"math_{dtype.__name__}", list(library_calls("math.", "math.")), dtype, **ulps)
-    exact = ["z // x", "z % x", "z % -x", "divmod(z, x)[0]", "z ** 3", "x ** -2", "x ** int32(i % 5)", "round(z)"]
-    exact += ["math.frexp(z)[0]", "math.frexp(z)[1]", "math.modf(z)[0]", "math.modf(z)[1]", "cuda.fma(x, y, -(x * y))"]
+    exact = [
+        "z // x",
+        "z % x",
+        "z % -x",
+        "divmod(z, x)[0]",
+        "z ** 3",
+        "x ** -2",
+        "x ** int32(i % 5)",
+        "round(z)",
+    ]
+    exact += [
+        "math.frexp(z)[0]",
+        "math.frexp(z)[1]",
+        "math.modf(z)[0]",
+        "math.modf(z)[1]",
+        "cuda.fma(x, y, -(x * y))",
+    ]
     table(f"arithmetic_{dtype.__name__}", [*exact, "x ** y", "round(z, 1)", "cuda.cbrt(z)"], dtype, **ulps)
 table("libdevice_float64", [call for call in LIBDEVICE if call not in SINGLE], F64, rtol=11 * 2.0**-52)
 table("libdevice_float32", [call for call in SINGLE if "fast_" not in call], F32, rtol=11 * 2.0**-23)
 # The fast forms promise an absolute error of about 2^-21, or 3 units in the last place.
 table("libdevice_fast", [call for call in SINGLE if "fast_" in call], F32, rtol=11 * 2.0**-23, atol=2.0**-20)
 table("half_functions", list(library_calls("cuda.fp16.h", "cuda.fp16.h")), F16, rtol=2.0**-10)
-table("half_operators", ["x + y", "x - z", "x * z", "-z", "abs(z)", "x < y", "x + 1", "x * 0.1", "int(z)", "max(x, z)"], F16)
-table("half_math", ["x / y", *(f"math.{name}(x)" for name in ("sqrt", "exp", "log", "sin", "tanh", "floor"))], F16, rtol=2.0**-10)
+table(
+    "half_operators",
+    ["x + y", "x - z", "x * z", "-z", "abs(z)", "x < y", "x + 1", "x * 0.1", "int(z)", "max(x, z)"],
+    F16,
+)
+table(
+    "half_math",
+    ["x / y", *(f"math.{name}(x)" for name in ("sqrt", "exp", "log", "sin", "tanh", "floor"))],
+    F16,
+    rtol=2.0**-10,
+)
 
 
 @case(1, 32, lambda: (zeros((32, 9), I64), zeros((32, 3), F64), ints(32, -3, 4), quarters(32) * F32(1e9)))
@@ -95,7 +120,17 @@ def division_by_zero_and_saturation(out, real, k, x):
     real[i, 2] = cuda.libdevice.int_as_float(int32(0x3F800000 + i))
 
 
-@case(3, 32, lambda: (np.full((8, 4), 41, I32), np.full((2, 4), 3, U32), np.full((6, 4), np.nan, F32), ints(96), quarters(96)))
+@case(
+    3,
+    32,
+    lambda: (
+        np.full((8, 4), 41, I32),
+        np.full((2, 4), 3, U32),
+        np.full((6, 4), np.nan, F32),
+        ints(96),
+        quarters(96),
+    ),
+)
 def every_atomic(whole, wrapping, real, k, x):
     i = cuda.grid(1)
     cell = i % 4
@@ -166,7 +201,10 @@ def grid_sync(rows):
 
 def random_states():
     states = np.empty(32, random.xoroshiro128p_dtype)
-    states["s0"], states["s1"] = words(32).astype(np.uint64) << 29 | 1, words(32)[::-1].astype(np.uint64) * 0xFFFFFFFB
+    states["s0"], states["s1"] = (
+        words(32).astype(np.uint64) << 29 | 1,
+        words(32)[::-1].astype(np.uint64) * 0xFFFFFFFB,
+    )
     return states
 
 
@@ -248,7 +286,16 @@ def python_constructs(out, k, pair):
     cuda.stcs(out, (i, 9), float64(cuda.warpsize))
 
 
-@case(1, 8, lambda: (zeros((8, 8), F64), zeros((8, 4)), quarters((8, 6)), np.array([(k, k / 4) for k in range(8)], RECORD)))
+@case(
+    1,
+    8,
+    lambda: (
+        zeros((8, 8), F64),
+        zeros((8, 4)),
+        quarters((8, 6)),
+        np.array([(k, k / 4) for k in range(8)], RECORD),
+    ),
+)
 def views_and_records(out, angles, m, records):
     i = cuda.grid(1)
     out[i, :] = 1
@@ -260,6 +307,45 @@ def views_and_records(out, angles, m, records):
     records[i].weight += records[i]["key"]
     out[i, 5] = records[i].weight
     np.radians(m[i, :4], angles[i])
+
+
+@case(
+    1,
+    32,
+    lambda: (zeros((32, 6), np.complex128), zeros((32, 2), F64), sevenths(32) + 1j * quarters(32)),
+    rtol=1e-6,
+)
+def complex_numbers(out, real, z):
+    i = cuda.grid(1)
+    c = complex(float32(i + 1), float32(0.5))
+    out[i, 0], out[i, 1] = z[i] * c + 2j, -z[i] / c
+    out[i, 2], out[i, 3] = z[i].conjugate() - 1, c**2
+    out[i, 4], out[i, 5] = cmath.exp(z[i] / 8), cmath.sqrt(z[i])
+    real[i, 0], real[i, 1] = abs(z[i]) + (z[i] == c), z[i].real - z[i].imag + cmath.phase(c)
+
+
+@cuda.jit(device=True)
+def magnitude(x):
+    if x >= 0:
+        return x
+    elif x < 0:
+        return -x
+
+
+@case(1, 32, lambda: (zeros((32, 9), F64), ints(32), words(32), quarters((4, 8)), zeros(32, np.uint8)))
+def corners_of_the_language(out, k, u, m, small):
+    i = cuda.grid(1)
+    out[i, 0] = magnitude(k[i]) + Point(y=i, x=2).y + (k[i] in range(-40, 40, 3))
+    out[i, 1] = m.flat[i] + m.transpose()[i // 4, i % 4] + sum((m[0, 0], 1, i)) + Mode.ON.value
+    out[i, 2] = np.finfo(np.float32).eps + np.iinfo(np.int16).max
+    out[i, 3], out[i, 4] = ~np.uint8(i), -u[i]  # these act before they widen
+    out[i, 5] = np.radians(m[0, i % 8])
+    small[i] = float32(10 * i)
+    place = u[i]
+    for _ in range(i % 2):
+        place = k[i]
+    # On numba's first pass this is uint64, and on its second int64, so it ends up float64.
+    out[i, 6] = ((place >> 1) * u[31]) % 1000
 
 
 @case(2, 32, lambda: (zeros(64), quarters(64)), shared_bytes=512)

@@ -66,4 +66,8 @@ def launches():
     """A name, a kernel and its arguments, for one block of 32 threads."""
     for bits, (kernel, dtype) in KERNELS.items():
         for name, index in INDICES.items():
-            yield f"{bits}-bit, {name}", kernel, (np.zeros(1024, dtype), np.ones(1024, dtype), index.astype(np.int32))
+            yield (
+                f"{bits}-bit, {name}",
+                kernel,
+                (np.zeros(1024, dtype), np.ones(1024, dtype), index.astype(np.int32)),
+            )

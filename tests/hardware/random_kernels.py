@@ -54,6 +54,11 @@ class Whole:
     bits: int
     safe: bool = True
 
+    @property
+    def signed(self):
+        """numba can make a float64 of what is sometimes uint64, and narrowing a large float is undefined."""
+        return self.text if self.safe else f"int64({self.text})"
+
 
 class Writer:
     def __init__(self, seed):
@@ -87,15 +92,17 @@ class Writer:
         value = self._whole(depth)
         if value.bits > bits:
             name = self.pick(*(name for name in NARROW if NARROW[name] <= bits))
-            return Whole(f"{name}({value.text})", NARROW[name])
+            return Whole(f"{name}({value.signed})", NARROW[name])
         return value
 
     def _whole(self, depth):
         if depth == 0:
-            name = self.pick(*SIGNED, *UNSIGNED, *self.counters, "t", "i", "i8[i]", "u32[t]", "cuda.laneid", None)
+            name = self.pick(
+                *SIGNED, *UNSIGNED, *self.counters, "t", "i", "i8[i]", "u32[t]", "cuda.laneid", None
+            )
             return Whole(name, VARIABLE_BITS) if name else Whole(str(self.rng.randint(-40, 40)), 6)
         a, b = self.whole(depth - 1), self.whole(self.rng.randrange(depth))
-        signed = [each.text if each.safe else f"int64({each.text})" for each in (a, b)]
+        signed = a.signed, b.signed
         most = max(a.bits, b.bits)
         small = self.whole(0, 16)
         options = [
@@ -138,20 +145,29 @@ class Writer:
             first, second = self.condition(depth - 1), self.condition(depth - 1)
             return self.pick(f"({first} and {second})", f"({first} or not {second})")
         a, b = self.whole(depth).text, self.whole(0).text
-        return self.pick(f"({a} {comparison} {b})", f"({a} % 3 == 1)", f"({self.real(depth)} {comparison} {self.real(0)})")
+        return self.pick(
+            f"({a} {comparison} {b})", f"({a} % 3 == 1)", f"({self.real(depth)} {comparison} {self.real(0)})"
+        )
 
     def statements(self, count):
-        simple = [self.set_signed, self.set_signed, self.set_unsigned, self.set_rigid, self.multiply_add, self.touch_memory]
+        simple = [
+            self.set_signed,
+            self.set_signed,
+            self.set_unsigned,
+            self.set_rigid,
+            self.multiply_add,
+            self.touch_memory,
+        ]
         for _ in range(count):
             choices = simple + [self.branch, self.branch, self.loop] * (self.depth < 4)
             self.pick(*choices, *[self.exchange, self.shuffle, self.vote] * self.together)()
 
     def set_signed(self):
         value = self.whole(bits=VARIABLE_BITS)
-        self.emit(f"{self.pick(*SIGNED)} = {value.text if value.safe else f'int64({value.text})'}")
+        self.emit(f"{self.pick(*SIGNED)} = {value.signed}")
 
     def set_unsigned(self):
-        self.emit(f"{self.pick(*UNSIGNED)} = {self.pick('uint8', 'uint16', 'uint32')}({self.whole().text})")
+        self.emit(f"{self.pick(*UNSIGNED)} = {self.pick('uint8', 'uint16', 'uint32')}({self.whole().signed})")
 
     def set_rigid(self):
         self.emit(f"{self.pick(*RIGID)} = {self.pick(self.real(), self.real(), f'float32({self.real()})')}")
@@ -171,7 +187,11 @@ class Writer:
         index, value = self.whole(1).text, self.whole(1, 32).text
         atomic = self.pick("add", "max", "xor")
         row = ("add", "max", "xor").index(atomic)
-        self.emit(self.pick(f"own[{index} & 3] = {value}", f"cuda.atomic.{atomic}(totals, ({row}, {index} & 7), {value})"))
+        self.emit(
+            self.pick(
+                f"own[{index} & 3] = {value}", f"cuda.atomic.{atomic}(totals, ({row}, {index} & 7), {value})"
+            )
+        )
 
     def branch(self):
         together = self.rng.random() < 0.2
@@ -215,7 +235,10 @@ class Writer:
         target, condition = self.pick(*SIGNED), self.condition()
         if self.rng.random() < 0.5:
             calls = [f"{name}_sync(0xFFFFFFFF, {condition})" for name in ("ballot", "any", "all")]
-            calls += [f"syncthreads_count(int32({condition}))", f"match_any_sync(0xFFFFFFFF, int32({self.whole(1).text} & 3))"]
+            calls += [
+                f"syncthreads_count(int32({condition}))",
+                f"match_any_sync(0xFFFFFFFF, int32({self.whole(1).text} & 3))",
+            ]
             self.emit(f"{target} = cuda.{self.pick(*calls)}")
             return
         self.emit(f"taking = {condition}", "mask = cuda.ballot_sync(0xFFFFFFFF, taking)", "if taking:")
@@ -228,7 +251,9 @@ def generate(seed):
     for array, names in (("ints", SIGNED + UNSIGNED), ("rigid", RIGID), ("loose", LOOSE)):
         writer.emit(*(f"{array}[i, {column}] = {name}" for column, name in enumerate(names)))
     writer.emit(*(f"bounds[i, {column}] = d{name}  # bound" for column, name in enumerate(LOOSE)))
-    writer.emit(f"if {writer.condition()}:", "    return", f"rigid[i, 3] = {writer.real(1)} * {writer.real(0)}")
+    writer.emit(
+        f"if {writer.condition()}:", "    return", f"rigid[i, 3] = {writer.real(1)} * {writer.real(0)}"
+    )
     return HEAD + "\n".join(writer.lines) + "\n"
 
 
@@ -242,7 +267,18 @@ def arguments():
     threads = GRID * BLOCK
     bits = np.arange(1, threads + 1, dtype=np.uint64) ** 2 * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
     unit = bits / 2.0**31 - 1
-    outputs = [np.zeros((threads, 6), np.int64), np.zeros((threads, 4)), np.zeros((threads, 3)), np.zeros((threads, 3))]
+    outputs = [
+        np.zeros((threads, 6), np.int64),
+        np.zeros((threads, 4)),
+        np.zeros((threads, 3)),
+        np.zeros((threads, 3)),
+    ]
     signed = bits.astype(np.int32) >> (np.arange(threads, dtype=np.int32) % 29)
-    inputs = [signed, bits[::-1].astype(np.uint32), bits.astype(np.int8), unit.astype(np.float32), unit[::-1] * 50]
+    inputs = [
+        signed,
+        bits[::-1].astype(np.uint32),
+        bits.astype(np.int8),
+        unit.astype(np.float32),
+        unit[::-1] * 50,
+    ]
     return [*outputs, np.zeros((3, 8), np.int64), *inputs]

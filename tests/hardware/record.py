@@ -46,8 +46,20 @@ def record_language(folder):
 
 def record_counters(folder):
     log = folder / "ncu.csv"
-    options = ["--csv", "--page", "raw", "--log-file", log, "--clock-control", "none", "--metrics", ",".join(METRICS.values())]
-    subprocess.run(["ncu", *options, sys.executable, "-m", "tests.hardware.record", folder, "profiled"], check=True)
+    options = [
+        "--csv",
+        "--page",
+        "raw",
+        "--log-file",
+        log,
+        "--clock-control",
+        "none",
+        "--metrics",
+        ",".join(METRICS.values()),
+    ]
+    subprocess.run(
+        ["ncu", *options, sys.executable, "-m", "tests.hardware.record", folder, "profiled"], check=True
+    )
     _units, *rows = csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"'))
     log.unlink()
     counters = {
@@ -65,7 +77,9 @@ def run_profiled(folder):
 
 def try_seed(seed):
     source = random_kernels.generate(seed)
-    arrays = on_card(random_kernels.kernel(source), random_kernels.GRID, random_kernels.BLOCK, random_kernels.arguments())
+    arrays = on_card(
+        random_kernels.kernel(source), random_kernels.GRID, random_kernels.BLOCK, random_kernels.arguments()
+    )
     recorded = {name: arrays[position] for name, position in COMPARED.items()}
     try:
         return source, recorded, compare(source, recorded)

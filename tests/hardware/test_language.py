@@ -15,10 +15,13 @@ FOLDER = ROOT / "tests/data/card"
 @pytest.mark.parametrize("case", language.CASES, ids=lambda case: case.name)
 def test_results_equal_the_cards(case):
     arguments = case.make_args()
-    assert simulate(case.kernel, case.grid, case.block, *arguments, shared_bytes=case.shared_bytes).findings == []
+    assert (
+        simulate(case.kernel, case.grid, case.block, *arguments, shared_bytes=case.shared_bytes).findings
+        == []
+    )
     with np.load(FOLDER / "language.npz") as recorded:
         for position, ours in enumerate(arguments):
-            if isinstance(ours, np.ndarray) and ours.dtype.kind == "f":
+            if isinstance(ours, np.ndarray) and ours.dtype.kind in "fc":
                 np.testing.assert_allclose(ours, recorded[f"{case.name}/{position}"], case.rtol, case.atol)
             elif isinstance(ours, np.ndarray):
                 np.testing.assert_array_equal(ours, recorded[f"{case.name}/{position}"])

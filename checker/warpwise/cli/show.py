@@ -18,8 +18,8 @@ def show(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .png, .svg or .pdf file.")] = None,
     solution: Solution = False,
     view: Annotated[str | None, typer.Option(help="flow, lanes, sectors or banks.")] = None,
-    block: Annotated[int | None, typer.Option(help="The block to draw.")] = None,
-    thread: Annotated[int | None, typer.Option(help="The thread to follow.")] = None,
+    block: Annotated[str | None, typer.Option(help="The block to draw: a number, or x,y.")] = None,
+    thread: Annotated[str | None, typer.Option(help="The thread to follow: a number, or x,y.")] = None,
     cell: Annotated[str | None, typer.Option(help="Say who wrote and read a cell, such as 'out[3]'.")] = None,
 ) -> None:
     """Draw what your kernel does, or the goal if there is no kernel yet."""
@@ -30,9 +30,19 @@ def show(
     from warpwise.draw.puzzle import draw_verdict
 
     verdict = choose_answers(entry, file, solution)[0].check("simulate")
-    figure = draw_verdict(verdict, view=view, block=block, thread=thread, cell=cell)
+    figure = draw_verdict(verdict, view=view, block=_place(block), thread=_place(thread), cell=cell)
     try:
         figure.savefig(output)
     except OSError as error:
         raise CourseError(f"cannot write {output}: {error.strerror}") from None
     emit(f"Wrote {output}" + (f", from {verdict.source}" if verdict.source else ""))
+
+
+def _place(text: str | None) -> int | tuple[int, ...] | None:
+    if text is None:
+        return None
+    try:
+        numbers = tuple(map(int, text.strip("()").split(",")))
+    except ValueError:
+        raise CourseError(f"a thread or a block is a number, or x,y; not {text!r}") from None
+    return numbers if len(numbers) > 1 else numbers[0]

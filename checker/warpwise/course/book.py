@@ -8,7 +8,6 @@ from typing import Any
 
 import jupytext
 import nbformat
-import numpy as np
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from warpwise.course import stubs
@@ -51,7 +50,7 @@ def _task(entry: Entry) -> list[Any]:
     text = f"### Your task\n\n{inspect.cleandoc(entry.puzzle.task)}" + (
         f"\n\n**Rules**\n{rules}" if rules else ""
     )
-    case = next(iter(entry.puzzle.cases(np.random.default_rng(0))))
+    case = entry.puzzle.first_case()
     grid, block = (
         dims[0] if rank(dims) == 1 else dims[: rank(dims)]
         for dims in (case.geometry.grid, case.geometry.block)

@@ -1,5 +1,6 @@
 """The three stages of a check: simulate, compile, and run on the GPU."""
 
+import ast
 from collections.abc import Callable
 from typing import Literal
 
@@ -24,7 +25,7 @@ Through = Literal["simulate", "compile", "gpu"]
 
 
 def check_answer(entry: Entry, load: Callable[[], Function], through: Through = "gpu") -> Verdict:
-    """Check the kernel that `load` gives. The inputs are new each time."""
+    """Check the kernel that `load` gives. All inputs but those of the first case are new each time."""
     verdict, rng = Verdict(entry), np.random.default_rng()
     verdict.stages = dict.fromkeys(
         ("simulate", "compile", "gpu"), Stage(False, "the answer failed before this stage")
@@ -37,7 +38,8 @@ def check_answer(entry: Entry, load: Callable[[], Function], through: Through = 
         )
         verdict.findings = [Finding(kind, str(error), remarks=(Remark(error.site),) if error.site else ())]
         return verdict
-    trials = [Trial(entry.puzzle, case, kernel) for case in entry.puzzle.cases(rng)]
+    _, *harder = entry.puzzle.cases(rng)
+    trials = [Trial(entry.puzzle, case, kernel) for case in (entry.puzzle.first_case(), *harder)]
     verdict.findings = _objections(entry, kernel, trials[0].names)
     if verdict.passed:
         _simulate(verdict, trials)
@@ -74,7 +76,21 @@ def _fail(verdict: Verdict, trial: Trial, findings: list[Finding], view: View | 
     if findings[0].kind not in ("compile-error", "unsupported"):
         verdict.case = trial.case.describe()
     # The other notes are about polish, and would only distract from a fault.
-    verdict.notes = [note for note in trial.run.notes if note.kind in ("not-called", "skipped-barrier")]
+    verdict.notes = [note for note in trial.run.notes if note.kind not in ("float64", "same-value")]
+    verdict.notes += _leftovers(trial.kernel)
+
+
+def _leftovers(kernel: Function) -> list[Finding]:
+    """In a notebook, a variable that the kernel forgets to assign may happen to exist outside it."""
+    for node in ast.walk(kernel.tree):
+        name = node.id if isinstance(node, ast.Name) else ""
+        if name.islower() and isinstance(kernel.bindings.get(name), int | float | np.ndarray):
+            summary = f"`{name}` is neither a parameter nor assigned in the kernel"
+            why = "It is taken from outside, where some other code has left it."
+            return [
+                Finding("outside-name", summary, why, (Remark(kernel.site(getattr(node, "lineno", None))),))
+            ]
+    return []
 
 
 def _simulate(verdict: Verdict, trials: list[Trial]) -> None:
@@ -91,7 +107,7 @@ def _simulate(verdict: Verdict, trials: list[Trial]) -> None:
             return _fail(verdict, trial, findings)
         readings = {} if broken else {rule: rule.measure(trial) for rule in rules}
         if over := [rule for rule, reading in readings.items() if reading.broken]:
-            broken = trial, [violation(rule, readings[rule]) for rule in over], over[0].view
+            broken = trial, [violation(trial, rule, readings[rule]) for rule in over], over[0].view
         for rule, reading in readings.items():
             tightest[rule] = max(
                 reading, tightest.get(rule, reading), key=lambda each: each.value / (each.limit or 1)
@@ -117,7 +133,7 @@ def _compile(verdict: Verdict, trials: list[Trial]) -> None:
         verdict.stages["compile"] = Stage(True, repr(resources))
         for rule in rules:
             if (reading := rule.measure(trial, resources)).broken:
-                return _fail(verdict, trial, [violation(rule, reading)])
+                return _fail(verdict, trial, [violation(trial, rule, reading)])
     if rules:
         verdict.measurements.append(repr(resources))
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.random import Generator
 
-from warpwise.sim.findings import Finding, Kind
+from warpwise.sim.findings import Finding, Kind, plural
 from warpwise.sim.geometry import Geometry
 
 if TYPE_CHECKING:
@@ -54,6 +54,8 @@ class Case:
         sizes = [f"{extent} element{'s' * (extent != '1')}" for extent in dict.fromkeys(extents.values())]
         if len(sizes) > 1:
             sizes = [f"{extent} in {name}" for name, extent in extents.items()]
+        elif len(shape := next(iter(shapes.values()))) == 2:
+            sizes = [f"{plural(shape[0], 'row')} of {shape[1]:,}"]
         constants = [f"{name} = {value}" for name, value in self.constants.items()]
         return ", ".join([*sizes, *constants, str(geometry or self.geometry)])
 
@@ -85,6 +87,10 @@ class Puzzle:
     view: View = "flow"
     starter_finding: Kind | None = None
     """For a repair puzzle, what its `starter.py` must be found guilty of."""
+
+    def first_case(self) -> Case:
+        """Its values are always the same, so that the goal, a message and a picture can be compared."""
+        return next(iter(self.cases(np.random.default_rng(1))))
 
 
 def small(rng: Generator, *shape: int) -> np.ndarray:

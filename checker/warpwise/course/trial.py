@@ -103,6 +103,7 @@ class Trial:
         cell = Cell(spelt, tuple(map(int, np.unravel_index(flat, wrong.shape))))
         explanation = f"{wrong.sum():,} of the {plural(wrong.size, 'element')} of `{spelt}` "
         explanation += "is wrong." if wrong.sum() == 1 else "are wrong."
+        explanation *= wrong.size > 1
         if name in self.expected:
             expected = _number(self.expected[name].flat[flat])
             summary = f"{cell} is {_number(actual.flat[flat])}, but should be {expected}"
@@ -140,6 +141,10 @@ class Trial:
                 cell,
             )
         touch, at = hits[-1]
+        if np.isnan(actual.flat[flat]):
+            explanation += (
+                " NaN comes from `0 / 0`, `inf - inf` or `0 * inf`, and spreads to all that is made from it."
+            )
         thread = int(touch.threads[at])
         what = f"{self.case.geometry.thread_name(thread)} writes it"
         if name in self.expected and touch.op.kind == "store":

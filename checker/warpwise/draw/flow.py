@@ -14,7 +14,7 @@ from warpwise.draw.panels import Grid, arrange, draw_panel
 from warpwise.draw.scene import Scene
 from warpwise.draw.stages import Stage, stages_of
 from warpwise.sim.findings import plural
-from warpwise.sim.geometry import WARP, block_of, warp_of
+from warpwise.sim.geometry import WARP, block_of, rank, warp_of
 from warpwise.sim.trace import Read, Touch, provenance
 
 LEFT = 112
@@ -48,21 +48,29 @@ def draw_flow(canvas: Canvas, scene: Scene) -> None:
     keys = {}
     if any(grid.panel.known.sum() > len(set(grid.panel.cells.tolist())) for grid in grids):
         keys["untouched here"] = IDLE
-    if not all(grid.panel.known[: grid.panel.extent].all() for grid in grids):
+    if not all(
+        grid.panel.known.reshape(grid.panel.allocation.shape)[tuple(map(slice, grid.panel.used))].all()
+        for grid in grids
+    ):
         keys["holds no value"] = BLANK
     if scene.run.trace.complete and not scene.finding:
         busy = set[int]().union(*(touch.threads.tolist() for touch in scene.run.trace.touches()))
         if idle := scene.run.geometry.threads - len(busy):
-            remark += f" {plural(idle, 'thread')} touch{'es' * (idle == 1)} nothing."
+            remark += f" {plural(idle, 'thread')} touch{'es' * (idle == 1)} no memory."
     if any(len(grid.panel.cells) > len(set(grid.panel.cells.tolist())) for grid in grids):
         keys = {"many threads": SEVERAL} | keys
         remark = f"3×T is three threads. {remark}" if any(grid.labelled for grid in grids) else remark
+    phases = [stage.panels[0].phase for stage in stages if stage.panels and stage.panels[0].phase >= 0]
+    if phases != list(range(len(phases))) and all(stage.panels for stage in stages):
+        remark += " A barrier with no writes before it has no row."
+    if any(grid.panel.garbage.any() for grid in grids):
+        remark += " ? is garbage."
     if scene.finding and scene.finding.cell:
         keys["at fault"] = ALARM
     if not all(grid.labelled for grid in grids):
         remark += (
             " Other blocks are paler." * (scene.run.geometry.blocks > 1)
-            + ' To ask about a cell, add cell="name[i]".'
+            + ' To ask about a cell, use show(…, cell="name[i]").'
         )
     legend(canvas, scene.run.geometry, keys, remark)
 
@@ -190,11 +198,12 @@ def _choose(scene: Scene, edges: list[Edge]) -> tuple[list[Edge], str]:
     busiest = [thread for thread in sorted(counts) if counts[thread] == max(counts.values())]
     followed = scene.threads or (busiest[len(busiest) * 2 // 3],)
     chosen = [edge for edge in edges if edge.thread in followed]
+    other = (1, 0) if rank(scene.run.geometry.block) > 1 else 1
     remark = f"Arrows follow {' and '.join(map(scene.run.geometry.thread_name, followed))}"
     if any(edge.racy for edge in chosen):
         remark = f"The dashed arrow is the read that races. {remark}"
         chosen = [edge for edge in chosen if flat or edge.racy or _is_marked(*edge.target)]
-    return chosen, remark + "; add thread=… to follow another."
+    return chosen, remark + f". To follow another, use show(…, thread={other})."
 
 
 def _is_marked(grid: Grid, cell: int) -> bool:
@@ -210,14 +219,18 @@ def _draw_edges(canvas: Canvas, scene: Scene, edges: list[Edge], rows: list[list
     for bundle in bundles.values():
         source, target = bundle[0].source[0], bundle[0].target[0]
         bundled = len(bundle) > BUNDLE and (not source.is_strip or stage[target] > stage[source] + 1)
-        arrows += bundle[-1:] if bundled else bundle
+        # One that would cross a whole stage is left to the frames.
+        arrows += bundle[-1:] * (not source.is_strip) if bundled else bundle
         framed |= {
             end for edge in bundle for end in (edge.source, edge.target) if bundled or not end[0].is_strip
         }
     for grid, cell in framed:
         canvas.frame(*(grid.corner_of(cell) or (0, 0)), grid.cell_width, grid.cell_height, palette.INK, 1.1)
-    # One thread's arrows into a matrix are a tangle beyond a few. The frames still show all its cells.
-    for edge in arrows[: MAX_ARROWS if all(each.target[0].is_strip for each in arrows) else HANDFUL]:
+    if len(arrows) > HANDFUL and not all(edge.target[0].is_strip for edge in arrows):
+        # So many arrows into a matrix are a tangle. Keep those of one cell; the frames show the rest.
+        firsts = {edge.target[0]: edge.target for edge in reversed(arrows)}
+        arrows = [edge for edge in arrows if edge.target in firsts.values()]
+    for edge in arrows[:MAX_ARROWS]:
         _draw_arrow(canvas, scene, edge)
 
 

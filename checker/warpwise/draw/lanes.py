@@ -45,7 +45,7 @@ def draw_lanes(canvas: Canvas, scene: Scene) -> None:
 
     for thread in shown[:: 1 if width > 20 else 4 if width > 8 else 16]:
         canvas.text(centre(thread), canvas.y + 22, str(thread), 6.5, MUTED)
-    for thread in shown[::WARP]:
+    for thread in shown[::WARP] if geometry.block_threads >= WARP else ():
         canvas.text(
             centre(thread) - width / 2 + 3,
             canvas.y + 8,
@@ -75,7 +75,14 @@ def draw_lanes(canvas: Canvas, scene: Scene) -> None:
                         centre(thread), canvas.y + height / 2, fitted(row.values[position], width, 6.5), 6.5
                     )
         warps = plural(len(np.unique(row.threads // WARP)), "warp")
-        canvas.text(LEFT + width * len(shown) + 8, canvas.y + height / 2, warps, 8, MUTED, ha="left")
+        canvas.text(
+            LEFT + width * len(shown) + 8,
+            canvas.y + height / 2,
+            warps * (len(shown) > WARP),
+            8,
+            MUTED,
+            ha="left",
+        )
         canvas.y += height
         gap = 30 if row.sources is not None else 5
         for thread, source in (
@@ -87,7 +94,7 @@ def draw_lanes(canvas: Canvas, scene: Scene) -> None:
         canvas.y += gap
     for thread in shown[WARP::WARP]:
         canvas.line([(centre(thread) - width / 2, top - 28), (centre(thread) - width / 2, canvas.y)], INK, 1)
-    remark = f"Time runs down, in {geometry.block_name(scene.block)}."
+    remark = f"Time runs down, in {geometry.block_name(scene.block)}: a row has the threads that do that step. A warp is 32 neighbours."
     if any(row.sources is not None for row in rows):
         remark += " A shuffle's row has the values that the lanes offer, and the lines show who gets them."
     if skipped:

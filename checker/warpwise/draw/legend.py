@@ -10,16 +10,15 @@ _SWATCH, _SIZE, _BAR = 14, 8.5, 256
 
 def legend(canvas: Canvas, geometry: Geometry, others: dict[str, Colour], remark: str = "") -> None:
     canvas.y += 14
-    x, count = float(MARGIN), geometry.block_threads
+    x, count = float(MARGIN), palette.coloured_threads(geometry)
     keys = list(others.items())
-    if count <= 8:
-        keys[:0] = [
-            (palette.thread_label(geometry, thread), palette.fill(geometry, thread))
-            for thread in range(count)
-        ]
+    if count <= palette.TINY_LAUNCH:
+        for thread in reversed(geometry.ids(0, count // geometry.block_threads).tolist()):
+            block = f" {palette.block_label(geometry, thread)}" * (count > geometry.block_threads)
+            keys.insert(0, (palette.thread_label(geometry, thread) + block, palette.fill(geometry, thread)))
     else:
         x = _label(canvas, x, palette.thread_label(geometry, 0))
-        canvas.image(x, canvas.y, palette.fills(count)[None], _BAR / count, _SWATCH)
+        canvas.image(x, canvas.y, palette.ramp(count)[None], _BAR / count, _SWATCH)
         x = _label(canvas, x + _BAR + 6, palette.thread_label(geometry, count - 1)) + 14
     for text, colour in keys:
         if x + _SWATCH + len(text) * _SIZE * CHAR_WIDTH > WIDTH - MARGIN:

@@ -1,10 +1,10 @@
-"""Colours and short labels for threads. A thread's colour depends only on its place in its block."""
+"""Colours and short labels for threads. A thread has one colour in every picture of a launch."""
 
 import functools
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import hsv_to_rgb
+from matplotlib.colors import hsv_to_rgb, rgb_to_hsv
 
 from warpwise.sim.geometry import WARP, Dims, Geometry, block_of, rank, thread_of
 
@@ -19,28 +19,39 @@ SEVERAL: Colour = (0.7, 0.68, 0.66)
 ALARM: Colour = (0.75, 0.0, 0.25)
 """Always with a thick frame and words, so that nothing rests on seeing red."""
 
+TINY_LAUNCH = 8
 _GOLDEN_TURN = 0.381966
 
 
+def coloured_threads(geometry: Geometry) -> int:
+    """How many colours there are: one for each thread of a tiny launch, and otherwise for each of a block."""
+    return geometry.threads if geometry.threads <= TINY_LAUNCH else geometry.block_threads
+
+
 @functools.cache
-def fills(block_threads: int) -> np.ndarray:
+def ramp(count: int) -> np.ndarray:
     """Up to a warp, hues far apart. Beyond, a ramp that shows the order. Neighbours always differ in lightness."""
-    thread = np.arange(block_threads)
-    if block_threads <= WARP:
+    thread = np.arange(count)
+    if count <= WARP:
         hue = (0.58 + thread * _GOLDEN_TURN) % 1
         return hsv_to_rgb(np.stack([hue, 0.42 - 0.17 * (thread % 2), 0.93 + 0.07 * (thread % 2)], axis=1))
-    whiteness = 0.6 - 0.3 * thread[:, None] / block_threads + 0.16 * (thread[:, None] % 2)
-    return colormaps["viridis"](0.08 + 0.92 * thread / block_threads)[:, :3] * (1 - whiteness) + whiteness
+    whiteness = 0.6 - 0.3 * thread[:, None] / count + 0.16 * (thread[:, None] % 2)
+    return colormaps["viridis"](0.08 + 0.92 * thread / count)[:, :3] * (1 - whiteness) + whiteness
+
+
+def fills(geometry: Geometry, threads: np.ndarray | int) -> np.ndarray:
+    count = coloured_threads(geometry)
+    return ramp(count)[(block_of(threads) * geometry.block_threads + thread_of(threads)) % count]
 
 
 def fill(geometry: Geometry, thread: int) -> Colour:
-    red, green, blue = fills(geometry.block_threads)[thread_of(thread)]
+    red, green, blue = fills(geometry, thread)
     return red, green, blue
 
 
 def stroke(geometry: Geometry, thread: int) -> Colour:
-    """The thread's colour, dark enough for a line."""
-    red, green, blue = 0.8 * np.array(fill(geometry, thread)) ** 2.6
+    """The thread's hue, dark enough for a line."""
+    red, green, blue = hsv_to_rgb([rgb_to_hsv(fills(geometry, thread))[0], 0.8, 0.66])
     return red, green, blue
 
 

@@ -9,7 +9,7 @@ from warpwise.draw.canvas import CHAR_WIDTH, Canvas, Point, fitted, shortened
 from warpwise.draw.palette import ALARM, BLANK, IDLE, INK, MUTED, SEVERAL
 from warpwise.draw.scene import Scene
 from warpwise.draw.stages import Panel
-from warpwise.sim.geometry import THREAD_BITS, WARP, block_of, thread_of
+from warpwise.sim.geometry import THREAD_BITS, WARP, block_of
 
 MAX_LABELLED = 200
 MIN_LABELLED_WIDTH, MAX_LABELLED_WIDTH = 25, 44
@@ -63,17 +63,17 @@ class Grid:
 
 def arrange(scene: Scene, panel: Panel, room: float) -> Grid:
     """The largest cells with which the panel fits in `room` pixels."""
-    shape = panel.allocation.shape or (1,)
+    shape = panel.allocation.shape
     gutter = max(9.6 * CHAR_WIDTH * len(_name(panel)), 7 * CHAR_WIDTH * len(_subtitle(scene, panel))) + 8
-    gutter += 20 * (len(shape) > 1 or panel.extent > WARP)
+    gutter += 20 * (len(shape) > 1 or panel.used[0] > WARP)
     room -= gutter
-    size = panel.extent if len(shape) == 1 else panel.allocation.size
+    size = panel.used[0] if len(shape) == 1 else panel.allocation.size
     columns = shape[-1]
     if len(shape) == 1:
         most = room / MIN_LABELLED_WIDTH if size <= MAX_LABELLED else room / 6
         columns = shape[0] if size <= most else 2 ** int(np.log2(most))
     rows = -(-size // columns)
-    spans = [range(rows), range(min(columns, size))]
+    spans = list(map(range, panel.used if len(shape) == 2 else (rows, min(columns, size))))
     centre = next((_place(index, shape, columns) for index in panel.marks), None)
     centre = centre or divmod(
         int(next(iter(panel.cells[block_of(panel.threads) == scene.block]), 0)), columns
@@ -128,7 +128,7 @@ def _subtitle(scene: Scene, panel: Panel) -> str:
     allocation, geometry = panel.allocation, scene.run.geometry
     if panel.block is not None and geometry.blocks > 1:
         return palette.block_label(geometry, panel.block << THREAD_BITS)
-    is_whole = panel.extent == allocation.size if len(allocation.shape) == 1 else len(allocation.shape) == 2
+    is_whole = panel.used == allocation.shape and len(allocation.shape) <= 2
     return (
         ""
         if is_whole and max(allocation.shape) <= MAX_SIDE
@@ -178,10 +178,15 @@ def _labelled_cells(canvas: Canvas, scene: Scene, grid: Grid) -> None:
         texts = {cell: fitted(panel.values[cell], width - 4, size) for cell in texts}
     if width <= 36 and any(text != f"{panel.values[cell]:g}" for cell, text in texts.items()):
         texts = {}  # rows of cramped, rounded numbers only hide the owners
+    texts |= {cell: "?" for cell in texts if panel.garbage[cell]}
     for cell in cells:
         x, y = grid.corner_of(cell) or (0, 0)
         threads = panel.threads[panel.cells == cell].tolist()
-        fills = [palette.fill(geometry, thread) for thread in threads] if len(threads) <= 4 else [SEVERAL]
+        fills = (
+            [palette.fill(geometry, thread) for thread in threads]
+            if len(threads) <= width // 11
+            else [SEVERAL]
+        )
         for stripe, fill in enumerate(fills):
             canvas.box(x + stripe * width / len(fills), y, width / len(fills), height, fill, fill)
         if not threads:
@@ -217,13 +222,12 @@ def _block_borders(canvas: Canvas, grid: Grid) -> None:
 def _coloured_cells(canvas: Canvas, scene: Scene, grid: Grid) -> None:
     panel, cells = grid.panel, _cell_numbers(grid)
     colours = np.where((panel.known[cells] & (cells >= 0))[..., None], IDLE, BLANK)
-    fills = palette.fills(scene.run.geometry.block_threads)
     in_block = block_of(panel.threads) == scene.block
     for chosen, strength in ((~in_block, 0.45), (in_block, 1.0)):
         touched, threads = panel.cells[chosen], panel.threads[chosen]
         if len(touched):
             first, end = np.searchsorted(touched, cells), np.searchsorted(touched, cells, side="right")
-            own = fills[thread_of(threads[np.minimum(first, len(threads) - 1)])]
+            own = palette.fills(scene.run.geometry, threads[np.minimum(first, len(threads) - 1)])
             shade = 1 - strength * (1 - np.where((end - first > 1)[..., None], SEVERAL, own))
             colours = np.where((end > first)[..., None], shade, colours)
     x, y = grid.x + grid.gutter, grid.y + HEADER

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from warpwise.course import stubs
 from warpwise.course.catalog import CourseError, Entry
 from warpwise.course.trial import Trial
@@ -19,8 +17,7 @@ class NothingToDraw(CourseError):
 
 def draw_goal(entry: Entry, view: str | None = None, remark: str = "", **focus: Any) -> Picture:
     """What the solution does in the first case."""
-    case = next(iter(entry.puzzle.cases(np.random.default_rng(entry.number))))
-    trial = Trial(entry.puzzle, case, stubs.solution(entry))
+    trial = Trial(entry.puzzle, entry.puzzle.first_case(), stubs.solution(entry))
     trial.simulate()
     scene = _scene(trial, f"{entry.title}: the goal{remark}")
     scene.with_lines = False

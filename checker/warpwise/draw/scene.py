@@ -9,7 +9,7 @@ import numpy as np
 from warpwise.course.catalog import CourseError
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import Cell, Finding, plural
-from warpwise.sim.geometry import THREAD_BITS, Dims, block_of
+from warpwise.sim.geometry import THREAD_BITS, Dims, block_of, rank
 from warpwise.sim.run import Run
 
 
@@ -86,4 +86,5 @@ def _number(what: str, given: Any, dims: Dims) -> int:
             return int(np.ravel_multi_index((*given, 0, 0)[:3], dims, order="F"))
         return range(int(np.prod(dims))).index(given)
     except (ValueError, TypeError):
-        raise BadOption(f"there is no {what} {given!r}: they are numbered 0 to {np.prod(dims) - 1}") from None
+        last = tuple(size - 1 for size in dims[: rank(dims)]) if rank(dims) > 1 else dims[0] - 1
+        raise BadOption(f"there is no {what} {given!r}: the last is {last}") from None

@@ -9,7 +9,6 @@ from warpwise.course.trial import INTEGER_POISON
 from warpwise.draw.scene import Scene
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.geometry import block_of
-from warpwise.sim.numeric import NUMBERS
 from warpwise.sim.program import Barrier
 from warpwise.sim.trace import Touch
 
@@ -24,7 +23,8 @@ class Panel:
     allocation: Allocation
     values: np.ndarray
     known: np.ndarray
-    """Which cells hold a value."""
+    garbage: np.ndarray
+    """Which cells hold a value, and in which of those it is undefined."""
     cells: np.ndarray
     threads: np.ndarray
     """With `cells`, each distinct pair of a cell and a thread that read it (an input) or wrote it."""
@@ -33,8 +33,8 @@ class Panel:
     """For shared memory: whose, and after how many barriers the writes were made."""
     lasts_until: float = math.inf
     """The phase in which the array is next written."""
-    extent: int = 0
-    """No later cell is ever touched."""
+    used: tuple[int, ...] = ()
+    """Along each axis, no later index is ever touched."""
     wrong: np.ndarray | None = None
     marks: list[tuple[int, ...]] = field(default_factory=list)
 
@@ -48,9 +48,7 @@ class Stage:
 def stages_of(scene: Scene) -> list[Stage]:
     touches = scene.run.trace.touches("global")
     arrays = [
-        each
-        for each in scene.run.allocations
-        if each.space == "global" and each.size and each.dtype in NUMBERS
+        each for each in scene.run.allocations if each.space == "global" and each.size and _is_drawable(each)
     ]
     reads = {each: [t for t in touches if t.allocation is each and t.op.kind == "load"] for each in arrays}
     writes = {each: [t for t in touches if t.allocation is each and t.op.kind != "load"] for each in arrays}
@@ -74,6 +72,10 @@ def stages_of(scene: Scene) -> list[Stage]:
     return [first] * bool(inputs) + _shared_stages(scene) + [last] * bool(outputs)
 
 
+def _is_drawable(allocation: Allocation) -> bool:
+    return bool(allocation.shape) and allocation.dtype.kind in "biuf"
+
+
 def _mark(scene: Scene, panel: Panel) -> None:
     for cell in (scene.finding and scene.finding.cell, scene.asked):
         if cell and cell.array == panel.allocation.name and len(cell.index) == len(panel.allocation.shape):
@@ -86,14 +88,16 @@ def _panel(
     """The array once these accesses are made."""
     values = before.values.copy() if before else np.zeros(allocation.size)
     known = before.known.copy() if before else np.zeros(allocation.size, bool)
+    garbage = before.garbage.copy() if before else np.zeros(allocation.size, bool)
     pairs = [np.empty((0, 2), np.int64)]
     for touch in touches:
         chosen = slice(None) if block is None else block_of(touch.threads) == block
-        for cells, moved in touch.elements():
+        for position, (cells, moved) in enumerate(touch.elements()):
+            garbage[cells[chosen]] = touch.undefined is not None and touch.undefined[chosen, position] != 0
             values[cells[chosen]], known[cells[chosen]] = moved[chosen], True
             pairs.append(np.stack([cells[chosen], touch.threads[chosen]], axis=1))
     cells, threads = np.unique(np.concatenate(pairs), axis=0).T
-    return Panel(allocation, values, known, cells, threads, block, extent=allocation.size)
+    return Panel(allocation, values, known, garbage, cells, threads, block, used=allocation.shape)
 
 
 def _never_written(scene: Scene, allocation: Allocation, writes: list[Touch]) -> Panel:
@@ -102,20 +106,23 @@ def _never_written(scene: Scene, allocation: Allocation, writes: list[Touch]) ->
     panel = _panel(allocation, writes)
     panel.values = allocation.host.ravel().astype(float)
     is_garbage = np.isnan(panel.values) | (panel.values == INTEGER_POISON)
+    panel.garbage[:] = False
     panel.known = ~(panel.known | is_garbage) & scene.run.trace.complete
     return panel
 
 
 def _shared_stages(scene: Scene) -> list[Stage]:
     run = scene.run
-    touches = run.trace.touches("shared")
-    arrays = [each for each in run.allocations if each.space == "shared" and each.size]
-    extents = dict.fromkeys(arrays, 1)
+    arrays = [each for each in run.allocations if each.space == "shared" and each.size and _is_drawable(each)]
+    touches = [touch for touch in run.trace.touches("shared") if touch.allocation in arrays]
+    used = {each: (1,) * len(each.shape) for each in arrays}
     for touch in touches:
-        extents[touch.allocation] = max(
-            extents[touch.allocation], *(int(cells.max()) + 1 for cells, _ in touch.elements())
-        )
-    across = sum(min(extents[each], each.shape[-1]) + 2 for each in arrays) * run.geometry.blocks
+        for cells, _ in touch.elements():
+            index = np.unravel_index(cells, touch.allocation.shape)
+            used[touch.allocation] = tuple(
+                max(n, int(at.max()) + 1) for n, at in zip(used[touch.allocation], index, strict=True)
+            )
+    across = sum(used[each][-1] + 2 for each in arrays) * run.geometry.blocks
     blocks = range(run.geometry.blocks) if across <= MAX_SHARED_CELLS_ACROSS else [scene.block]
 
     writes: dict[tuple[int, int, Allocation], list[Touch]] = {}
@@ -144,7 +151,7 @@ def _shared_stages(scene: Scene) -> list[Stage]:
                 if before := latest.get(key[1:]):
                     before.lasts_until = phase
                 panel = latest[key[1:]] = _panel(key[2], writes[key], before, key[1])
-                panel.phase, panel.extent = phase, extents[key[2]]
+                panel.phase, panel.used = phase, used[key[2]]
                 if key == marked:
                     _mark(scene, panel)
                 panels.append(panel)

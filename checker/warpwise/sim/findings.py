@@ -22,7 +22,7 @@ Kind = Literal[
     "compile-error",
     "error",
 ]
-NoteKind = Literal["float64", "skipped-barrier", "same-value", "not-called"]
+NoteKind = Literal["float64", "skipped-barrier", "same-value", "no-effect", "replaced-array", "outside-name"]
 
 
 @dataclass(frozen=True)

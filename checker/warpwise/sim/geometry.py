@@ -79,8 +79,9 @@ class Geometry:
         return first if len(thread_ids) == 1 else f"{first} and {plural(len(thread_ids) - 1, 'other')}"
 
     def __str__(self) -> str:
+        axes = ("", "", " (x by y)", " (x by y by z)")[max(rank(self.grid), rank(self.block))]
         blocks = "1 block" if self.blocks == 1 else f"{_extent(self.grid)} blocks"
-        return f"{blocks} of {_extent(self.block)} thread" + "s" * (self.block_threads > 1)
+        return f"{blocks} of {_extent(self.block)} thread" + "s" * (self.block_threads > 1) + axes
 
 
 def block_of(thread_id: Any) -> Any:

@@ -9,13 +9,14 @@ BOOL = np.dtype(np.bool_)
 I8, I16, I32, I64 = SIGNED = tuple(map(np.dtype, ("i1", "i2", "i4", "i8")))
 U8, U16, U32, U64 = UNSIGNED = tuple(map(np.dtype, ("u1", "u2", "u4", "u8")))
 F16, F32, F64 = FLOATS = tuple(map(np.dtype, ("f2", "f4", "f8")))
+C64, C128 = COMPLEXES = tuple(map(np.dtype, ("c8", "c16")))
 INTEGERS = SIGNED + UNSIGNED
-NUMBERS = (BOOL, *INTEGERS, *FLOATS)
+NUMBERS = (BOOL, *INTEGERS, *FLOATS, *COMPLEXES)
 
 Signature = tuple[np.dtype, ...]
 """The types of the arguments, then the type of the result."""
 
-EXACT, PROMOTE, SAFE, UNSAFE = range(4)
+EXACT, PROMOTE, SAFE, UNSAFE, IMPOSSIBLE = range(5)
 
 
 def conversion(source: np.dtype, target: np.dtype) -> int:
@@ -25,6 +26,10 @@ def conversion(source: np.dtype, target: np.dtype) -> int:
     wider = target.itemsize > source.itemsize
     if source.kind == target.kind:
         return PROMOTE if wider else UNSAFE
+    if source.kind == "c":
+        return IMPOSSIBLE
+    if target.kind == "c":
+        return max(conversion(source, part_type(target)), SAFE)
     if source == BOOL or (source.kind, target.kind, wider) == ("u", "i", True):
         return SAFE
     if source.kind in "iu" and target.kind == "f":
@@ -32,6 +37,11 @@ def conversion(source: np.dtype, target: np.dtype) -> int:
         needed = source.itemsize * (2 if source.kind == "i" else 4)
         return SAFE if target == F64 or target.itemsize >= needed else UNSAFE
     return UNSAFE
+
+
+def part_type(dtype: np.dtype) -> np.dtype:
+    """The type of `.real`."""
+    return dtype.type(0).real.dtype
 
 
 @functools.cache
@@ -42,9 +52,11 @@ def resolve(
 
     def rating(signature: Signature) -> tuple[int, ...]:
         steps = [conversion(have, want) for have, want in zip(arguments, signature, strict=False)]
-        return steps.count(UNSAFE), steps.count(SAFE), steps.count(PROMOTE)
+        return steps.count(IMPOSSIBLE), steps.count(UNSAFE), steps.count(SAFE), steps.count(PROMOTE)
 
-    usable = [s for s in signatures if len(s) == len(arguments) + 1 and (unsafe or not rating(s)[0])]
+    usable = [
+        s for s in signatures if len(s) == len(arguments) + 1 and not any(rating(s)[: 1 if unsafe else 2])
+    ]
     return min(usable, key=rating, default=None)
 
 
@@ -60,8 +72,12 @@ def unify(*dtypes: np.dtype) -> np.dtype:
 
 def saturate(values: Any, dtype: np.dtype) -> Any:
     """Float to integer as the card does it: toward zero, clamped to the range, and NaN to zero."""
+    if dtype.itemsize == 1:  # there is no such instruction: it converts to 16 bits and drops the top
+        return saturate(values, np.dtype(f"{dtype.kind}2")).astype(dtype)
     limits = np.iinfo(dtype)
     wide = np.nan_to_num(values.astype(F64), nan=0.0)
+    if values.dtype == F16:  # numba-cuda rounds these
+        wide = np.rint(wide)
     too_large = wide >= limits.max
     inside = np.where(too_large, 0, np.maximum(wide, limits.min)).astype(dtype)
     return np.where(too_large, dtype.type(limits.max), inside)[()]

@@ -15,6 +15,9 @@ from warpwise.sim.findings import Finding
 from warpwise.sim.values import Array, Scalar, Vector
 from warpwise.source.site import Site
 
+RESULT = "$result"
+"""The variable that holds a device function's result."""
+
 AccessKind = Literal["load", "store", "atomic"]
 
 
@@ -72,6 +75,11 @@ class Subscript(Op):
         return self.value_reads | self.address_reads
 
 
+def exchange(old: Vector, value: Vector) -> Vector:
+    """The one atomic update that does not depend on the old value."""
+    return value
+
+
 @dataclass(eq=False, kw_only=True)
 class Access(Subscript):
     kind: AccessKind
@@ -79,15 +87,13 @@ class Access(Subscript):
     """Adjacent elements that one thread moves at once."""
     update: Callable[..., Vector] | None = None
     """An atomic's new value, from the old one and the operands."""
+    place: int = 0
+    loops: frozenset[Loop] = frozenset()
+    """Its number in the program, and the loops that it is in."""
 
     @property
     def width(self) -> int:
         return self.count * self.array.dtype.itemsize
-
-
-@dataclass(eq=False, kw_only=True)
-class Fence(Op):
-    block_only: bool
 
 
 @dataclass(eq=False, kw_only=True)
@@ -108,6 +114,7 @@ class Loop:
     state: tuple[str, ...] | None = None
     """The registers that decide what an iteration does, if repeating them proves that the loop spins."""
     polls: bool = False
+    """It looks at the result of an atomic, so it may be waiting for another thread."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -148,6 +155,13 @@ class Wait(Transfer):
     """Where threads that branched around this operation meet those that took it."""
 
 
+@dataclass(eq=False, kw_only=True)
+class Fence(Wait):
+    """It waits for nobody, but it is where the scheduler holds threads back to expose a missing wait."""
+
+    block_only: bool
+
+
 class Barrier(Wait):
     pass
 
@@ -176,5 +190,4 @@ class Program:
     allocations: list[Allocation]
     shared_bytes: int
     local_bytes: int
-    notes: list[Finding]
     ops: list[Op]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,7 @@ from warpwise.sim.machine.ordering import Clock
 from warpwise.sim.machine.report import MAX_PRINTED, Report
 from warpwise.sim.machine.scheduler import Scheduler
 from warpwise.sim.machine.state import State
-from warpwise.sim.program import GridBarrier, Program
+from warpwise.sim.program import GridBarrier, Op, Program, Repeat
 from warpwise.sim.text import describe_finding, emit
 from warpwise.sim.trace import Trace
 from warpwise.sim.translate.kernel import translate
@@ -33,7 +34,8 @@ BATCH_THREADS = 1 << 14
 BATCH_BYTES = 1 << 24
 """Limits on the threads, and on the shared and local memory, of the blocks that run together."""
 MAX_COOPERATIVE_THREADS = 132 * 2048
-"""What an H100 can hold at once."""
+MAX_RESIDENT_BYTES = 132 * 228 * 1024
+"""The threads and the shared memory that an H100 holds at once."""
 STEP_LIMIT = 2_000_000
 """The work that one batch may take: a few seconds."""
 TRACE_ROOM = 400_000
@@ -100,10 +102,8 @@ def execute(
         geometry.require_launchable()
         _require_at_most(geometry, MAX_THREADS, "unsupported", "The simulator runs")
         with np.errstate(all="ignore"):
-            program = translate(kernel, geometry, arguments, shared_bytes)
+            program = translate(kernel, geometry, arguments, shared_bytes, report.notes)
             allocations = program.allocations
-            for note in program.notes:
-                report.note(note)
             _run_batches(program, report, Memories(program, report, list(unwritten)), step_limit)
     except Fault as fault:
         report.add(
@@ -135,6 +135,8 @@ def _run_batches(program: Program, report: Report, memories: Memories, step_limi
             geometry, MAX_COOPERATIVE_THREADS, "error", "A grid that synchronises must fit on the card:"
         )
         together = geometry.blocks
+    elif geometry.threads <= MAX_COOPERATIVE_THREADS and any(map(_may_wait_for_a_block, program.ops)):
+        together = min(geometry.blocks, max(together, MAX_RESIDENT_BYTES // max(block_bytes, 1)))
     for first in range(0, geometry.blocks, together):
         batch = Batch(geometry, first, min(together, geometry.blocks - first))
         memories.open_batch(batch.blocks, batch.size)
@@ -145,8 +147,12 @@ def _run_batches(program: Program, report: Report, memories: Memories, step_limi
             state.meter.close()
         if report.findings:
             return
-        if first + together < geometry.blocks and not state.fenced:
+        if first + together < geometry.blocks and not state.ordering.scopes:
             memories.close_batch()
+
+
+def _may_wait_for_a_block(op: Op) -> bool:
+    return isinstance(op, Repeat) and op.loop.polls and not op.loop.counted
 
 
 def _require_at_most(geometry: Geometry, limit: int, kind: Any, who: str) -> None:
@@ -168,5 +174,5 @@ def _check_argument(name: str, argument: Any) -> None:
             )
     elif hasattr(argument, "__cuda_array_interface__"):
         raise TypeError(f"`{name}` is on the GPU, but the simulator needs a NumPy array")
-    elif argument is not None and not isinstance(argument, int | float | complex | np.generic):
+    elif argument is not None and not isinstance(argument, int | float | complex | np.generic | enum.Enum):
         raise TypeError(f"`{name}` must be a NumPy array or a number, not a {type(argument).__name__}")

@@ -20,7 +20,9 @@ def details(finding: Finding) -> list[str]:
 
 
 def paragraph(text: str) -> str:
-    return textwrap.fill(text, WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+    return textwrap.fill(
+        text.strip(), WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+    )
 
 
 def listing(remarks: tuple[Remark, ...]) -> str:

@@ -32,6 +32,8 @@ class Touch:
     """What was loaded, or what the cells held afterwards: one array for each element of the access."""
     phases: np.ndarray
     """How many barriers the thread's block had passed."""
+    undefined: np.ndarray | None
+    """If any value was undefined: not zero for those, by thread and element."""
 
     def elements(self, chosen: slice = slice(None)) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The row-major number and the value of each thread's first element, then of its second, and so on."""

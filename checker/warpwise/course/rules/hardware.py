@@ -1,6 +1,7 @@
 """Rules about using the hardware well: warps, sectors, banks and registers."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -13,6 +14,7 @@ from warpwise.sim.findings import Remark
 from warpwise.sim.geometry import THREAD_BITS, WARP, block_of, warp_of
 from warpwise.sim.trace import Exchange
 from warpwise.sim.traffic import SECTOR
+from warpwise.source.site import Site
 
 
 def _exchanges(trial: Trial, prefix: str) -> list[Exchange]:
@@ -23,28 +25,24 @@ def _exchanges(trial: Trial, prefix: str) -> list[Exchange]:
     ]
 
 
-def whole_warps(partial_per_store: int) -> Rule:
+def whole_warps(partial: int) -> Rule:
     def measure(trial: Trial) -> Reading:
-        worst = Reading("partly active warps per shared store", 0, partial_per_store)
-        for touch in trial.run.trace.touches("shared", "store", "atomic"):
+        worst = Reading("partly active warps per shared access", 0, partial)
+        for touch in trial.run.trace.touches("shared"):
             warps, firsts, lanes = np.unique(warp_of(touch.threads), return_index=True, return_counts=True)
-            partial = touch.threads[firsts[lanes < WARP]]
-            per_block = np.bincount(block_of(partial), minlength=1)
+            split = touch.threads[firsts[lanes < WARP]]
+            per_block = np.bincount(block_of(split), minlength=1)
             if per_block.max() > worst.value:
-                thread = int(partial[block_of(partial) == per_block.argmax()][0])
-                summary = (
-                    f"{per_block.max()} warps of a block are only partly active in one store to shared memory"
-                )
+                thread = int(split[block_of(split) == per_block.argmax()][0])
+                summary = f"{per_block.max()} warps of a block are only partly active in one access to shared memory"
                 remark = Remark(
                     touch.op.site, f"{lanes[warps == warp_of(thread)][0]} of a warp's {WARP} lanes get here"
                 )
-                worst = Reading(
-                    worst.label, per_block.max(), partial_per_store, summary, (remark,), (thread,)
-                )
+                worst = Reading(worst.label, per_block.max(), partial, summary, (remark,), (thread,))
         return worst
 
     return Rule(
-        f"In any one store to shared memory, at most {partial_per_store} warp of a block is only partly active.",
+        f"In any one read or write of shared memory, at most {partial} warp of a block is only partly active.",
         measure,
         "lanes",
     )
@@ -61,19 +59,21 @@ def shuffles(per_thread: int) -> Rule:
     return Rule(f"Each thread makes at most {per_thread} shuffles.", measure, "lanes")
 
 
-def calls(name: str) -> Rule:
-    """The kernel runs this warp instruction, and does not throw its result away."""
+def calls(prefix: str, name: str) -> Rule:
+    """The kernel runs a warp instruction whose name starts so, and does not throw its result away."""
 
     def measure(trial: Trial) -> Reading:
         steps = trial.run.trace.steps
-        used = any(set(each.op.results) & steps[each.step].block.live_out for each in _exchanges(trial, name))
-        summary = f"the kernel does not use the result of `cuda.{name}`"
+        used = any(
+            set(each.op.results) & steps[each.step].block.live_out for each in _exchanges(trial, prefix)
+        )
+        summary = f"the kernel does not use the result of {name}"
         return Reading("", not used, 0, summary, (Remark(trial.kernel.site()),))
 
-    return Rule(f"Use `cuda.{name}`.", measure)
+    return Rule(f"Use {name}.", measure)
 
 
-def coalesced(slack: float) -> Rule:
+def coalesced(slack: float, spare: int = 0) -> Rule:
     """For a kernel that needs to read each input element once, and to write each output element once."""
 
     def measure(trial: Trial) -> Reading:
@@ -88,12 +88,20 @@ def coalesced(slack: float) -> Rule:
                 site, f"{figure(here[name] / max(here[f'global_{kind}_requests'], 1))} sectors for each warp"
             )
             readings.append(
-                Reading("sectors moved ÷ needed", counts[name] / least, slack, summary, (remark,))
+                Reading(
+                    "sectors moved ÷ needed",
+                    max(counts[name] - spare, least) / least,
+                    slack,
+                    summary,
+                    (remark,),
+                )
             )
         return max(readings, key=lambda reading: reading.value)
 
     return Rule(
-        f"Loads and stores each move at most {slack} times as many sectors as the data fills.",
+        f"Loads and stores each move at most {slack} times as many sectors as the data fills"
+        + f", plus {spare} for the tail" * bool(spare)
+        + ".",
         measure,
         "sectors",
     )
@@ -142,28 +150,26 @@ def loads_in_flight(of: str, long_share: int) -> Rule:
     """Judged where each thread's share of `of` is at least `long_share` elements."""
 
     def measure(trial: Trial) -> Reading:
-        touches, source = trial.run.trace.touches("global"), trial.allocation(of)
-        waiting = np.zeros(trial.case.geometry.blocks << THREAD_BITS, int)
-        most = 0
-        for touch in touches:
+        source = trial.allocation(of)
+        waiting = np.zeros(trial.case.geometry.blocks << THREAD_BITS, bool)
+        lone: Counter[Site] = Counter()
+        total = 0
+        for touch in trial.run.trace.touches("global"):
             if touch.op.kind != "load":
-                waiting[touch.threads] = 0
+                waiting[touch.threads] = False
             elif touch.allocation is source:
-                waiting[touch.threads] += 1
-                most = max(most, int(waiting[touch.threads].max()))
-        broken = most < 2 and source.size >= long_share * trial.case.geometry.threads
-        remarks = tuple(
-            map(Remark, dict.fromkeys(each.op.site for each in touches if each.op.kind != "load"))
+                lone[touch.op.site] += int(np.count_nonzero(~waiting[touch.threads]))
+                waiting[touch.threads] = True
+                total += len(touch.threads)
+        # Unrolling by two leaves half the loads first in their group, and the last rounds add a few.
+        broken = 4 * lone.total() > 3 * total and source.size >= long_share * trial.case.geometry.threads
+        summary = (
+            f"{lone.total():,} of the {total:,} loads from `{source.name}` do not overlap an earlier one"
         )
-        return Reading(
-            "", broken, 0, f"each load from `{source.name}` is followed by a store before the next", remarks
-        )
+        return Reading("", broken, 0, summary, tuple(Remark(site) for site, _ in lone.most_common(1)))
 
-    return Rule(
-        f"A thread with a long share of `{of}` loads from it at least twice before it stores.",
-        measure,
-        "sectors",
-    )
+    text = f"Where a thread has {long_share} elements or more, it mostly loads from `{of}` at least twice before it stores."
+    return Rule(text, measure, "lanes")
 
 
 def shared_reads_per_product(limit: float, products: Callable[[Case], int]) -> Rule:
@@ -172,11 +178,14 @@ def shared_reads_per_product(limit: float, products: Callable[[Case], int]) -> R
     def measure(trial: Trial) -> Reading:
         touches = trial.run.trace.touches("shared", "load")
         ratio = sum(len(touch.threads) * touch.op.count for touch in touches) / products(trial.case)
-        summary = f"there are {figure(ratio)} reads of shared memory for each multiply-add, but the limit is {limit}"
+        summary = f"as written, there are {figure(ratio)} reads of shared memory for each multiply-add, but the limit is {limit}"
         _, _, remarks = busiest(touches, lambda threads: threads, "read")
         return Reading("shared reads per multiply-add", ratio, limit, summary, remarks)
 
-    return Rule(f"At most {limit} reads of shared memory for each multiply-add.", measure)
+    return Rule(
+        f"At most {limit} reads of shared memory for each multiply-add. A compiler may merge repeated reads, but you cannot count on it, so they are counted as written.",
+        measure,
+    )
 
 
 def no_spills() -> CompilerRule:

@@ -56,10 +56,11 @@ class CompilerRule:
     measure: Callable[[Trial, Resources], Reading]
 
 
-def violation(rule: Rule | CompilerRule, reading: Reading) -> Finding:
-    return Finding(
-        "rule", reading.summary, f"The rule: {rule.text}", reading.remarks[:4], reading.cell, reading.threads
-    )
+def violation(trial: Trial, rule: Rule | CompilerRule, reading: Reading) -> Finding:
+    explanation = f"The result is right, but it breaks this rule: {rule.text}"
+    if trial.run.printed:
+        explanation += " Reads inside `print` count too."
+    return Finding("rule", reading.summary, explanation, reading.remarks[:4], reading.cell, reading.threads)
 
 
 def figure(value: float) -> str:

@@ -21,12 +21,12 @@ _KINDS: dict[str, tuple[AccessKind, ...]] = {
 }
 
 
-def global_reads(per_thread: int | Limit, of: str | None = None) -> Rule:
-    return _at_most("read", "thread", per_thread, of)
+def global_reads(per_thread: int | Limit = 0, per_block: int | Limit = 0, of: str | None = None) -> Rule:
+    return _at_most("read", "thread" if per_thread else "block", per_thread or per_block, of)
 
 
-def global_writes(per_thread: int | None = None, per_block: int | None = None) -> Rule:
-    return _at_most("write", "thread" if per_thread else "block", per_thread or per_block or 0)
+def global_writes(per_thread: int = 0, per_block: int = 0) -> Rule:
+    return _at_most("write", "thread" if per_thread else "block", per_thread or per_block)
 
 
 def global_atomics(per_block: int) -> Rule:
@@ -68,7 +68,7 @@ def even_work(of: str, times: int = 1, spare: int = 0) -> Rule:
         fair = math.ceil(trial.case.inputs[of].size / trial.case.geometry.threads)
         return _count(trial, "read", "thread", times * fair + spare, of)
 
-    return Rule(text + f", plus {spare}" * bool(spare) + ".", measure)
+    return Rule(text + f", plus {spare} for rounding up to whole groups" * bool(spare) + ".", measure)
 
 
 def reads_per_element(limit: int, of: str) -> Rule:
@@ -145,8 +145,8 @@ def logarithmic_depth() -> Rule:
         return Reading("serial shared reads", depth, limit(trial.case), summary, remarks, (thread,))
 
     text = (
-        "No serial sums: the longest run of shared-memory reads that must wait for each other, in one thread "
-        f"or across barriers, is at most {per_level} × log₂(threads in a block) + {spare}."
+        "Values are not added up one by one. The check counts the reads of shared memory that have to happen "
+        f"one after another, and allows {per_level} × log₂(threads in a block) + {spare}, which is plenty for a tree."
     )
     return Rule(text, measure)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from warpwise.sim.library.table import FUNCTIONS, array_argument, function
 from warpwise.sim.numeric import F32, F64, I32, I64, U32, U64
+from warpwise.sim.program import exchange
 from warpwise.sim.translate.arrays import access
 from warpwise.sim.translate.builder import Builder
 from warpwise.sim.values import Scalar, Value, Vector, cast, constant, describe
@@ -25,7 +26,7 @@ _UPDATES: dict[str, tuple[Callable[..., Vector], tuple[np.dtype, ...]]] = {
     "and_": (np.bitwise_and, _WHOLE),
     "or_": (np.bitwise_or, _WHOLE),
     "xor": (np.bitwise_xor, _WHOLE),
-    "exch": (lambda old, value: value, _WHOLE),
+    "exch": (exchange, _WHOLE),
     "inc": (lambda old, limit: np.where(old >= limit, 0, old + 1), _UNSIGNED),
     "dec": (lambda old, limit: np.where((old == 0) | (old > limit), limit, old - 1), _UNSIGNED),
     "cas": (lambda old, expected, value: np.where(old == expected, value, old), _WHOLE),

@@ -12,7 +12,7 @@ from warpwise.sim.library.table import FUNCTIONS, Handler
 from warpwise.sim.numeric import F64
 from warpwise.sim.translate.builder import Builder
 from warpwise.sim.translate.outside import look_up
-from warpwise.sim.values import Group, Name, Static, Value, cast, describe
+from warpwise.sim.values import Array, Group, Name, Static, Value, describe
 from warpwise.source.function import Function
 
 _ALLOCATES = "A kernel cannot allocate memory. Use `cuda.local.array` or `cuda.shared.array`."
@@ -22,6 +22,10 @@ _REFUSED = {
         ("np.zeros_like", "np.empty_like", "np.cumsum", "list", "dict", "set", "sorted"), _ALLOCATES
     ),
     **dict.fromkeys(("np.dot", "np.matmul", "np.convolve"), "A thread works on one element at a time."),
+    **{f"np.{name}": f"For one number, use `math.{name}`." for name in ("exp", "sqrt", "floor", "ceil")},
+    **dict.fromkeys(
+        ("np.add", "np.multiply", "np.abs"), "Use Python's own operators, on one element at a time."
+    ),
     "reversed": "Count down with `range(last, -1, -1)`.",
     "cuda.synchronize": "That is for the host. Inside a kernel, `cuda.syncthreads()` waits for the block.",
 }
@@ -39,18 +43,27 @@ def call(
             return call_instruction(builder, instruction, arguments)
         case Static(value=np.dtype() as dtype) if len(arguments) == 1:
             builder.wants_float64 |= dtype == F64
-            return cast(builder.number(arguments[0], f"the argument of `{label}`"), dtype)
+            return builder.converted(arguments[0], dtype, f"the argument of `{label}`")
+        case Static(value=type(_fields=fields)):
+            given = dict(zip(fields, arguments, strict=False)) | keywords
+            if set(given) != set(fields) or len(arguments) + len(keywords) != len(fields):
+                builder.refuse(f"`{label}` takes {', '.join(fields)}")
+            return Group(tuple(given[name] for name in fields), fields=fields)
         case Group(kind="method", items=(Name(path=path), owner)):
             arguments = [owner, *arguments]
         case Name(path=path):
             pass
         case _:
-            builder.refuse(f"`{label}` is {describe(callee)}, which cannot be called like this")
+            advice = "An index goes in square brackets." if isinstance(callee, Array | Group) else ""
+            builder.refuse(f"`{label}` is {describe(callee)}, which cannot be called like this", advice)
     handler = _handler(builder, path)
     try:
         _signature(handler).bind(builder, *arguments, **keywords)
     except TypeError as error:
-        builder.refuse(f"`{label}` is called wrongly: {error}")
+        names = list(_signature(handler).parameters)[1 + isinstance(callee, Group) :]
+        builder.refuse(
+            f"`{label}` is called wrongly: {error}", f"It is written `{label}({', '.join(names)})`."
+        )
     return handler(builder, *arguments, **keywords)
 
 

@@ -3,18 +3,36 @@
 Results are computed in float64 and rounded. The card's own are within a few units in the last place of that.
 """
 
+import ctypes
+import ctypes.util
 import functools
 import math
 import operator
+import os
 from collections.abc import Callable
 
 import numpy as np
 
 from warpwise.sim.library import routines
+from warpwise.sim.library.memory import dtype_argument
 from warpwise.sim.library.table import FUNCTIONS, convert, elementwise, function, run
-from warpwise.sim.numeric import BOOL, F16, F32, F64, I32, I64, INTEGERS, U32, U64, alike
+from warpwise.sim.numeric import (
+    BOOL,
+    C64,
+    C128,
+    COMPLEXES,
+    F16,
+    F32,
+    F64,
+    I32,
+    I64,
+    INTEGERS,
+    U32,
+    U64,
+    alike,
+)
 from warpwise.sim.translate.builder import Builder
-from warpwise.sim.values import Array, Group, Name, Value, Vector, apply, cast, choose, describe
+from warpwise.sim.values import Array, Group, Name, Static, Value, Vector, apply, cast, choose, describe
 
 Compute = Callable[..., Vector]
 
@@ -28,9 +46,20 @@ def _each(scalar: Callable[..., float]) -> Compute:
         except OverflowError:
             return math.inf
         except ValueError:  # a pole, or outside the domain
-            return math.inf if scalar is math.lgamma or numbers == (0,) else math.nan
+            return math.inf if numbers == (0,) else math.nan
 
     return lambda *values: np.vectorize(guarded, otypes=[F64])(*values)[()]
+
+
+def _log_gamma(x: float) -> float:
+    """From the C library, since Python's own loses digits where the result is small."""
+    return _c_log_gamma()(x)
+
+
+@functools.cache
+def _c_log_gamma() -> Callable[[float], float]:
+    library = ctypes.CDLL("ucrtbase" if os.name == "nt" else ctypes.util.find_library("m"))
+    return ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)(("lgamma", library))
 
 
 def _in_float64(compute: Compute) -> Compute:
@@ -72,7 +101,8 @@ _UNARY: dict[str, Compute] = {
         name: getattr(np, name)
         for name in ("acos", "acosh", "asin", "asinh", "atan", "atanh", "degrees", "radians")
     },
-    **{name: _each(getattr(math, name)) for name in ("erf", "erfc", "gamma", "lgamma")},
+    **{name: _each(getattr(math, name)) for name in ("erf", "erfc", "gamma")},
+    "lgamma": _each(_log_gamma),
 }
 _BINARY: dict[str, Compute] = {
     **{name: getattr(np, name) for name in ("atan2", "hypot", "copysign", "fmod", "pow")},
@@ -187,10 +217,10 @@ def _selp(builder: Builder, test: Value, yes: Value, no: Value) -> Value:
 
 
 def _ufunc(name: str, builder: Builder, source: Value, out: Value | None = None) -> Value:
+    if not isinstance(source, Array) and out is None:
+        return FUNCTIONS[f"math.{name}"](builder, source)
     if not isinstance(source, Array) or not isinstance(out, Array):
-        builder.refuse(
-            f"`np.{name}` needs an input array and an output array", f"For one number, use `math.{name}`."
-        )
+        builder.refuse(f"`np.{name}` of an array needs a second array for the result")
     run(builder, routines.map_into, out, source, Name(f"np.{name}"), Name(f"math.{name}"))
     return out
 
@@ -199,3 +229,17 @@ for _name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "log", "log2", "log10
     FUNCTIONS[f"np.{_name}"] = functools.partial(_ufunc, _name)
 for _name in ("sin", "cos", "tan", "sinh", "cosh", "tanh"):
     FUNCTIONS[f"np.arc{_name}"] = FUNCTIONS[f"np.a{_name}"] = functools.partial(_ufunc, f"a{_name}")
+for _name in ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh"):
+    elementwise(f"cmath.{_name}", getattr(np, _name), alike(COMPLEXES, 1))
+elementwise("cmath.phase", np.angle, ((C64, F32), (C128, F64)))
+
+
+def _limits(describe_type: type, builder: Builder, dtype: Value) -> Value:
+    try:
+        return Static(describe_type(dtype_argument(builder, dtype)))
+    except ValueError:
+        builder.refuse(f"`np.{describe_type.__name__}` does not work on this type")
+
+
+FUNCTIONS["np.finfo"] = functools.partial(_limits, np.finfo)
+FUNCTIONS["np.iinfo"] = functools.partial(_limits, np.iinfo)

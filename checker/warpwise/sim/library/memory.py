@@ -35,7 +35,7 @@ def _declare(space: Space, builder: Builder, shape: Value, dtype: Value, alignme
         extents = (builder.dynamic_shared // element.itemsize,)
     elif not extents or min(extents) < 1:
         builder.refuse(f"a {space} array needs a size of at least 1 on each axis")
-    aligned = DYNAMIC_ALIGNMENT if dynamic else element.alignment
+    aligned = DYNAMIC_ALIGNMENT if dynamic else 8 if element.names else element.alignment
     if not isinstance(alignment, Static):
         aligned = _literal(builder, alignment, "an alignment")
         if aligned < 8 or aligned & (aligned - 1):
@@ -81,7 +81,7 @@ def _array_like(builder: Builder, ndarray: Value) -> Value:
 
 
 def _fence(block_only: bool, builder: Builder) -> Value:
-    builder.emit(Fence(builder.site, block_only=block_only))
+    builder.wait(Fence(builder.site, name="threadfence", block_only=block_only))
     return NONE
 
 

@@ -1,13 +1,16 @@
 """The attributes and methods of arrays and numbers."""
 
 import ast
+import operator
 from collections.abc import Callable
 from dataclasses import replace
+
+import numpy as np
 
 from warpwise.sim.library import routines
 from warpwise.sim.library.memory import dtype_argument
 from warpwise.sim.library.table import FUNCTIONS, array_argument, function, run
-from warpwise.sim.numeric import I64, U64
+from warpwise.sim.numeric import I64, U64, part_type
 from warpwise.sim.translate import arrays
 from warpwise.sim.translate.builder import Builder, items_of
 from warpwise.sim.translate.operators import operate
@@ -20,6 +23,7 @@ from warpwise.sim.values import (
     Scalar,
     Static,
     Value,
+    apply,
     cast,
     constant,
     describe,
@@ -35,12 +39,18 @@ _ARRAY_ATTRIBUTES: dict[str, Callable[[Array], Value]] = {
     "nbytes": lambda array: arrays.times(arrays.size(array), constant(array.dtype.itemsize)),
     "T": lambda array: replace(array, shape=array.shape[::-1], strides=array.strides[::-1]),
 }
+_ALLOCATING = ("max", "min", "copy", "cumsum", "astype", "ravel", "flatten", "dot")
+"""Methods that numba-cuda is known to refuse."""
 
 
 def attribute(builder: Builder, owner: Value, name: str) -> Value:
     if isinstance(owner, Array) and name in _ARRAY_ATTRIBUTES:
         return _ARRAY_ATTRIBUTES[name](owner)
-    if isinstance(owner, Scalar) and name == "real":
+    if isinstance(owner, Array) and name == "flat":
+        return arrays.reshape(builder, owner, [constant(-1)])
+    if isinstance(owner, Scalar) and name in ("real", "imag"):
+        return apply(operator.attrgetter(name), part_type(owner.dtype), owner)
+    if isinstance(owner, Scalar) and name == "value":  # of an enum
         return owner
     if isinstance(owner, Static) and name == "type":  # a.dtype.type(0)
         return owner
@@ -53,8 +63,8 @@ def attribute(builder: Builder, owner: Value, name: str) -> Value:
     )
     if f"{kind}.{name}" in FUNCTIONS:
         return Group((Name(f"{kind}.{name}"), owner), "method")
-    if isinstance(owner, Array) and name == "flat":
-        builder.unsupported("`.flat`")
+    if hasattr({"array": np.ndarray, "number": np.float64}.get(kind), name) and name not in _ALLOCATING:
+        builder.unsupported(f"`.{name}` of {describe(owner)}")
     builder.refuse(f"{describe(owner)} has no `.{name}` inside a kernel")
 
 
@@ -100,3 +110,6 @@ def _reshape(builder: Builder, array: Array, first: Value, *rest: Value) -> Valu
 
 
 FUNCTIONS["number.bit_count"] = lambda builder, number: FUNCTIONS["cuda.popc"](builder, number)
+FUNCTIONS["number.item"] = lambda builder, number: number
+FUNCTIONS["number.conjugate"] = lambda builder, number: apply(np.conjugate, number.dtype, number)
+FUNCTIONS["array.transpose"] = lambda builder, array: _ARRAY_ATTRIBUTES["T"](array)

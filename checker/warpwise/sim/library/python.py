@@ -9,7 +9,21 @@ import numpy as np
 
 from warpwise.sim.library import routines
 from warpwise.sim.library.table import FUNCTIONS, convert, elementwise, function, run
-from warpwise.sim.numeric import BOOL, F32, F64, FLOATS, I32, I64, INTEGERS, U64, alike, saturate, unify
+from warpwise.sim.numeric import (
+    BOOL,
+    C64,
+    C128,
+    F32,
+    F64,
+    FLOATS,
+    I32,
+    I64,
+    INTEGERS,
+    U64,
+    alike,
+    saturate,
+    unify,
+)
 from warpwise.sim.program import Print
 from warpwise.sim.translate import sequences
 from warpwise.sim.translate.builder import Builder, items_of
@@ -59,7 +73,7 @@ FUNCTIONS["len"] = sequences.length
 @function("int")
 def _int(builder: Builder, value: Value) -> Value:
     number = builder.number(value, "the argument of `int`")
-    return number if number.dtype in INTEGERS else cast(number, I64)
+    return number if number.dtype in INTEGERS else builder.converted(number, I64, "the argument of `int`")
 
 
 @function("float")
@@ -70,7 +84,7 @@ def _float(builder: Builder, value: Value) -> Value:
         except ValueError:
             builder.refuse(f"{value.value!r} is not a number")
     number = builder.number(value, "the argument of `float`")
-    return number if number.dtype in FLOATS else cast(number, F64)
+    return number if number.dtype in FLOATS else builder.converted(number, F64, "the argument of `float`")
 
 
 @function("bool")
@@ -85,7 +99,12 @@ def _round(x: Vector, digits: Vector = None) -> Vector:
     return np.rint(x * scale) / scale
 
 
-elementwise("abs", np.abs, alike(INTEGERS + FLOATS, 1))
+elementwise("abs", np.abs, alike(INTEGERS + FLOATS, 1) + ((C64, F32), (C128, F64)))
+elementwise(
+    "complex",
+    lambda real, imag=0: real + 1j * imag,
+    ((F32, F32, C64), (F64, F64, C128), (F32, C64), (F64, C128)),
+)
 elementwise("round", _round, ((F32, I64), (F64, I64), (F32, I64, F32), (F64, I64, F64)))
 
 
@@ -110,6 +129,10 @@ FUNCTIONS["np.maximum"] = functools.partial(_extreme, "np.maximum", np.maximum)
 
 @function("sum")
 def _sum(builder: Builder, iterable: Value, start: Value | None = None) -> Value:
+    if isinstance(iterable, Group) and iterable.kind == "tuple":
+        return functools.reduce(
+            functools.partial(operate, builder, ast.Add), iterable.items, start or constant(0)
+        )
     return run(builder, routines.total, iterable, start or constant(0))
 
 

@@ -111,7 +111,14 @@ def _shuffle(name: str, builder: Builder, mask: Value, value: Value, lane: Value
             f"`cuda.{name}` cannot move {describe(moved)}", "Convert it to int32, int64, float32 or float64."
         )
     return _collective(
-        builder, name, mask, [moved, cast(builder.integer(lane, "the lane"), I64)], moved.dtype
+        builder,
+        name,
+        mask,
+        [
+            moved,
+            cast(builder.integer(lane, "the lane", f"It is written `cuda.{name}(mask, value, lane)`."), I64),
+        ],
+        moved.dtype,
     )[0]
 
 

@@ -13,7 +13,7 @@ from warpwise.sim.machine.atomics import same_bits, take_turns
 from warpwise.sim.machine.memory import UNWRITTEN, Memory
 from warpwise.sim.machine.races import Visit
 from warpwise.sim.machine.state import State
-from warpwise.sim.program import Access, Subscript
+from warpwise.sim.program import Access, Subscript, exchange
 from warpwise.sim.trace import Touch
 
 Selection = np.ndarray | slice
@@ -58,10 +58,8 @@ def perform(state: State, op: Access) -> None:
     registers, undefined, running = state.registers, state.undefined, state.lanes
     offsets, inside = check_subscript(state, op)
     operands = [registers.spread(operand.evaluate(registers)) for operand in op.operands]
-    stored_codes = None
-    if undefined.registers:
-        stored_codes = undefined.codes(op.value_reads, running)
-    loaded = [np.zeros(len(running), op.array.dtype) for _ in op.results]
+    given = _operand_codes(state, op) if undefined.registers else None
+    loaded: list[np.ndarray] = []
     loaded_codes = None
     for allocation, chosen in _split(state, op, offsets, inside):
         target = _target(
@@ -69,22 +67,45 @@ def perform(state: State, op: Access) -> None:
         )
         codes = _read_codes(state, target) if op.kind != "store" else None
         if codes is not None:
-            loaded_codes = np.zeros(len(running), np.int64) if loaded_codes is None else loaded_codes
+            loaded_codes = (
+                np.zeros((len(running), op.count), np.int64) if loaded_codes is None else loaded_codes
+            )
             loaded_codes[chosen] = codes
         values = _MOVES[op.kind](state, target, [operand[chosen] for operand in operands])
         if op.kind != "load":
-            incoming = None if stored_codes is None else stored_codes[chosen]
-            _write_codes(state, target, incoming if codes is None else codes)
-        for position in range(len(loaded)):
-            if chosen is _ALL:
-                loaded[position] = values[position]
-            else:
-                loaded[position][chosen] = values[position]
-        _record(state, target, values)
-    for name, value in zip(op.results, loaded, strict=True):
+            if codes is None or op.update is exchange:
+                codes = None if given is None else given[chosen]
+            _write_codes(state, target, codes)
+        if chosen is _ALL:
+            loaded = values
+        else:
+            loaded = loaded or _garbage(op, len(running))
+            for whole, part in zip(loaded, values, strict=True):
+                whole[chosen] = part
+        _record(state, target, values, codes)
+    for position, (name, value) in enumerate(
+        zip(op.results, loaded or _garbage(op, len(running)), strict=False)
+    ):
         registers[name] = value
         if loaded_codes is not None or undefined.registers:
-            undefined.mark(name, running, loaded_codes)
+            undefined.mark(name, running, None if loaded_codes is None else loaded_codes[:, position])
+
+
+def _garbage(op: Access, lanes: int) -> list[np.ndarray]:
+    """What threads get from an access that is at fault."""
+    dtype = op.array.dtype
+    return [np.full(lanes, np.nan if dtype.kind == "f" else 0, dtype) for _ in range(op.count)]
+
+
+def _operand_codes(state: State, op: Access) -> np.ndarray | None:
+    """A row for each thread and a column for each element, or None if all that is stored is defined."""
+    names = [op.value_reads] if op.count == 1 else [operand.reads for operand in op.operands]
+    columns = [state.undefined.codes(each, state.lanes) for each in names]
+    if all(column is None for column in columns):
+        return None
+    return np.stack(
+        [np.zeros(len(state.lanes), np.int64) if each is None else each for each in columns], axis=1
+    )
 
 
 def _split(
@@ -172,7 +193,7 @@ def _atomic(state: State, target: Target, operands: list[np.ndarray]) -> list[np
     memory.history.visit(_visit(state, target), state.ordering)
     data = memory.typed(op.array.dtype)
     before = data[target.elements]
-    if isinstance(op.update, np.ufunc) and not op.results and not state.fenced:
+    if isinstance(op.update, np.ufunc) and not op.results and not state.ordering.scopes:
         op.update.at(data, target.elements, operands[0])
         old, changed = before, ~same_bits(data[target.elements], before)
     else:
@@ -187,7 +208,7 @@ _MOVES = {"load": _load, "store": _store, "atomic": _atomic}
 
 
 def _read_codes(state: State, target: Target) -> np.ndarray | None:
-    """For each thread, whether what it reads is undefined, and why."""
+    """For each thread and element, whether what is read is undefined, and why."""
     if target.memory.codes is None:
         return None
     codes = target.memory.codes.take(target.cells)
@@ -205,22 +226,24 @@ def _read_codes(state: State, target: Target) -> np.ndarray | None:
 
     offsets = (target.offsets[:, None] + np.arange(target.span) * target.memory.cell_bytes).ravel()
     fresh = state.undefined.arise((op, allocation), explain, target.per_cell(target.lanes), offsets)
-    return np.where(codes == UNWRITTEN, fresh, codes).reshape(-1, target.span).max(axis=1)
+    return np.where(codes == UNWRITTEN, fresh, codes).reshape(len(target.lanes), op.count, -1).max(axis=2)
 
 
 def _write_codes(state: State, target: Target, codes: np.ndarray | None) -> None:
-    if target.memory.space == "global":
-        state.undefined.forbid(codes, target.op, f"is stored in `{target.op.label}`")
+    op, kept = target.op, target.memory.codes
+    if codes is not None and target.memory.space == "global":
+        state.undefined.forbid(codes.ravel(), op, f"is stored in `{op.label}`")
         codes = None
-    if target.memory.codes is None:
+    if kept is None:
         return
-    if codes is None or target.op.kind == "store":
-        target.memory.codes[target.cells] = 0 if codes is None else target.per_cell(codes)
+    by_cell = 0 if codes is None else codes.repeat(target.span // op.count)
+    if codes is None or op.kind == "store":
+        kept[target.cells] = by_cell
     else:  # one undefined contribution spoils the cell
-        np.maximum.at(target.memory.codes, target.cells, target.per_cell(codes))
+        np.maximum.at(kept, target.cells, by_cell)
 
 
-def _record(state: State, target: Target, values: list[np.ndarray]) -> None:
+def _record(state: State, target: Target, values: list[np.ndarray], codes: np.ndarray | None) -> None:
     space, batch, trace = target.memory.space, state.batch, state.report.trace
     if space in ("global", "shared"):
         state.meter.access(target.op, space, target.lanes, target.addresses)
@@ -231,5 +254,5 @@ def _record(state: State, target: Target, values: list[np.ndarray]) -> None:
         threads, phases = batch.pick(batch.ids, target.lanes), batch.pick(state.phases, target.lanes)
         step = len(trace.steps) - 1
         trace.events.append(
-            Touch(target.op, step, target.allocation, threads, target.offsets, tuple(values), phases)
+            Touch(target.op, step, target.allocation, threads, target.offsets, tuple(values), phases, codes)
         )

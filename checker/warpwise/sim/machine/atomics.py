@@ -1,27 +1,33 @@
 """Carries out one atomic instruction for many threads, as if they took turns."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
 
 from warpwise.sim.values import Vector
 
+MAX_ROUNDS = 32
+
 
 def take_turns(
     data: np.ndarray, at: np.ndarray, update: Callable[..., Vector], operands: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the value that each thread found, and the order in which the threads went."""
+    """Returns the value that each thread found, and the order in which the threads went.
+
+    A card promises no order, so it is scrambled (always in the same way): a kernel cannot come to rely on it.
+    """
     old = np.empty(len(at), data.dtype)
+    waiting, turns = _scrambled(len(at)), []
     if update is np.add and data.dtype.kind != "f":
-        order = np.argsort(at, kind="stable")
+        order = waiting[np.argsort(at[waiting], kind="stable")]
         amounts = operands[0][order]
         before = amounts.cumsum(dtype=data.dtype) - amounts
         firsts = np.searchsorted(at[order], at[order])
         old[order] = data[at[order]] + before - before[firsts]
         np.add.at(data, at, operands[0])
         return old, order
-    waiting, turns = np.arange(len(at)), []
-    while len(waiting):
+    while len(waiting) and len(turns) < 2 * MAX_ROUNDS:
         found = old[waiting] = data[at[waiting]]
         new = update(found, *(operand[waiting] for operand in operands))
         # Threads that would change nothing all go now. Then one thread goes for each cell.
@@ -32,7 +38,16 @@ def take_turns(
         turns += [waiting[idle], waiting[going]]
         idle[going] = True
         waiting = waiting[~idle]
-    return old, np.concatenate(turns)
+    for position in waiting.tolist():  # a long queue at a few cells
+        old[position] = data[at[position]]
+        data[at[position]] = update(old[position], *(operand[position] for operand in operands))
+    return old, np.concatenate([*turns, waiting])
+
+
+@functools.lru_cache(maxsize=64)
+def _scrambled(count: int) -> np.ndarray:
+    order = np.random.default_rng(0).permutation(count)
+    return order[::-1] if order[0] == 0 else order
 
 
 def same_bits(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -7,7 +7,10 @@ from warpwise.sim.machine.state import State
 from warpwise.sim.numeric import I32
 from warpwise.sim.program import GridBarrier, Wait
 
-_WHY = "Every thread of a block must reach the same barrier, or the block may hang. Keep barriers out of branches that only some threads take."
+_WHY = (
+    "Every thread of a block must reach the same barrier, or the block may hang. Keep barriers out of branches "
+    "that only some threads take, and out of loops that some threads leave sooner than others."
+)
 
 
 def complete(state: State, op: Wait, lanes: np.ndarray) -> np.ndarray:
@@ -54,8 +57,10 @@ def _mind_the_exited(state: State, op: Wait, blocks: np.ndarray, bypassed: np.nd
         summary = "some threads skip a barrier that others wait at"
         report.add(Finding("barrier-divergence", summary, _WHY, (remark,), threads=(int(threads[0]),)))
     elif gone.any() and "skipped-barrier" not in report.notes:
-        summary = f"{report.geometry.crowd_name(batch.ids[gone])} exited before this barrier"
-        explanation = "Today's cards do not wait for exited threads, but CUDA does not promise that."
+        summary = f"{report.geometry.crowd_name(batch.ids[gone])} finished without reaching this barrier"
+        explanation = (
+            "Cards since 2017 do not wait for threads that have finished, but it is safer if all reach it."
+        )
         report.note(Finding("skipped-barrier", summary, explanation, (Remark(op.site),)))
 
 

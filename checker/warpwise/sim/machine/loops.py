@@ -38,7 +38,7 @@ class Loops:
         """The running group goes round again. Returns a spinner if it should pause first."""
         loop, state = op.loop, self.state
         self._iterations[loop] += 1
-        if loop.counted:
+        if loop.counted and not loop.polls:
             return None
         if loop.state is not None:
             version, before = self._last.get(loop, (-1, []))

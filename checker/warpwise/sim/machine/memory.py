@@ -11,7 +11,7 @@ from warpwise.sim.allocation import Allocation, Space, round_up
 from warpwise.sim.machine.ordering import Mailboxes
 from warpwise.sim.machine.races import History
 from warpwise.sim.machine.report import Report
-from warpwise.sim.program import Access, Program
+from warpwise.sim.program import Access, Program, Wait
 
 UNWRITTEN = -1
 """The code of a cell that nothing has been stored in."""
@@ -23,20 +23,18 @@ class Memory:
         self,
         space: Space,
         data: np.ndarray,
-        accesses: list[Access],
-        report: Report,
+        cell_bytes: int,
+        history: History | None,
         unwritten: bool,
-        stride: int = 0,
+        stride: int,
     ) -> None:
         self.space = space
         self.data = data
         self.stride = stride
         """Bytes from one block's share of shared memory to the next, or one thread's local memory to the next."""
-        self.cell_bytes = math.gcd(*(op.array.dtype.itemsize for op in accesses)) or 1
-        cells = len(data) // self.cell_bytes
-        kinds = {op.kind for op in accesses}
-        self.history = History(cells, kinds, report) if space != "local" and kinds - {"load"} else None
-        self.codes = np.full(cells, UNWRITTEN) if unwritten else None
+        self.cell_bytes = cell_bytes
+        self.history = history
+        self.codes = np.full(len(data) // cell_bytes, UNWRITTEN) if unwritten else None
         """For each cell 0, `UNWRITTEN`, or the code of the undefined value that was stored there."""
         self.mailboxes: Mailboxes = {}
         self._views: dict[np.dtype, np.ndarray] = {}
@@ -53,6 +51,9 @@ class Memories(dict[Allocation, Memory]):
     def __init__(self, program: Program, report: Report, unwritten: list[np.ndarray]) -> None:
         self._program = program
         self._report = report
+        self._by_blocks = not any(
+            isinstance(op, Wait) and op.name in ("syncwarp", "threadfence") for op in program.ops
+        )
         self._accesses: dict[Allocation, list[Access]] = defaultdict(list)
         for op in program.ops:
             if isinstance(op, Access):
@@ -92,9 +93,12 @@ class Memories(dict[Allocation, Memory]):
 
     def _add(self, group: list[Allocation], data: np.ndarray, unwritten: bool, stride: int = 0) -> None:
         accesses = [op for each in group for op in self._accesses[each]]
-        self.update(
-            dict.fromkeys(group, Memory(group[0].space, data, accesses, self._report, unwritten, stride))
-        )
+        space, kinds = group[0].space, {op.kind for op in accesses}
+        cell_bytes = math.gcd(8, *(op.array.dtype.itemsize for op in accesses))
+        history = None
+        if space != "local" and kinds - {"load"}:
+            history = History(len(data) // cell_bytes, kinds, self._by_blocks, self._report)
+        self.update(dict.fromkeys(group, Memory(space, data, cell_bytes, history, unwritten, stride)))
 
     def close_batch(self) -> None:
         """Without fences no later block is ordered after this batch, so one visitor a cell is enough."""

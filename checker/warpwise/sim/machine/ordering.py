@@ -6,6 +6,8 @@ A *stamp* is an access's time and thread id in one integer.
 
 from __future__ import annotations
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -13,7 +15,7 @@ import numpy as np
 
 from warpwise.sim.geometry import THREAD_BITS, WARP, block_of, lane_of, warp_of
 from warpwise.sim.machine.batch import Batch
-from warpwise.sim.program import Access
+from warpwise.sim.program import Access, Fence, Program
 
 ID_BITS = 24 + THREAD_BITS
 ID_MASK = (1 << ID_BITS) - 1
@@ -67,12 +69,19 @@ def _joined(parts: Iterable[Knowledge | None]) -> Knowledge | None:
     return Knowledge(parents=distinct) if len(distinct) > 1 else next(iter(distinct), None)
 
 
-Mailboxes = dict[tuple[int, int | None], Knowledge | None]
-"""What atomics have published at each address: to one block, or with None to the whole grid."""
+@dataclass(eq=False)
+class Mailbox:
+    """What atomics have published at one address, to one block or to the whole grid."""
+
+    block_only: bool
+    posted: Knowledge | None = None
+
+
+Mailboxes = dict[tuple[int, int | None], Mailbox]
 
 
 class Ordering:
-    def __init__(self, batch: Batch, clock: Clock) -> None:
+    def __init__(self, batch: Batch, clock: Clock, program: Program) -> None:
         self.batch = batch
         self.clock = clock
         self.block_time = np.ones(batch.blocks, np.int64)
@@ -81,10 +90,11 @@ class Ordering:
         self._warp_times: np.ndarray | None = None
         # A fence releases what a thread knows, for its next atomic to publish. An atomic also
         # receives what others published at that address, and the next fence acquires it.
-        # Each pair is for block scope, then grid scope.
+        # A scope is True for the block alone, and False for the grid.
+        self.scopes = {op.block_only for op in program.ops if isinstance(op, Fence)}
         self._known: dict[int, Knowledge | None] = {}
-        self._released: tuple[dict[int, Knowledge | None], ...] = ({}, {})
-        self._received: tuple[dict[int, Knowledge | None], ...] = ({}, {})
+        self._released: dict[bool, dict[int, Knowledge | None]] = {scope: {} for scope in self.scopes}
+        self._received: dict[Mailbox, dict[int, Knowledge | None]] = defaultdict(dict)
 
     def before(self, stamps: np.ndarray, lanes: np.ndarray) -> np.ndarray:
         """Whether each stamp happens before what its lane is doing now."""
@@ -103,7 +113,7 @@ class Ordering:
 
     def awaits_fence(self, stamp: int, lane: int) -> bool:
         """Whether only an acquiring fence is missing between the stamp and this lane."""
-        received = _joined(scope.get(lane) for scope in self._received)
+        received = _joined(scope.get(lane) for scope in self._received.values())
         return received is not None and received.covers(stamp)
 
     def barrier(self, lanes: np.ndarray, blocks: np.ndarray | slice) -> None:
@@ -131,7 +141,7 @@ class Ordering:
 
     def _share(self, lanes: np.ndarray, team_of: np.ndarray) -> None:
         """Threads that meet pool what fences and atomics have given them."""
-        for table in (self._known, *self._released, *self._received):
+        for table in (self._known, *self._released.values(), *self._received.values()):
             if table:
                 teams: dict[int, list[int]] = {}
                 for lane, team in zip(lanes.tolist(), team_of[lanes].tolist(), strict=True):
@@ -141,12 +151,15 @@ class Ordering:
                         table.update(dict.fromkeys(members, pooled))
 
     def fence(self, lanes: np.ndarray, block_only: bool) -> None:
-        scopes = range(1 if block_only else 2)
-        for lane in lanes.tolist():
-            known = _joined(
-                [self._known.get(lane), *(self._received[scope].pop(lane, None) for scope in scopes)]
-            )
-            if known:
+        fencing = set(lanes.tolist())
+        acquired = defaultdict(list)
+        for box, received in list(self._received.items()):
+            for lane in fencing & received.keys() if box.block_only >= block_only else ():
+                acquired[lane].append(received.pop(lane))
+            if not received:
+                del self._received[box]
+        for lane in fencing:
+            if known := _joined([self._known.get(lane), *acquired[lane]]):
                 self._known[lane] = known
             thread = int(self.batch.ids[lane])
             threads = {}
@@ -154,24 +167,25 @@ class Ordering:
                 threads = dict(enumerate(self._warp_times[lane].tolist(), thread - lane_of(thread)))
             blocks = {block_of(thread): int(self.block_time[self.batch.block[lane]])}
             released = Knowledge(threads | {thread: self.clock.now}, blocks, (known,) if known else ())
-            for scope in scopes:
+            for scope in self.scopes - {False} if block_only else self.scopes:
                 self._released[scope][lane] = released
 
     def atomic(
         self, mailboxes: Mailboxes, lanes: np.ndarray, addresses: np.ndarray, changed: np.ndarray
     ) -> None:
         """The lanes, in this order, each did an atomic. One that changes nothing signals nothing."""
-        if not (mailboxes or self._released[0]):
-            return
-        blocks = block_of(self.batch.ids[lanes])
-        for lane, address, block, signals in zip(
-            *(x.tolist() for x in (lanes, addresses, blocks, changed)), strict=True
-        ):
-            for box, released, received in zip(
-                ((address, block), (address, None)), self._released, self._received, strict=True
-            ):
-                posted = mailboxes.get(box)
-                if posted:
-                    received[lane] = _joined([received.get(lane), posted])
-                if signals and lane in released:
-                    mailboxes[box] = _joined([posted, released[lane]])
+        for scope, released in self._released.items():
+            if not (mailboxes or released):
+                continue
+            blocks = block_of(self.batch.ids[lanes]) * scope
+            # Lanes that poll one address one after another all receive the same.
+            starts = np.flatnonzero(
+                np.r_[True, (np.diff(addresses) != 0) | (np.diff(blocks) != 0) | changed[:-1]]
+            )
+            for start, end in itertools.pairwise([*starts.tolist(), len(lanes)]):
+                key = int(addresses[start]), int(blocks[start]) if scope else None
+                if box := mailboxes.get(key):
+                    self._received[box].update(dict.fromkeys(lanes[start:end].tolist(), box.posted))
+                if changed[end - 1] and (message := released.get(int(lanes[end - 1]))):
+                    box = mailboxes.setdefault(key, Mailbox(scope))
+                    box.posted = _joined([box.posted, message])

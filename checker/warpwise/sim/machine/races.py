@@ -36,9 +36,11 @@ class Visit:
 class History:
     """The accesses to one memory. It keeps only the kinds that the kernel has a rival for."""
 
-    def __init__(self, cells: int, kinds: set[AccessKind], report: Report) -> None:
+    def __init__(self, cells: int, kinds: set[AccessKind], by_blocks: bool, report: Report) -> None:
         self.report = report
-        self.visitors = {kind: Visitors(cells) for kind in kinds if kinds.intersection(RIVALS[kind])}
+        self.visitors = {
+            kind: Visitors(cells, by_blocks) for kind in kinds if kinds.intersection(RIVALS[kind])
+        }
 
     def visit(self, visit: Visit, ordering: Ordering) -> None:
         """Check a load or an atomic, and remember it."""
@@ -99,10 +101,15 @@ class History:
             why = f"An atomic passed a signal between them, but no `cuda.threadfence()` follows it, so {outcome}."
         elif apart:
             why = f"They are in different blocks, which no barrier orders, so {outcome}."
+        elif earlier.loops & later.loops and earlier.place > later.place and earlier.site != later.site:
+            rounds = (
+                f"line {earlier.site.line} in one round of the loop and line {later.site.line} in the next"
+            )
+            why = f"No barrier lies between {rounds}, so {outcome}."
         else:
             why = f"No barrier lies between the two, so {outcome}."
             if warp_of(one) == warp_of(other) and geometry.block_threads > WARP:
-                why += " Not even the 32 threads of a warp are sure to run in step."
+                why += " Even neighbouring threads, in one warp, need not run in step."
         remarks = (
             Remark(first.site, f"{one_name} {_VERBS[first.kind]}"),
             Remark(second.site, f"{other_name} {_VERBS[second.kind]}"),

@@ -20,12 +20,12 @@ from warpwise.sim.trace import Step
 LANES_PER_STEP = 1024
 """Work on this many lanes takes about as long as starting an operation does."""
 STEPS_AFTER_FAULT = 50_000
+STRAGGLE = 8
 
 _HANDLERS: dict[type, Callable[[State, Any], object]] = {
     ops.Assign: simple.assign,
     ops.Undefine: simple.undefine,
     ops.Require: simple.require,
-    ops.Fence: simple.fence,
     ops.Print: simple.print_line,
     ops.ActiveMask: simple.active_mask,
     ops.Subscript: access.check_subscript,
@@ -42,6 +42,9 @@ class Scheduler:
         self.at_barriers: dict[Wait, np.ndarray] = {}
         self.at_collectives: list[warps.Arrival] = []
         self.spinners: list[Spinner] = []
+        self.after_fences: list[tuple[int, ops.Fence, np.ndarray]] = []
+        """Lanes that are held back until a later round of waking, or until nobody else can move."""
+        self._round = 0
         self.bypassed: dict[Any, np.ndarray] = {}
         """For each wait, the lanes that went past it while their block or warp was waiting there."""
         self._blocks = {block.end: block for block in state.program.blocks}
@@ -51,6 +54,7 @@ class Scheduler:
             ops.Branch: self._branch,
             ops.Exit: self._exit,
             ops.Repeat: self._repeat,
+            ops.Fence: self._fence,
             ops.Barrier: self._barrier,
             ops.GridBarrier: self._barrier,
             ops.Collective: self._collective,
@@ -124,6 +128,15 @@ class Scheduler:
         self.spinners.append(spinner)
         return None
 
+    def _fence(self, op: ops.Fence) -> None:
+        """Let everyone else go first, and keep one thread back longer: a reader that does not wait for it will race."""
+        lanes = self.state.lanes
+        self.state.ordering.fence(lanes, op.block_only)
+        self._pause(op)
+        self.after_fences.append((self._round + STRAGGLE, op, lanes[-1:]))
+        if len(lanes) > 1:
+            self.after_fences.append((self._round, op, lanes[:-1]))
+
     def _barrier(self, op: Wait) -> Block | None:
         lanes = self.state.lanes
         if len(lanes) == self.state.batch.living:
@@ -182,6 +195,13 @@ class Scheduler:
                 self.spinners.append(spinner)
             else:
                 self._make_ready(spinner.op.targets[0], spinner.lanes)
+        self._round += 1
+        if self.after_fences and not self.ready:
+            self._round = max(self._round, min(due for due, _, _ in self.after_fences))
+        for due, fence, lanes in self.after_fences:
+            if due <= self._round:
+                self._make_ready(fence.targets[0], lanes)
+        self.after_fences = [held for held in self.after_fences if held[0] > self._round]
         if not self.ready and batch.living:
             raise Fault(self._stuck())
 

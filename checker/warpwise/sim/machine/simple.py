@@ -1,5 +1,6 @@
 """The operations that involve neither memory nor waiting."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from warpwise.sim.findings import Fault, Finding, Remark
 from warpwise.sim.machine.report import MAX_PRINTED
 from warpwise.sim.machine.state import State
 from warpwise.sim.numeric import U32
-from warpwise.sim.program import ActiveMask, Assign, Fence, Print, Require, Undefine
+from warpwise.sim.program import RESULT, ActiveMask, Assign, Print, Require, Undefine
 
 
 def assign(state: State, op: Assign) -> None:
@@ -28,10 +29,26 @@ def assign(state: State, op: Assign) -> None:
 def undefine(state: State, op: Undefine) -> None:
     def explain(thread: int, _: int) -> Finding:
         who = state.report.geometry.thread_name(thread)
-        remark = Remark(op.site, f"{who} gets past this without assigning it")
+        if op.variable == RESULT:
+            summary = f"{who} reaches the end of a function without a `return`"
+            return Finding(
+                "uninitialized-read",
+                summary,
+                "Return a value on every path.",
+                (Remark(op.site),),
+                threads=(thread,),
+            )
+        variable = op.results[0].rpartition(":")[0]
+        uses = (
+            each
+            for each in state.program.ops
+            if any(name.rpartition(":")[0] == variable for name in each.reads)
+        )
+        site = next((each.site for each in uses if re.search(rf"\b{op.variable}\b", each.site.text)), op.site)
         summary = f"`{op.variable}` is used, but {who} has not given it a value"
+        why = "It is assigned only in a branch or a loop that this thread does not enter. Give it a value before that."
         return Finding(
-            "uninitialized-read", summary, "Give it a starting value earlier.", (remark,), threads=(thread,)
+            "uninitialized-read", summary, why, (Remark(site, "it is used here"),), threads=(thread,)
         )
 
     placeholders = [operand.known for operand in op.operands]
@@ -45,10 +62,6 @@ def require(state: State, op: Require) -> None:
         threads = state.batch.ids[state.lanes[~holds]]
         remark = Remark(op.site, f"in {state.report.geometry.crowd_name(threads)}")
         raise Fault(replace(op.finding, remarks=(remark,), threads=(int(threads[0]),)))
-
-
-def fence(state: State, op: Fence) -> None:
-    state.ordering.fence(state.lanes, op.block_only)
 
 
 def active_mask(state: State, op: ActiveMask) -> None:

@@ -8,7 +8,7 @@ from warpwise.sim.machine.meter import Meter
 from warpwise.sim.machine.ordering import Clock, Ordering
 from warpwise.sim.machine.report import Report
 from warpwise.sim.machine.undefined import Undefined
-from warpwise.sim.program import Fence, Program
+from warpwise.sim.program import Program
 
 
 class State:
@@ -20,10 +20,9 @@ class State:
         self.memories = memories
         self.report = report
         self.registers = Registers(batch)
-        self.ordering = Ordering(batch, clock)
+        self.ordering = Ordering(batch, clock, program)
         self.undefined = Undefined(batch, report)
         self.meter = Meter(batch, report)
-        self.fenced = any(isinstance(op, Fence) for op in program.ops)
         self.phases = np.zeros(batch.size, np.int32)
         """How many barriers each lane has passed."""
         self.version = 0

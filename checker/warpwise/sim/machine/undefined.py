@@ -44,6 +44,7 @@ class Undefined:
         return codes if codes is not None and codes.any() else None
 
     def mark(self, name: str, lanes: np.ndarray, codes: np.ndarray | None) -> None:
+        codes = codes if codes is not None and codes.any() else None
         if codes is not None and name not in self.registers:
             self.registers[name] = np.zeros(self.batch.size, np.int64)
         if name in self.registers:

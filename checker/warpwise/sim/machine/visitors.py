@@ -14,7 +14,9 @@ class Visitors:
     A *horizon* is a time before which everything is over for everyone who can reach this memory.
     """
 
-    def __init__(self, cells: int) -> None:
+    def __init__(self, cells: int, by_blocks: bool) -> None:
+        self._by_blocks = by_blocks
+        """Only barriers order this kernel, so the first and last thread of a visit can stand for all at a cell."""
         self.last = np.zeros(cells, np.int64)
         self.latest = 0
         self._crowded = np.zeros(cells, bool)
@@ -37,11 +39,8 @@ class Visitors:
 
         With no horizon they replace the earlier visits, which must all happen before them.
         """
-        if horizon is not None:
-            old = self.last[cells]
-            if old.max() >> ID_BITS >= horizon:
-                self._keep(cells, old, (old >> ID_BITS >= horizon) & (old & ID_MASK != threads))
-        elif self._overflow and self._crowded[cells].any():
+        old = self.last[cells] if horizon is not None else None
+        if horizon is None and self._overflow and self._crowded[cells].any():
             self._crowded[cells] = False
             kept_cells, stamps = self._gather()
             kept = self._crowded[kept_cells]
@@ -50,8 +49,16 @@ class Visitors:
         self.last[cells] = stamps
         self.latest = max(self.latest, time)
         displaced = self.last[cells] != stamps
+        if old is not None and horizon is not None and old.max() >> ID_BITS >= horizon:
+            self._keep(cells, old, ~displaced & (old >> ID_BITS >= horizon) & (old & ID_MASK != threads))
+        twins = np.flatnonzero(displaced)
+        if self._by_blocks and len(twins):
+            final = self.last[cells]
+            self.last[cells[::-1]] = stamps[::-1]
+            displaced &= self.last[cells] == stamps
+            self.last[cells] = final
         self._keep(cells, stamps, displaced)
-        return np.flatnonzero(displaced)
+        return twins
 
     def settle(self, horizon: int) -> None:
         for cells, threads, time in self._pending:

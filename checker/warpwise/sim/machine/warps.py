@@ -21,7 +21,10 @@ _SOURCES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "shfl_down_sync": lambda lane, operand: lane + operand,
     "shfl_xor_sync": lambda lane, operand: lane ^ operand,
 }
-_WHY = "Every lane that the mask names must make this call. Move it out of the branch, or use a mask of just the lanes that get here."
+_WHY = (
+    "Every lane that the mask names must make this call, so move it out of the branch. "
+    "A smaller mask helps only if the lanes that it leaves out hold nothing that the others need."
+)
 
 
 @dataclass(frozen=True)
@@ -195,7 +198,7 @@ class Meeting:
         skipped = self.masks[part] & gone[self.warps[part]]
         if skipped.any():
             first = np.flatnonzero(skipped)[0]
-            self.state.report.add(self._absence(op, part.start + first, skipped[first], "go on without it"))
+            self.state.report.add(self._absence(op, part.start + first, skipped[first], "went on without it"))
         bypassed[np.isin(batch.warp, self.warps[part])] = False
 
     def stuck(self, whereabouts: Callable[[int], Remark]) -> Finding:
@@ -203,14 +206,14 @@ class Meeting:
         missing = int(self.missing[0])
         lane = int(self.lanes[0]) - lane_of(int(self.state.batch.ids[self.lanes[0]])) + _lanes_in(missing)[0]
         return self._absence(
-            self.arrivals[0].op, 0, missing, "never arrive with that mask", whereabouts(lane)
+            self.arrivals[0].op, 0, missing, "cannot get there with that mask", whereabouts(lane)
         )
 
     def _absence(self, op: Collective, position: int, missing: int, what: str, *more: Remark) -> Finding:
         thread = int(self.state.batch.ids[self.lanes[position]])
         who = self.state.report.geometry.thread_name(thread)
         remark = Remark(op.site, f"{who} calls it with the mask {self.masks[position]:#010x}")
-        summary = f"`{op.name}` waits for lanes that {what}: {_ranges(_lanes_in(missing))}"
+        summary = f"`{op.name}` waits for {_ranges(_lanes_in(missing))}, which {what}"
         return Finding("warp-mask", summary, _WHY, (remark, *more), threads=(thread,))
 
 
@@ -221,4 +224,5 @@ def _lanes_in(mask: int) -> list[int]:
 def _ranges(lanes: list[int]) -> str:
     firsts = [lane for lane in lanes if lane - 1 not in lanes]
     lasts = [lane for lane in lanes if lane + 1 not in lanes]
-    return ", ".join(str(a) if a == b else f"{a}–{b}" for a, b in zip(firsts, lasts, strict=True))
+    spans = (str(a) if a == b else f"{a}–{b}" for a, b in zip(firsts, lasts, strict=True))
+    return f"lane{'s' * (len(lanes) > 1)} {', '.join(spans)}"

@@ -49,7 +49,7 @@ def get_item(builder: Builder, array: Array, index: Value, label: str) -> Value:
     """An element, or a view if the index leaves an axis open."""
     if isinstance(index, Static) and isinstance(index.value, str):
         view = field(builder, array, index.value)
-        return view if view.shape else access(builder, "load", view, Group(()), label)[0]
+        return view if view.shape or view.dtype.names else access(builder, "load", view, Group(()), label)[0]
     if names_element(array, index) and not array.dtype.names:
         return access(builder, "load", array, index, label)[0]
     return subarray(builder, array, index, label)
@@ -81,7 +81,7 @@ def access(
             f"`{label}` is a constant array, which a kernel cannot change", "Pass it as an argument."
         )
     indices = tuple(_index(builder, item, extent) for item, extent in zip(items, array.shape, strict=True))
-    stored = tuple(cast(builder.number(value, f"an element of `{label}`"), array.dtype) for value in values)
+    stored = tuple(builder.converted(value, array.dtype, f"an element of `{label}`") for value in values)
     loaded = dict(builder.fresh(array.dtype) for _ in range(0 if kind == "store" else count))
     builder.emit(
         Access(
@@ -131,7 +131,18 @@ def field(builder: Builder, array: Array, name: str) -> Array:
     if not fields or name not in fields:
         builder.refuse(f"an array of {array.dtype} has no field {name!r}")
     dtype, offset = fields[name][:2]
-    return replace(array, dtype=dtype, offset=add(array.offset, constant(offset)), reinterpreted=True)
+    dtype, extents = dtype.base, dtype.shape
+    if not dtype.names and (offset % dtype.itemsize or array.dtype.itemsize % dtype.itemsize):
+        builder.unsupported("records with misaligned fields (make the dtype with `align=True`)")
+    shape = tuple(map(constant, extents))
+    strides = array.strides + _dense_strides(shape, dtype)
+    return replace(
+        array,
+        dtype=dtype,
+        offset=add(array.offset, constant(offset)),
+        shape=array.shape + shape,
+        strides=strides,
+    )
 
 
 def reinterpret(builder: Builder, array: Array, dtype: np.dtype) -> Array:
@@ -171,7 +182,7 @@ def reshape(builder: Builder, array: Array, extents: list[Scalar]) -> Array:
         array.shape, array.strides, _dense_strides(array.shape, array.dtype), strict=True
     ):
         dense = apply(lambda n, a, b: (n <= 1) | (a == b), BOOL, extent, have, want)
-        builder.require(dense, "error", "`reshape` needs a contiguous, row-major array")
+        builder.require(dense, "unsupported", "the simulator reshapes only contiguous, row-major arrays")
     return result
 
 

@@ -15,13 +15,16 @@ import numpy as np
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import Fault, Finding, Kind, NoteKind, Remark
 from warpwise.sim.geometry import Geometry
-from warpwise.sim.program import Assign, Block, Branch, Jump, Op, Require, Transfer, Undefine, Wait
+from warpwise.sim.numeric import F64, IMPOSSIBLE, conversion, unify
+from warpwise.sim.program import RESULT, Assign, Block, Branch, Jump, Op, Require, Transfer, Undefine, Wait
 from warpwise.sim.translate.merge import Variables, home, is_conflict, merge_variables, same
 from warpwise.sim.values import (
     Array,
     Fixed,
     Group,
+    Name,
     Scalar,
+    Static,
     Value,
     cast,
     constant,
@@ -33,8 +36,6 @@ from warpwise.sim.values import (
 from warpwise.source.function import Function
 from warpwise.source.site import Site
 
-RESULT = "$result"
-
 
 @dataclass(frozen=True)
 class Edge:
@@ -42,6 +43,17 @@ class Edge:
 
     block: Block
     variables: Variables
+
+
+@dataclass
+class Typing:
+    """What earlier passes over one function have learnt. Like numba's, it only ever widens."""
+
+    headers: dict[ast.AST, Variables] = field(default_factory=dict)
+    """The variables at the top of each loop."""
+    dtypes: dict[ast.AST, np.dtype] = field(default_factory=dict)
+    settled: bool = True
+    unassigned: list[Fault] = field(default_factory=list)
 
 
 @dataclass
@@ -54,6 +66,7 @@ class Frame:
     caller: Frame | None = None
     variables: Variables = field(default_factory=dict)
     returns: list[Edge] = field(default_factory=list)
+    typing: Typing = field(default_factory=Typing)
 
 
 class Builder(ABC):
@@ -68,7 +81,7 @@ class Builder(ABC):
         self.blocks = [Block()]
         self.reachable = True
         self.allocations: dict[Hashable, Allocation] = {}
-        self.notes: dict[NoteKind, Finding] = {}
+        self.notes: dict[str, Finding] = {}
         self.wants_float64 = False
         self._joins: list[Block] = []
         self._numbers = itertools.count()
@@ -96,17 +109,40 @@ class Builder(ABC):
     def number(self, value: Value, role: str) -> Scalar:
         if isinstance(value, Scalar):
             return value
-        advice = "Pick one element with an index." if isinstance(value, Array) else ""
-        self.refuse(f"{role} must be a number, but it is {describe(value)}", advice)
+        self.refuse(f"{role} must be a number, but it is {describe(value)}", how_to_get_a_number(value))
 
-    def integer(self, value: Value, role: str) -> Scalar:
+    def integer(self, value: Value, role: str, advice: str = "") -> Scalar:
         scalar = self.number(value, role)
         if scalar.dtype.kind not in "iu":
-            advice = (
-                "`/` always gives a float; `//` divides whole numbers." if scalar.dtype.kind == "f" else ""
+            self.refuse(
+                f"{role} must be an integer, but it is {describe(scalar)}", advice or self._why_float(scalar)
             )
-            self.refuse(f"{role} must be an integer, but it is {describe(scalar)}", advice)
         return scalar
+
+    def converted(self, value: Value, dtype: np.dtype, role: str) -> Scalar:
+        number = self.number(value, role)
+        if conversion(number.dtype, dtype) == IMPOSSIBLE:
+            self.refuse(f"{role} cannot be {describe(number)}", "Take its `.real`, its `.imag` or its `abs`.")
+        return cast(number, dtype)
+
+    def _why_float(self, scalar: Scalar) -> str:
+        if scalar.dtype != F64:
+            return "Convert it with `int(…)`."
+        if any(isinstance(node, ast.Div) for node in ast.walk(self.frame.function.tree)):
+            return "`/` always gives a float; `//` divides whole numbers."
+        return (
+            "A variable becomes float64 if it is ever given a float, or if it is unsigned at one time "
+            "and signed at another. `int32(…)` makes an unsigned value signed."
+        )
+
+    def widened(self, node: ast.AST, value: Value) -> Value:
+        """numba gives an expression a type that covers those of all passes. So uint64, then int64, makes float64."""
+        if not isinstance(value, Scalar):
+            return value
+        dtypes = self.frame.typing.dtypes
+        if dtypes.setdefault(node, value.dtype) != value.dtype:
+            dtypes[node] = unify(dtypes[node], value.dtype)
+        return cast(value, dtypes[node])
 
     # Operations
 
@@ -234,6 +270,21 @@ class Builder(ABC):
                 "numba needs one type that covers every path.",
             )
         return value
+
+
+def how_to_get_a_number(value: Value) -> str:
+    match value:
+        case Array():
+            return "A thread works on one element at a time: pick it with an index."
+        case Name(path=path):
+            return (
+                f"Pick an axis, as in `{path}.x`."
+                if path.endswith(("Idx", "Dim"))
+                else "Is a call missing its `()`?"
+            )
+        case Static(value=None):
+            return "It comes from a function that returns nothing."
+    return ""
 
 
 def items_of(value: Value) -> tuple[Value, ...]:

@@ -7,7 +7,6 @@ import builtins
 import difflib
 import enum
 import functools
-import operator
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,8 +20,9 @@ from warpwise.sim.findings import Fault
 from warpwise.sim.numeric import BOOL
 from warpwise.sim.translate import arrays, sequences
 from warpwise.sim.translate.builder import Builder, items_of
+from warpwise.sim.translate.comparisons import compare, negate
 from warpwise.sim.translate.operators import OPERATORS, operate
-from warpwise.sim.translate.outside import LIBRARIES, as_dtype, from_python, look_up
+from warpwise.sim.translate.outside import LIBRARIES, NAMESPACES, as_dtype, from_python, look_up
 from warpwise.sim.values import (
     NONE,
     Array,
@@ -32,7 +32,6 @@ from warpwise.sim.values import (
     Scalar,
     Static,
     Value,
-    apply,
     cast,
     constant,
     describe,
@@ -81,7 +80,7 @@ class Expressions(Builder):
             if (folded := _fold(node)) is not None:
                 return from_python(self, folded, "")
             translate = getattr(self, f"_{type(node).__name__}", None)
-            return translate(node) if translate else self.unsupported(f"`{spell(node)}`")
+            return self.widened(node, translate(node)) if translate else self.unsupported(f"`{spell(node)}`")
 
     def values(self, nodes: Iterable[ast.expr]) -> list[Value]:
         found: list[Value] = []
@@ -139,6 +138,10 @@ class Expressions(Builder):
     def get_item(self, owner: Value, index: Value, label: str) -> Value:
         if isinstance(owner, Array):
             return arrays.get_item(self, owner, index, label)
+        if isinstance(owner, Static) and isinstance(owner.value, enum.EnumType) and isinstance(index, Static):
+            return self._member(owner.value, index.value, f"{label}[{index.value!r}]")
+        if isinstance(owner, Scalar):
+            self.refuse(f"`{label}` is {describe(owner)}, which cannot be indexed")
         if isinstance(owner, Group) and isinstance(index, Group) and index.kind == "slice":
             if any(isinstance(end, Scalar) and not end.fixed for end in index.items):
                 self.refuse("a tuple can be sliced only by constants")
@@ -154,16 +157,19 @@ class Expressions(Builder):
                 return items[fields.index(name)]
             case Array(dtype=dtype) if name in (dtype.names or ()):
                 return arrays.get_item(self, owner, Static(name), spell(node.value))
-            case Static(value=ModuleType() | enum.EnumType() as namespace):
-                if not hasattr(namespace, name):
-                    self.refuse(f"`{spell(node)}` does not exist", _suggestion(name, dir(namespace)))
-                return from_python(self, getattr(namespace, name), spell(node))
+            case Static(value=ModuleType() | enum.EnumType() | np.finfo() | np.iinfo() as namespace):
+                return self._member(namespace, name, spell(node))
         return library.attribute(self, owner, name)
+
+    def _member(self, namespace: object, name: str, label: str) -> Value:
+        if not hasattr(namespace, name):
+            self.refuse(f"`{label}` does not exist", _suggestion(name, dir(namespace)))
+        return from_python(self, getattr(namespace, name), label)
 
     def _library_member(self, path: str) -> Value:
         if path in library.VALUES:
             return library.VALUES[path](self)
-        if path in library.FUNCTIONS or path in LIBRARIES:
+        if path in library.FUNCTIONS or path in LIBRARIES or path in NAMESPACES:
             return Name(path)
         try:
             thing = look_up(path)
@@ -189,7 +195,7 @@ class Expressions(Builder):
 
     def _UnaryOp(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
-            return _negate(self.condition(node.operand))
+            return negate(self.condition(node.operand))
         operand = self.value(node.operand)
         result = operate(self, type(node.op), operand)
         return replace(result, fixed=getattr(operand, "fixed", Fixed.NO))  # a[-RADIUS] is as literal as a[-2]
@@ -215,43 +221,17 @@ class Expressions(Builder):
         def chain(left: Value, position: int) -> Value:
             evaluate = self.sequence if isinstance(node.ops[position], ast.In | ast.NotIn) else self.value
             right = evaluate(node.comparators[position])
-            outcome = self._compare(type(node.ops[position]), left, right)
+            outcome = compare(self, type(node.ops[position]), left, right)
             if position + 1 == len(node.ops):
                 return outcome
             return self.select(outcome, lambda: chain(right, position + 1), lambda: constant(False, BOOL))
 
         return chain(self.value(node.left), 0)
 
-    def _compare(self, kind: type[ast.cmpop], left: Value, right: Value) -> Scalar:
-        if kind in (ast.IsNot, ast.NotIn):
-            return _negate(self._compare(ast.Is if kind is ast.IsNot else ast.In, left, right))
-        if kind is ast.Is:
-            nones = [isinstance(side, Static) and side.value is None for side in (left, right)]
-            if not any(nones):
-                self.unsupported("`is` with anything but None")
-            return constant(all(nones), BOOL, Fixed.FROZEN)
-        if kind is ast.In:
-            if not isinstance(right, Group) or right.kind != "tuple":
-                self.unsupported(f"`in` with {describe(right)}")
-            matches = [self._compare(ast.Eq, left, each) for each in right.items]
-            return apply(lambda *each: functools.reduce(operator.or_, each, np.False_), BOOL, *matches)
-        if isinstance(left, Group) and isinstance(right, Group) and kind in (ast.Eq, ast.NotEq):
-            pairs = [self._compare(ast.Eq, a, b) for a, b in zip(left.items, right.items, strict=False)]
-            alike = np.bool_(len(left.items) == len(right.items))
-            equal = apply(lambda *each: functools.reduce(operator.and_, each, alike), BOOL, *pairs)
-            return equal if kind is ast.Eq else _negate(equal)
-        if isinstance(left, Static) and isinstance(right, Static) and kind in (ast.Eq, ast.NotEq):
-            return constant(OPERATORS[kind].function(left.value, right.value), BOOL, Fixed.FROZEN)
-        return operate(self, kind, left, right)
-
 
 @functools.lru_cache(maxsize=4096)
 def spell(node: ast.AST) -> str:
     return ast.unparse(node)
-
-
-def _negate(condition: Scalar) -> Scalar:
-    return replace(apply(operator.invert, BOOL, condition), fixed=condition.fixed)
 
 
 def _suggestion(name: str, known: Iterable[str], prefix: str = "") -> str:

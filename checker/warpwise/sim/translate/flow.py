@@ -6,6 +6,7 @@ from warpwise.sim.program import (
     Block,
     Branch,
     Exit,
+    Fence,
     Jump,
     Op,
     Print,
@@ -35,8 +36,10 @@ def tidy(blocks: list[Block]) -> list[Block]:
         block.cost = 1 + sum(
             ACCESS_COST if isinstance(op, Access | Wait) else 1 for op in (*block.ops, block.end)
         )
+    for place, access in enumerate(op for block in blocks for op in block.ops if isinstance(op, Access)):
+        access.place = place
     for block in blocks:
-        if isinstance(block.end, Repeat) and not block.end.loop.counted:
+        if isinstance(block.end, Repeat):
             _study_loop(block, blocks[block.end.targets[0].number : block.number + 1])
     return blocks
 
@@ -91,8 +94,11 @@ def _study_loop(latch: Block, body: list[Block]) -> None:
     assert isinstance(latch.end, Repeat)
     loop = latch.end.loop
     ops: list[Op] = [op for block in body for op in (*block.ops, block.end)]
-    loop.polls = any(isinstance(op, Access) and op.kind == "atomic" for op in ops)
-    if any(isinstance(op, Wait | Print) for op in ops):
+    for op in ops:
+        if isinstance(op, Access):
+            op.loops |= {loop}
+            loop.polls |= op.kind == "atomic" and bool(op.results)
+    if loop.counted or any(isinstance(op, Wait | Print) and not isinstance(op, Fence) for op in ops):
         return
     deciding = set[str]().union(*(op.reads for op in ops if isinstance(op, Branch | Subscript)))
     size = -1

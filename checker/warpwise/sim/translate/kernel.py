@@ -22,8 +22,16 @@ MAX_SHARED = 227 * 1024
 MAX_LOCAL = 512 * 1024
 
 
-def translate(kernel: Function, geometry: Geometry, arguments: Sequence[Any], dynamic_shared: int) -> Program:
+def translate(
+    kernel: Function,
+    geometry: Geometry,
+    arguments: Sequence[Any],
+    dynamic_shared: int,
+    notes: dict[str, Finding],
+) -> Program:
+    """Raises `Fault` for what cannot be compiled. `notes` is filled in even then."""
     translator = Translator(kernel, geometry, dynamic_shared)
+    translator.notes = notes
     names = kernel.parameters
     names += [f"argument {k + 1}" for k in range(len(names), len(arguments))]
     translator.kernel(
@@ -48,7 +56,7 @@ def translate(kernel: Function, geometry: Geometry, arguments: Sequence[Any], dy
         translator.notes.pop("float64", None)
     blocks = tidy(translator.blocks)
     ops = [op for block in blocks for op in (*block.ops, block.end)]
-    return Program(blocks, allocations, shared_bytes, local_bytes, list(translator.notes.values()), ops)
+    return Program(blocks, allocations, shared_bytes, local_bytes, ops)
 
 
 def _argument(translator: Translator, name: str, given: Any) -> Value:

@@ -9,6 +9,7 @@ import numpy as np
 
 from warpwise.sim.numeric import (
     BOOL,
+    COMPLEXES,
     F16,
     F32,
     F64,
@@ -23,8 +24,8 @@ from warpwise.sim.numeric import (
     alike,
     resolve,
 )
-from warpwise.sim.translate.builder import Builder
-from warpwise.sim.values import Array, Fixed, Name, Scalar, Value, Vector, apply, cast, choose, describe
+from warpwise.sim.translate.builder import Builder, how_to_get_a_number
+from warpwise.sim.values import Fixed, Scalar, Value, Vector, apply, cast, choose, describe
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Operator:
 
 
 def _power(base: Vector, exponent: Vector) -> Vector:
-    if exponent.dtype.kind == "f":
+    if exponent.dtype.kind in "fc":
         return np.power(base, exponent)
     # An integer exponent means repeated squaring, which rounds differently from pow().
     result, square, left = np.ones_like(base)[()], base, np.abs(exponent).astype(U64)
@@ -50,19 +51,25 @@ def _power(base: Vector, exponent: Vector) -> Vector:
 
 _WIDE = ((I64, I64, I64), (I64, U64, I64), (U64, I64, I64), (U64, U64, U64))
 _REAL = alike((F32, F64), 2)
-_HALF = alike((F16,), 2)
-_DIVIDE = tuple((left, right, F64) for left, right, _ in _WIDE) + _REAL + _HALF
-_POWER = _WIDE + tuple((real, whole, real) for real in (F32, F64) for whole in (I32, I64, U64)) + _REAL
+_FIELD = alike((F32, F64, F16, *COMPLEXES), 2)
+_DIVIDE = tuple((left, right, F64) for left, right, _ in _WIDE) + _FIELD
+_POWER = (
+    _WIDE
+    + tuple((real, whole, real) for real in (F32, F64) for whole in (I32, I64, U64))
+    + _REAL
+    + alike(COMPLEXES, 2)
+)
 _SHIFT = tuple((t, by, I64 if t in SIGNED else U64) for t in INTEGERS for by in (U64, I64))
 _LOGIC = alike((BOOL,), 2) + _WIDE
 _COMPARE = alike((BOOL, *INTEGERS, F32, F64, F16), 2, BOOL)
+_EQUATE = _COMPARE + alike(COMPLEXES, 2, BOOL)
 _WIDEN = tuple((t, U64) for t in UNSIGNED) + tuple((t, I64) for t in SIGNED)
-_SIGN = (*_WIDEN, *alike(FLOATS, 1), (BOOL, I64))
+_SIGN = (*_WIDEN, *alike(FLOATS + COMPLEXES, 1), (BOOL, I64))
 
 OPERATORS: dict[type[ast.AST], Operator] = {
-    ast.Add: Operator("+", operator.add, _WIDE + _REAL + _HALF),
-    ast.Sub: Operator("-", operator.sub, _WIDE + _REAL + _HALF),
-    ast.Mult: Operator("*", operator.mul, _WIDE + _REAL + _HALF),
+    ast.Add: Operator("+", operator.add, _WIDE + _FIELD),
+    ast.Sub: Operator("-", operator.sub, _WIDE + _FIELD),
+    ast.Mult: Operator("*", operator.mul, _WIDE + _FIELD),
     ast.Div: Operator("/", operator.truediv, _DIVIDE),
     ast.FloorDiv: Operator("//", operator.floordiv, _WIDE + _REAL),
     ast.Mod: Operator("%", operator.mod, _WIDE + _REAL),
@@ -76,8 +83,8 @@ OPERATORS: dict[type[ast.AST], Operator] = {
     ast.LtE: Operator("<=", operator.le, _COMPARE),
     ast.Gt: Operator(">", operator.gt, _COMPARE),
     ast.GtE: Operator(">=", operator.ge, _COMPARE),
-    ast.Eq: Operator("==", operator.eq, _COMPARE),
-    ast.NotEq: Operator("!=", operator.ne, _COMPARE),
+    ast.Eq: Operator("==", operator.eq, _EQUATE),
+    ast.NotEq: Operator("!=", operator.ne, _EQUATE),
     ast.USub: Operator("-", operator.neg, _SIGN),
     ast.UAdd: Operator("+", operator.pos, _SIGN),
     ast.Invert: Operator("~", operator.invert, alike((BOOL,), 1) + _WIDEN, unsafe=False),
@@ -94,7 +101,9 @@ def operate(builder: Builder, kind: type[ast.AST], *values: Value) -> Scalar:
     signature = resolve(rule.signatures, tuple(operand.dtype for operand in operands), rule.unsafe)
     if signature is None or len(operands) < len(values):
         types = " and ".join(map(describe, values))
-        builder.refuse(f"`{rule.symbol}` does not work on {types}", _advice(values))
+        builder.refuse(
+            f"`{rule.symbol}` does not work on {types}", max(map(how_to_get_a_number, values), key=len)
+        )
     *wanted, result = signature
     if result == F64:
         _note_float64(builder, operands)
@@ -103,19 +112,12 @@ def operate(builder: Builder, kind: type[ast.AST], *values: Value) -> Scalar:
         frozen = all(operand.fixed is Fixed.FROZEN for operand in operands)
         outcome = apply(rule.function, BOOL, *converted)
         return replace(outcome, fixed=Fixed.FROZEN) if frozen else outcome
+    if issubclass(kind, ast.unaryop) and wanted[0] != BOOL:
+        # These act first and widen afterwards, so ~uint8(0) is 255.
+        return cast(apply(rule.function, wanted[0], *converted), result)
     if kind is ast.Pow:
         return apply(rule.function, result, cast(converted[0], result), converted[1])
     return apply(rule.function, result, *(cast(operand, result) for operand in converted))
-
-
-def _advice(values: tuple[Value, ...]) -> str:
-    for value in values:
-        if isinstance(value, Array):
-            return "A thread works on one element at a time: pick it with an index."
-        if isinstance(value, Name):
-            is_triple = value.path.endswith(("Idx", "Dim"))
-            return f"Pick an axis, as in `{value.path}.x`." if is_triple else "Is a call missing its `()`?"
-    return ""
 
 
 def _note_float64(builder: Builder, operands: list[Scalar]) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from warpwise.ptx.instruction import Instruction
 from warpwise.sim.allocation import GLOBAL_ALIGNMENT, Allocation
-from warpwise.sim.numeric import BOOL, F64, I64, NUMBERS, U64
+from warpwise.sim.numeric import BOOL, C128, F64, I64, NUMBERS, U64
 from warpwise.sim.translate.builder import Builder
 from warpwise.sim.values import Fixed, Group, Name, Static, Value, constant
 from warpwise.source.function import Function, capture, is_jitted
@@ -21,10 +21,11 @@ LIBRARIES = {
     "cuda": "numba.cuda",
     "cuda.libdevice": "numba.cuda.libdevice",
     "math": "math",
+    "cmath": "cmath",
     "np": "numpy",
     "operator": "operator",
 }
-_NAMESPACES = ("cuda.atomic", "cuda.shared", "cuda.local", "cuda.const", "cuda.fp16", "cuda.cg")
+NAMESPACES = ("cuda.atomic", "cuda.shared", "cuda.local", "cuda.const", "cuda.fp16", "cuda.cg")
 
 
 def from_python(builder: Builder, thing: Any, name: str) -> Value:
@@ -32,7 +33,7 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
     if isinstance(thing, enum.Enum):
         thing = thing.value
     if (dtype := _number_type(builder, thing)) is not None:
-        return constant(thing, dtype, Fixed.FROZEN)
+        return constant(thing, dtype, Fixed.NO if isinstance(thing, np.generic) else Fixed.FROZEN)
     if isinstance(thing, tuple):
         items = tuple(from_python(builder, each, name) for each in thing)
         return Group(items, fields=getattr(thing, "_fields", ()))
@@ -46,13 +47,15 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
         return Static(thing)
     if (dtype := as_dtype(thing)) is not None:
         return Static(dtype)
+    if isinstance(thing, type) and hasattr(thing, "_fields"):  # a named tuple
+        return Static(thing)
     if is_jitted(thing):
         return Static(capture(thing))
     if path := _paths().get(id(thing)):
         return Name(path)
     if isinstance(thing, ModuleType):
         path = thing.__name__.removeprefix("numba.")  # numba-cuda swaps some stubs for modules as it loads
-        return Name(path) if path in _NAMESPACES else Static(thing)
+        return Name(path) if path in NAMESPACES else Static(thing)
     if isinstance(thing, FunctionType):
         builder.refuse(f"`{name}` is an ordinary Python function", "Put `@cuda.jit(device=True)` above it.")
     if isinstance(thing, list | dict | set):
@@ -69,6 +72,7 @@ def as_dtype(thing: Any) -> np.dtype | None:
     if type(thing).__module__.startswith("numba.") and type(thing).__name__ in (
         "Integer",
         "Float",
+        "Complex",
         "Boolean",
     ):
         return np.dtype(thing.name)
@@ -79,13 +83,15 @@ def look_up(path: str) -> Any:
     """The real object behind a `Name`. Raises AttributeError if the library has no such thing."""
     if path in LIBRARIES:
         return importlib.import_module(LIBRARIES[path])
+    if path == "cuda.fp16" and not hasattr(
+        look_up("cuda"), "fp16"
+    ):  # numba-cuda loads it when it first compiles
+        return importlib.import_module("numba.cuda.fp16")
     owner, _, attribute = path.rpartition(".")
     return getattr(look_up(owner) if owner else builtins, attribute)
 
 
 def _number_type(builder: Builder, thing: Any) -> np.dtype | None:
-    if isinstance(thing, complex | np.complexfloating):
-        builder.unsupported("complex numbers")
     if isinstance(thing, np.generic):
         return thing.dtype if thing.dtype in NUMBERS else None
     if isinstance(thing, bool):
@@ -94,14 +100,14 @@ def _number_type(builder: Builder, thing: Any) -> np.dtype | None:
         if not -(2**63) <= thing < 2**64:
             builder.refuse(f"an integer of {math.ceil(math.log2(abs(thing) + 1))} bits does not fit in 64")
         return I64 if thing < 2**63 else U64
-    return F64 if isinstance(thing, float) else None
+    return F64 if isinstance(thing, float) else C128 if isinstance(thing, complex) else None
 
 
 @functools.cache
 def _paths() -> dict[int, str]:
     """The usual spelling of each library object, however the student imported it."""
     paths = {id(thing): name for name, thing in vars(builtins).items() if callable(thing)}
-    for owner in (*LIBRARIES, *_NAMESPACES):
+    for owner in (*LIBRARIES, *NAMESPACES):
         try:
             namespace = look_up(owner)
         except (AttributeError, ImportError):  # plain numba lacks a few

@@ -4,7 +4,7 @@ import numpy as np
 
 from warpwise.sim.numeric import BOOL, I64
 from warpwise.sim.translate.arrays import add, get_item, range_length, times
-from warpwise.sim.translate.builder import Builder
+from warpwise.sim.translate.builder import Builder, how_to_get_a_number
 from warpwise.sim.values import Array, Group, Scalar, Value, apply, cast, constant, describe, scalars
 
 
@@ -23,7 +23,11 @@ def length(builder: Builder, sequence: Value) -> Scalar:
             for other in others:
                 shortest = apply(np.minimum, I64, shortest, length(builder, other))
             return shortest
-    advice = "To count up to a number, use `range`." if isinstance(sequence, Scalar) else ""
+    advice = (
+        "To count up to a number, use `range`."
+        if isinstance(sequence, Scalar)
+        else how_to_get_a_number(sequence)
+    )
     builder.refuse(f"{describe(sequence)} has no length, and cannot be looped over or unpacked", advice)
 
 
@@ -39,8 +43,9 @@ def item(builder: Builder, sequence: Value, position: Scalar, label: str) -> Val
             return Group(tuple(item(builder, inner, position, label) for inner in items))
         case Group(kind="tuple", items=items):
             return _pick(builder, items, position, label)
-    advice = "Pick an axis with `.x`, `.y` or `.z`." if label.endswith(("Idx", "Dim")) else ""
-    builder.refuse(f"`{label}` is {describe(sequence)}, which cannot be indexed", advice)
+    builder.refuse(
+        f"`{label}` is {describe(sequence)}, which cannot be indexed", how_to_get_a_number(sequence)
+    )
 
 
 def _pick(builder: Builder, items: tuple[Value, ...], position: Scalar, label: str) -> Value:
@@ -49,8 +54,10 @@ def _pick(builder: Builder, items: tuple[Value, ...], position: Scalar, label: s
         if not -len(items) <= position.known < len(items):
             builder.refuse(summary)
         return items[position.known]
+    if not items:
+        builder.refuse("an empty tuple cannot be looped over or indexed")
     if len({each.dtype if isinstance(each, Scalar) else describe(each) for each in items}) != 1:
-        builder.refuse(f"the items of `{label}` differ in type", "Such a tuple takes only a constant index.")
+        builder.refuse("the items of this tuple differ in type", "Such a tuple takes only a constant index.")
     position = cast(position, I64)
     builder.require(apply(lambda k: (k >= 0) & (k < len(items)), BOOL, position), "out-of-bounds", summary)
 

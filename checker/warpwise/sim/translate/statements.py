@@ -7,14 +7,14 @@ import operator
 from dataclasses import dataclass, field
 
 from warpwise.sim import library
-from warpwise.sim.findings import plural
+from warpwise.sim.findings import Fault, plural
 from warpwise.sim.geometry import Geometry
 from warpwise.sim.numeric import BOOL, I64
-from warpwise.sim.program import Assign, Block, Enter, Exit, Jump, Loop, Repeat
+from warpwise.sim.program import RESULT, Assign, Block, Enter, Exit, Jump, Loop, Repeat
 from warpwise.sim.translate import arrays, sequences
-from warpwise.sim.translate.builder import RESULT, Edge, Frame
+from warpwise.sim.translate.builder import Edge, Frame, Typing
 from warpwise.sim.translate.expressions import Expressions, Unassigned, spell
-from warpwise.sim.translate.merge import Variables, home, merge_variables, same
+from warpwise.sim.translate.merge import home, merge_variables, same
 from warpwise.sim.translate.operators import operate
 from warpwise.sim.translate.outside import as_dtype, from_python
 from warpwise.sim.values import (
@@ -30,6 +30,7 @@ from warpwise.sim.values import (
     cast,
     constant,
     describe,
+    scalars,
 )
 from warpwise.source.function import Function, assigned_names
 
@@ -38,18 +39,17 @@ from warpwise.source.function import Function, assigned_names
 class OpenLoop:
     breaks: list[Edge] = field(default_factory=list)
     continues: list[Edge] = field(default_factory=list)
-    unassigned: list[Unassigned] = field(default_factory=list)
 
 
 class Translator(Expressions):
     def __init__(self, kernel: Function, geometry: Geometry, dynamic_shared: int) -> None:
         super().__init__(kernel, geometry, dynamic_shared)
         self._loops: list[OpenLoop] = []
-        self._headers: dict[tuple[str, ast.AST], Variables] = {}
+        self._typings: dict[object, Typing] = {}
 
     def kernel(self, arguments: list[Value]) -> None:
         self._bind_parameters(arguments, {})
-        self.body(self.frame.function.tree.body)
+        self._function_body()
         if self.reachable:
             self.finish(Exit(self.site))
 
@@ -63,10 +63,18 @@ class Translator(Expressions):
         frame = self.frame = Frame(function, f"{outer.prefix}{function.name}@{id(self.node):x}/", outer)
         try:
             self._bind_parameters(arguments, keywords)
+            # numba compiles a device function afresh for each set of argument types.
+            types = tuple(scalar.dtype for value in frame.variables.values() for scalar in scalars(value))
+            frame.typing = self._typings.setdefault((frame.prefix, types), frame.typing)
             with self.meeting_point() as after:
-                self.body(function.tree.body)
+                self._function_body()
                 if self.reachable:
                     self._return(NONE)
+            if any(isinstance(edge.variables[RESULT], Scalar) for edge in frame.returns):
+                # Falling off the end leaves the result undefined, for the threads that do.
+                for edge in frame.returns:
+                    if same(edge.variables[RESULT], NONE):
+                        edge.variables.clear()
             if frame.returns:
                 self.join(frame.returns, after)
             else:  # it never returns, so what follows is never reached
@@ -75,6 +83,20 @@ class Translator(Expressions):
             self.frame, self.target = outer, target
         result = self.settled(frame.variables[RESULT], f"the result of `{function.name}`")
         return _declared(result, function.signature.return_type) if function.signature else result
+
+    def _function_body(self) -> None:
+        """Pass over the body until the types at the top of its loops no longer change."""
+        frame, first = self.frame, len(self.blocks)
+        typing, variables, kept = frame.typing, frame.variables, len(self.blocks[-1].ops)
+        while True:
+            typing.settled, typing.unassigned, frame.returns = True, [], []
+            frame.variables, self.reachable = dict(variables), True
+            self.body(frame.function.tree.body)
+            if typing.settled:
+                break
+            del self.blocks[first:], self.blocks[-1].ops[kept:]
+        if typing.unassigned:
+            raise typing.unassigned[0]
 
     def _bind_parameters(self, arguments: list[Value], keywords: dict[str, Value]) -> None:
         function = self.frame.function
@@ -108,10 +130,8 @@ class Translator(Expressions):
                 try:
                     translate(statement)
                 except Unassigned as error:
-                    # A later line of the loop may assign it. The next pass over the loop will know.
-                    if not self._loops:
-                        raise
-                    self._loops[-1].unassigned.append(error)
+                    # A later line of a loop may assign it. The next pass will know.
+                    self.frame.typing.unassigned.append(Fault(error.finding))
                     del self.blocks[start:]
                     self.frame.variables, self.reachable = variables, True
 
@@ -124,7 +144,11 @@ class Translator(Expressions):
         value = self.value(node.value)
         if isinstance(value, Name) and value.path in library.FUNCTIONS:
             name = spell(node.value)
-            self.note("not-called", f"`{name}` is named here but not called", "Without `()` it does nothing.")
+            self.note("no-effect", f"`{name}` is named here but not called", "Without `()` it does nothing.")
+        elif isinstance(node.value, ast.Compare | ast.BinOp):
+            self.note(
+                "no-effect", "this line computes a value and drops it", "To store a value, use a single `=`."
+            )
 
     def _Assign(self, node: ast.Assign) -> None:
         self.target = spell(node.targets[0])
@@ -141,9 +165,8 @@ class Translator(Expressions):
 
     def _AugAssign(self, node: ast.AugAssign) -> None:
         if isinstance(node.target, ast.Name):
-            self.bind(
-                node.target.id, operate(self, type(node.op), self._Name(node.target), self.value(node.value))
-            )
+            result = operate(self, type(node.op), self._Name(node.target), self.value(node.value))
+            self.bind(node.target.id, self.widened(node, result))
             return
         owner, index, label = self._place(node.target)
         old = self.get_item(owner, index, label)
@@ -151,6 +174,11 @@ class Translator(Expressions):
 
     def _assign(self, target: ast.expr, value: Value) -> None:
         if isinstance(target, ast.Name):
+            if isinstance(self.frame.variables.get(target.id), Array) and isinstance(value, Scalar):
+                advice = f"To store into the array, write `{target.id}[…] = …`. For a new variable, pick another name."
+                self.note(
+                    "replaced-array", f"`{target.id}` was an array, but this line makes it a number", advice
+                )
             self.bind(target.id, value)
         elif isinstance(target, ast.Tuple | ast.List):
             count = None if isinstance(value, Scalar) else sequences.length(self, value).known
@@ -176,7 +204,11 @@ class Translator(Expressions):
             )
         if isinstance(index, Static) and isinstance(index.value, str):
             owner, index = arrays.field(self, owner, index.value), Group(())
-        if arrays.names_element(owner, index):
+        if owner.dtype.names and isinstance(value, Array):  # a whole record
+            record = arrays.subarray(self, owner, index, label)
+            for name in map(Static, owner.dtype.names):
+                self._set_item(record, name, label, arrays.get_item(self, value, name, label))
+        elif arrays.names_element(owner, index):
             arrays.access(self, "store", owner, index, label, (value,))
         else:
             library.fill(self, arrays.subarray(self, owner, index, label), value)
@@ -233,7 +265,6 @@ class Translator(Expressions):
         self._loop(node, (sequence, total, position))
 
     def _loop(self, node: ast.While | ast.For, walk: tuple[Value, Scalar, Scalar] | None) -> None:
-        """Translate the body until the types at the top of the loop no longer change."""
         loop, frame = Loop(self.site, counted=walk is not None), self.frame
         self.emit(Enter(self.site, loop=loop))
         (entry,) = self.leave()
@@ -241,30 +272,22 @@ class Translator(Expressions):
         for name in assigned_names(node) & header.keys():
             if isinstance(scalar := header[name], Scalar):
                 header[name] = home(frame.prefix + name, scalar)
-        # An inner loop starts from what it learnt in the outer loop's last pass.
-        header = merge_variables(frame.prefix, [header, self._headers.get((frame.prefix, node), header)])
-        blocks, returns = len(self.blocks), len(frame.returns)
-        while True:
-            top = Block()
-            self.start(top, header)
-            with self.meeting_point() as after:
-                found, done = self._iteration(node, walk)
-                back = self.leave()
-                widened = merge_variables(frame.prefix, [header, *(edge.variables for edge in back)])
-                if widened.keys() == header.keys() and all(same(widened[n], header[n]) for n in header):
-                    break
-            header = widened
-            del self.blocks[blocks:], frame.returns[returns:]
-        self._headers[frame.prefix, node] = header
-        if found.unassigned:
-            if not self._loops:
-                raise found.unassigned[0]
-            self._loops[-1].unassigned += found.unassigned
+        header = merge_variables(frame.prefix, [header, frame.typing.headers.get(node, header)])
+        self.start(top := Block(), header)
         self.connect(entry, header, Jump(self.site, targets=(top,)))
-        for edge in back:
-            self.connect(edge, header, Repeat(self.site, targets=(top,), loop=loop))
+        with self.meeting_point() as after:
+            found, done = self._iteration(node, walk)
+        back = self.leave()
+        widened = merge_variables(frame.prefix, [header, *(edge.variables for edge in back)])
+        frame.typing.headers[node] = widened
+        if widened.keys() == header.keys() and all(same(widened[name], header[name]) for name in header):
+            for edge in back:
+                self.connect(edge, header, Repeat(self.site, targets=(top,), loop=loop))
+        else:
+            frame.typing.settled = False
         if done:
-            self.start(done, header)
+            # Python tests a `while` again at its foot, so what follows sees the body's types in the same pass.
+            self.start(done, header if walk else widened)
             self.body(node.orelse)
         self.join(self.leave() + found.breaks, after)
 
