@@ -9,7 +9,7 @@ from warpwise.course.rules import global_reads, no_shared_memory, shuffles
 
 def cases(rng: Generator) -> Iterator[Case]:
     yield Case(a=small(rng, 32), block=32)
-    for size, block in [(45, 64), (300, 96), (1000, 256)]:
+    for size, block in [(45, 64), (64, 96), (300, 96), (1000, 256)]:
         yield Case(a=distinct(rng, size), grid=blocks_for(size, block), block=block)
 
 

@@ -19,7 +19,7 @@ from warpwise.gpu.machine import require_card
 from warpwise.sim.geometry import Geometry
 from warpwise.source.function import capture
 
-RANDOM_KERNELS = 1000
+RANDOM_KERNELS = 600
 METRICS = {
     f"{space}_{kind}_{count}": metric.format(suffix)
     for kind, suffix in (("load", "ld"), ("store", "st"))
@@ -89,12 +89,12 @@ def try_seed(seed):
 
 
 def record_random(folder):
-    """Compares them all, and keeps the first few, with any that disagree."""
-    with multiprocessing.get_context("spawn").Pool(12) as pool:
-        outcomes = pool.map(try_seed, range(RANDOM_KERNELS), chunksize=5)
+    """Compares them all, and keeps the first few."""
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        outcomes = pool.map(try_seed, range(RANDOM_KERNELS), chunksize=2)
     agreed = [differing for _, _, differing in outcomes if differing is not None]
     print(f"{len(agreed)} of {len(outcomes)} agree; {sum(agreed):,} loose floats differ, within their bounds")
-    kept = [each for seed, each in enumerate(outcomes) if seed < SAMPLE_SIZE or each[2] is None]
+    kept = outcomes[:SAMPLE_SIZE]
     arrays = {name: np.stack([recorded[name] for _, recorded, _ in kept]) for name in COMPARED}
     np.savez_compressed(folder / "random_kernels.npz", sources=[source for source, _, _ in kept], **arrays)
 

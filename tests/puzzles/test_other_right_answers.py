@@ -245,7 +245,7 @@ ANSWERS = [
             for i in range(whole, a.size):
                 out[i] = a[i] + b[i]
         """)),
-    (28, edited(28, "                a_part[i] = a_tile[y + SIDE * i, k]\n", "", "                for j in range(OWN):\n                    total[i, j] += a_part[i] * b_part[j]", "                left = a_tile[y + SIDE * i, k]\n                for j in range(OWN):\n                    total[i, j] = cuda.fma(left, b_part[j], total[i, j])")),
+    (28, edited(28, "                a_part[i] = a_tile[y + SIDE * i, k]\n", "", "                for j in range(OWN):\n                    total[i, j] += a_part[i] * b_part[j]", "                mine = a_tile[y + SIDE * i, k]\n                for j in range(OWN):\n                    total[i, j] = cuda.fma(mine, b_part[j], total[i, j])")),
 ]  # fmt: skip
 
 each_answer = pytest.mark.parametrize(("number", "source"), ANSWERS, ids=[str(number) for number, _ in ANSWERS])

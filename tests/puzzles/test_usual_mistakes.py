@@ -14,20 +14,22 @@ MISTAKES = [
     (mutations.input_ignored, "wrong-result", {}),
     # Where several threads read one element, overwriting it is a race first.
     (mutations.input_overwritten, "wrong-result", dict.fromkeys([5, 13], "race")),
-    (mutations.over_the_read_limit, "rule", {}),
+    # Puzzle 09 limits which cells a thread reads, not how often.
+    (mutations.over_the_read_limit, "rule", {9: None}),
     (mutations.guard_missing, "out-of-bounds", {}),
     (mutations.guard_off_by_one, "out-of-bounds", {}),
-    (mutations.or_for_and, "out-of-bounds", {}),
-    (mutations.local_index_for_global, "wrong-result", {}),
-    (mutations.right_for_two_blocks_only, "wrong-result", {}),
-    (mutations.axes_swapped, "wrong-result", {}),
+    (mutations.or_for_and, "out-of-bounds", {18: "race"}),
+    # In place, two blocks that share a cell race on it.
+    (mutations.local_index_for_global, "wrong-result", {7: "race"}),
+    (mutations.right_for_two_blocks_only, "wrong-result", {7: "race"}),
+    (mutations.axes_swapped, "wrong-result", {9: "out-of-bounds"}),
     (mutations.shared_array_sized_by_an_argument, "compile-error", {}),
 ]
 
 
 def spoilt_solutions():
     for mistake, kind, exceptions in MISTAKES:
-        for entry in entries():
+        for entry in (each for each in entries() if exceptions.get(each.number, kind)):
             for count, (source, on) in enumerate(mistake(stubs.solution_code(entry))):
                 name = f"{entry.slug}-{mistake.__name__}-{count}"
                 yield pytest.param(entry.number, source, exceptions.get(entry.number, kind), on, id=name)
