@@ -9,6 +9,7 @@ dependencies:
   - jupyterlab>=4.2
   - jupytext>=1.16
   - matplotlib-base>=3.9
+  - ml_dtypes>=0.5
   - nbformat>=5.10
   - typer>=0.15
   - pip

@@ -133,7 +133,8 @@ def main() -> None:
     tracemalloc.start()
     seconds(ours, vector_add(10**6), 1)
     print(
-        f"add, 1,000,000 threads: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB allocated at the peak, arrays included"
+        f"add, 1,000,000 threads: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB allocated at the peak, "
+        "arrays included"
     )
 
 

@@ -50,7 +50,10 @@ def main() -> None:
     again = {entry.title: statistics.median(warm(entry.number, 3) for _ in range(3)) for entry in entries()}
     for name, times in (("after an edit", edited), ("unchanged", again)):
         slowest = max(times, key=times.__getitem__)
-        figures = f"puzzle 12 {1000 * times[find(12).title]:.0f} ms, median {1000 * statistics.median(times.values()):.0f} ms"
+        figures = (
+            f"puzzle 12 {1000 * times[find(12).title]:.0f} ms, "
+            f"median {1000 * statistics.median(times.values()):.0f} ms"
+        )
         print(f"repeated check, {name}: {figures}, slowest {1000 * times[slowest]:.0f} ms ({slowest})")
 
 

@@ -18,9 +18,9 @@ def mirrored(a: np.ndarray, block: int) -> np.ndarray:
 
 
 PUZZLE = Puzzle(
-    task="Mirror each tile of `a` from left to right, and store it at the same place in `out`. Each tile has a "
-    "square block of its own size, `side`×`side`, and the tiles fit the matrix exactly. `side` is 4 in the first "
-    "case, and then 16, for matrices up to 128×128.",
+    task="Mirror each tile of `a` from left to right, and store it at the same place in `out`. "
+    "Each tile has a square block of its own size, `side`×`side`, and the tiles fit the matrix exactly. "
+    "`side` is 4 in the first case, and then 16, for matrices up to 128×128.",
     reference=mirrored,
     cases=cases,
     rules=[own_cell_only()],

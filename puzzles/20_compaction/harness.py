@@ -41,7 +41,8 @@ PUZZLE = Puzzle(
         "An element's place in `out` is the number of kept elements before it. Some of those are in its "
         "own warp, and the rest in earlier warps. How can a ballot count the first kind?",
         "With `votes = cuda.ballot_sync(FULL, keep)`, the kept lanes below this one number "
-        "`cuda.popc(votes & cuda.lanemask_lt())`. Let lane 0 of each warp store `cuda.popc(votes)` in `kept[warp]`.",
+        "`cuda.popc(votes & cuda.lanemask_lt())`. "
+        "Let lane 0 of each warp store `cuda.popc(votes)` in `kept[warp]`.",
         "After a barrier, add `kept[w]` for each `w` below your own warp. If you keep your value, write "
         "it at that place. The block's last thread knows the total: its place, plus 1 if it keeps its "
         "own.",

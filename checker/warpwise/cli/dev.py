@@ -43,7 +43,7 @@ def build(
 
 @app.command("check")
 def check_course() -> None:
-    """Prove that each solution passes, each stub fails as it should, and each puzzle has hints and a lesson."""
+    """Prove that each puzzle's solution passes, its stub fails, and it has hints and a lesson."""
     from warpwise.course import authoring
 
     sound = 0

@@ -39,7 +39,7 @@ def check_live(entry: Entry, kernel: object, through: Through = "gpu") -> Verdic
 
 
 def latest_verdict(entry: Entry, kernel: object) -> Verdict:
-    """The check that was just made, if it was of this kernel, so that a picture shows the very run that it judged."""
+    """The last check, if it was of this kernel, so that a picture shows the very run that was judged."""
     identity, verdict = _latest.get(entry, (None, None))
     if verdict and is_jitted(kernel) and identity == _identity(kernel):
         return verdict

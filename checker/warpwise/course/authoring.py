@@ -80,7 +80,10 @@ def problems(entry: Entry) -> Iterator[str]:
         yield f"its solution earns a note: {note.summary}"
     kinds = [finding.kind for finding in answers.untouched(entry).check("simulate").findings]
     if kinds[:1] != [puzzle.starter_finding or "unsolved"]:
-        yield f"its stub should give {puzzle.starter_finding or 'unsolved'}, but gives {kinds[0] if kinds else 'a pass'}"
+        yield (
+            f"its stub should give {puzzle.starter_finding or 'unsolved'}, "
+            f"but gives {kinds[0] if kinds else 'a pass'}"
+        )
     if not puzzle.starter_finding and stubs.stub_code(entry) == stubs.solution_code(entry):
         yield "its solution marks no gap"
     if sum(bool(hint.strip()) for hint in puzzle.hints) != HINTS:

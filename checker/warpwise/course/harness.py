@@ -72,7 +72,7 @@ class Tolerance:
 class Puzzle:
     task: str
     reference: Callable[..., Any]
-    """From the inputs to the expected outputs, then the arrays changed in place. Masked elements may hold anything."""
+    """From the inputs to the outputs, then the arrays changed in place. Masked elements may be anything."""
     cases: Callable[[Generator], Iterable[Case]]
     """Smallest first. The first is the one that is drawn."""
     hints: Sequence[str]

@@ -80,8 +80,8 @@ class Canvas:
 
     def arrow(self, start: Point, end: Point, colour: Colour, bend: float = 0, **style: Any) -> None:
         style = {"linewidth": 1.2, "shrinkA": 0, "shrinkB": 0, "zorder": 3, **style}
-        shape = {"arrowstyle": "-|>", "mutation_scale": 9, "connectionstyle": f"arc3,rad={bend}"}
-        self.axes.add_artist(FancyArrowPatch(start, end, color=colour, **shape, **style))
+        style |= {"arrowstyle": "-|>", "mutation_scale": 9, "connectionstyle": f"arc3,rad={bend}"}
+        self.axes.add_artist(FancyArrowPatch(start, end, color=colour, **style))
 
     def paragraph(self, text: str, size: float = 9.5, colour: Colour = INK, **style: Any) -> None:
         """Text across the page, below what is there."""

@@ -225,7 +225,8 @@ def _draw_edges(canvas: Canvas, scene: Scene, edges: list[Edge], rows: list[list
             end for edge in bundle for end in (edge.source, edge.target) if bundled or not end[0].is_strip
         }
     for grid, cell in framed:
-        canvas.frame(*(grid.corner_of(cell) or (0, 0)), grid.cell_width, grid.cell_height, palette.INK, 1.1)
+        x, y = grid.corner_of(cell) or (0, 0)
+        canvas.frame(x, y, grid.cell_width, grid.cell_height, palette.INK, 1.1)
     if len(arrows) > HANDFUL and not all(edge.target[0].is_strip for edge in arrows):
         # So many arrows into a matrix are a tangle. Keep those of one cell; the frames show the rest.
         firsts = {edge.target[0]: edge.target for edge in reversed(arrows)}

@@ -94,7 +94,10 @@ def draw_lanes(canvas: Canvas, scene: Scene) -> None:
         canvas.y += gap
     for thread in shown[WARP::WARP]:
         canvas.line([(centre(thread) - width / 2, top - 28), (centre(thread) - width / 2, canvas.y)], INK, 1)
-    remark = f"Time runs down, in {geometry.block_name(scene.block)}: a row has the threads that do that step. A warp is 32 neighbours."
+    remark = (
+        f"Time runs down, in {geometry.block_name(scene.block)}: a row has the threads that do that step. "
+        "A warp is 32 neighbours."
+    )
     if any(row.sources is not None for row in rows):
         remark += " A shuffle's row has the values that the lanes offer, and the lines show who gets them."
     if skipped:

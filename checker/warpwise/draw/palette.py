@@ -30,7 +30,7 @@ def coloured_threads(geometry: Geometry) -> int:
 
 @functools.cache
 def ramp(count: int) -> np.ndarray:
-    """Up to a warp, hues far apart. Beyond, a ramp that shows the order. Neighbours always differ in lightness."""
+    """Up to a warp, hues far apart. Beyond, a ramp that shows the order. Neighbours differ in lightness."""
     thread = np.arange(count)
     if count <= WARP:
         hue = (0.58 + thread * _GOLDEN_TURN) % 1

@@ -107,7 +107,10 @@ def _words(touch: Touch, threads: np.ndarray, addresses: np.ndarray) -> dict[int
 
 def _heading(canvas: Canvas, scene: Scene, touch: Touch, cost: str) -> None:
     where = f"Line {touch.op.site.line}, " * scene.with_lines
-    what = f"{8 * touch.op.width}-bit {touch.op.kind} {'from' if touch.op.kind == 'load' else 'to'} {touch.op.label}"
+    what = (
+        f"{8 * touch.op.width}-bit {touch.op.kind} "
+        f"{'from' if touch.op.kind == 'load' else 'to'} {touch.op.label}"
+    )
     canvas.paragraph(f"{where}{what}. {cost}", 9.5, ALARM if _at_fault(scene, touch) else INK, weight="bold")
 
 
@@ -131,6 +134,9 @@ def _word(
 
 def _legend(canvas: Canvas, scene: Scene, blank: str, remark: str) -> None:
     geometry = scene.run.geometry
-    which = f"Shown: the first time that warp {_warp(scene) % 32} of {geometry.block_name(scene.block)} does each access."
+    which = (
+        f"Shown: the first time that warp {_warp(scene) % 32} of "
+        f"{geometry.block_name(scene.block)} does each access."
+    )
     canvas.y -= 12
     legend(canvas, geometry, {"many threads": SEVERAL, blank: BLANK}, f"{remark} {which}")

@@ -56,7 +56,7 @@ def argument_types(arguments: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def link(kernel: Function, arguments: Sequence[Any], output: str = "cubin") -> tuple[bytes, str]:
-    """The linked code and the linker's log, by the route that a launch takes. Only linking checks inline PTX."""
+    """The linked code and the linker's log, by a launch's own route. Only linking checks inline PTX."""
     from cuda.core import Linker, LinkerOptions, ObjectCode
     from numba import cuda
 

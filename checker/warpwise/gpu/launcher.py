@@ -38,7 +38,7 @@ class Worker:
         atexit.register(self.stop)
 
     def run(self, job: Job, seconds: float) -> tuple[Outcome, str]:
-        """The outcome and what the kernel printed. Raises `Fault` or `NoGpu`, depending on who is to blame."""
+        """The outcome and what the kernel printed. Raises `Fault` or `NoGpu`, by who is to blame."""
         from numba import cloudpickle
 
         seconds += sum(getattr(argument, "nbytes", 0) for argument in job.arguments) / _BYTES_PER_SECOND

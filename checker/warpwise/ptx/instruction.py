@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, NoReturn, Protocol
+from typing import Any, Literal, Protocol
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Instruction:
     def __reduce__(self) -> tuple[Any, ...]:
         return _named, (self.name,)
 
-    def __call__(self, *arguments: Any) -> NoReturn:
+    def __call__(self, *arguments: Any) -> Any:
         raise TypeError(f"{self!r} can be called only inside a kernel")
 
     @property

@@ -36,7 +36,7 @@ class Touch:
     """If any value was undefined: not zero for those, by thread and element."""
 
     def elements(self, chosen: slice = slice(None)) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The row-major number and the value of each thread's first element, then of its second, and so on."""
+        """The row-major number and the value of each thread's first element, then its second, and so on."""
         for position, values in enumerate(self.values):
             index = self.allocation.index(self.offsets[chosen] + position * self.op.array.dtype.itemsize)
             yield np.ravel_multi_index(index, self.allocation.shape, mode="clip"), values[chosen]

@@ -46,7 +46,7 @@ def wavefronts(
 
 
 def _paired(warps: np.ndarray, lanes: np.ndarray, addresses: np.ndarray) -> np.ndarray:
-    """For each warp, whether its lanes load in pairs (l with l ^ 1, or l with l ^ 2), which halves its parts."""
+    """Whether each warp's lanes load in pairs (l with l ^ 1, or l with l ^ 2), which halves its parts."""
     table = np.full((int(warps[-1]) + 1, WARP), -1)
     table[warps, lanes] = addresses
     partners = (table[:, np.arange(WARP) ^ flip] for flip in (1, 2))

@@ -119,7 +119,7 @@ def cast(value: Scalar, dtype: np.dtype) -> Scalar:
 
 def choose(condition: Vector, yes: Vector, no: Vector) -> Vector:
     """`np.where` that leaves a shared number a number."""
-    return np.where(condition, yes, no)[()]
+    return np.asarray(np.where(condition, yes, no))[()]
 
 
 def parts(value: Array | Group) -> tuple[Any, ...]:

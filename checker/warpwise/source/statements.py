@@ -98,7 +98,10 @@ def run(statement: Statement, namespace: dict[str, Any]) -> None:
         site = statement.site(frames[-1].lineno if frames else None)
         needs_gpu = type(error).__name__ in _NO_GPU
         if isinstance(error, _TooLong):
-            message = f"loading the file stops at a loop that is still running after {SECONDS_PER_STATEMENT} seconds"
+            message = (
+                "loading the file stops at a loop that is still running after "
+                f"{SECONDS_PER_STATEMENT} seconds"
+            )
         elif needs_gpu:
             message = "this line needs a GPU (a launch does, and so does a signature in `@cuda.jit`)"
         else:

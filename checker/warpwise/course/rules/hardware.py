@@ -34,7 +34,10 @@ def whole_warps(partial: int) -> Rule:
             per_block = np.bincount(block_of(split), minlength=1)
             if per_block.max() > worst.value:
                 thread = int(split[block_of(split) == per_block.argmax()][0])
-                summary = f"{per_block.max()} warps of a block are only partly active in one access to shared memory"
+                summary = (
+                    f"{per_block.max()} warps of a block are only partly active in one "
+                    "access to shared memory"
+                )
                 remark = Remark(
                     touch.op.site, f"{lanes[warps == warp_of(thread)][0]} of a warp's {WARP} lanes get here"
                 )
@@ -42,7 +45,8 @@ def whole_warps(partial: int) -> Rule:
         return worst
 
     return Rule(
-        f"In any one read or write of shared memory, at most {partial} warp of a block is only partly active.",
+        "In any one read or write of shared memory, "
+        f"at most {partial} warp of a block is only partly active.",
         measure,
         "lanes",
     )
@@ -168,7 +172,10 @@ def loads_in_flight(of: str, long_share: int) -> Rule:
         )
         return Reading("", broken, 0, summary, tuple(Remark(site) for site, _ in lone.most_common(1)))
 
-    text = f"Where a thread has {long_share} elements or more, it mostly loads from `{of}` at least twice before it stores."
+    text = (
+        f"Where a thread has {long_share} elements or more, "
+        f"it mostly loads from `{of}` at least twice before it stores."
+    )
     return Rule(text, measure, "lanes")
 
 
@@ -178,12 +185,16 @@ def shared_reads_per_product(limit: float, products: Callable[[Case], int]) -> R
     def measure(trial: Trial) -> Reading:
         touches = trial.run.trace.touches("shared", "load")
         ratio = sum(len(touch.threads) * touch.op.count for touch in touches) / products(trial.case)
-        summary = f"as written, there are {figure(ratio)} reads of shared memory for each multiply-add, but the limit is {limit}"
+        summary = (
+            f"as written, there are {figure(ratio)} reads of shared memory for each multiply-add, "
+            f"but the limit is {limit}"
+        )
         _, _, remarks = busiest(touches, lambda threads: threads, "read")
         return Reading("shared reads per multiply-add", ratio, limit, summary, remarks)
 
     return Rule(
-        f"At most {limit} reads of shared memory for each multiply-add. A compiler may merge repeated reads, but you cannot count on it, so they are counted as written.",
+        f"At most {limit} reads of shared memory for each multiply-add. "
+        "A compiler may merge repeated reads, but you cannot count on it, so they are counted as written.",
         measure,
     )
 

@@ -62,7 +62,10 @@ def _touches(trial: Trial, kinds: tuple[AccessKind, ...], of: str | None) -> lis
 def even_work(of: str, times: int = 1, spare: int = 0) -> Rule:
     """No thread reads more of the input `of` than `times` its fair share, plus `spare` elements."""
     share = f"{times} times its share" if times > 1 else "its share"
-    text = f"The work is shared evenly: no thread reads more of `{of}` than {share} (elements ÷ threads, rounded up)"
+    text = (
+        f"The work is shared evenly: no thread reads more of `{of}` than {share} (elements ÷ threads, "
+        "rounded up)"
+    )
 
     def measure(trial: Trial) -> Reading:
         fair = math.ceil(trial.case.inputs[of].size / trial.case.geometry.threads)
@@ -146,7 +149,8 @@ def logarithmic_depth() -> Rule:
 
     text = (
         "Values are not added up one by one. The check counts the reads of shared memory that have to happen "
-        f"one after another, and allows {per_level} × log₂(threads in a block) + {spare}, which is plenty for a tree."
+        f"one after another, and allows {per_level} × log₂(threads in a block) + {spare}, "
+        "which is plenty for a tree."
     )
     return Rule(text, measure)
 

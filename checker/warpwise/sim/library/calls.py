@@ -44,7 +44,8 @@ def call(
         case Static(value=np.dtype() as dtype) if len(arguments) == 1:
             builder.wants_float64 |= dtype == F64
             return builder.converted(arguments[0], dtype, f"the argument of `{label}`")
-        case Static(value=type(_fields=fields)):
+        case Static(value=type() as named_tuple) if hasattr(named_tuple, "_fields"):
+            fields = named_tuple._fields
             given = dict(zip(fields, arguments, strict=False)) | keywords
             if set(given) != set(fields) or len(arguments) + len(keywords) != len(fields):
                 builder.refuse(f"`{label}` takes {', '.join(fields)}")

@@ -9,7 +9,7 @@ import functools
 import math
 import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -159,7 +159,7 @@ elementwise("cuda.libdevice.fast_fdividef", operator.truediv, alike((F32,), 2))
 elementwise("cuda.libdevice.float_as_int", lambda x: x.view(I32), ((F32, I32),))
 elementwise("cuda.libdevice.int_as_float", lambda x: x.view(F32), ((I32, F32),))
 
-_HALF: dict[int, dict[str, Compute]] = {
+_HALF: dict[int, Mapping[str, Compute]] = {
     1: {name: _UNARY[name] for name in _WITH_HALF if name != "fabs"}
     | {name: _BEYOND_MATH[name] for name in ("rsqrt", "rcp", "exp10", "rint")}
     | {"abs": np.abs, "neg": np.negative},
@@ -173,9 +173,9 @@ _HALF: dict[int, dict[str, Compute]] = {
     },
     3: {"fma": _fma},
 }
-for _arity, _family in _HALF.items():
-    for _name, _compute in _family.items():
-        elementwise(f"cuda.fp16.h{_name}", _in_float64(_compute), alike((F16,), _arity))
+for _arity, _halves in _HALF.items():
+    for _name, _exact in _halves.items():
+        elementwise(f"cuda.fp16.h{_name}", _in_float64(_exact), alike((F16,), _arity))
 for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
     elementwise(f"cuda.fp16.h{_name}", getattr(operator, _name), alike((F16,), 2, BOOL))
 

@@ -65,7 +65,10 @@ def _literal(builder: Builder, value: Value, role: str) -> int:
         return int(value.known)
     builder.integer(value, role)
     if any(isinstance(node, ast.BinOp) for node in ast.walk(builder.node)):
-        advice = "numba does no arithmetic here. Do it outside the kernel, as in `PADDED = TILE + 1`, and use that name."
+        advice = (
+            "numba does no arithmetic here. Do it outside the kernel, as in `PADDED = TILE + 1`, "
+            "and use that name."
+        )
     else:
         advice = (
             "It is fixed when the kernel is compiled. Use a number, or a constant defined outside the kernel."

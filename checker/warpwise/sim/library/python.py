@@ -99,7 +99,7 @@ def _round(x: Vector, digits: Vector = None) -> Vector:
     return np.rint(x * scale) / scale
 
 
-elementwise("abs", np.abs, alike(INTEGERS + FLOATS, 1) + ((C64, F32), (C128, F64)))
+elementwise("abs", np.abs, (*alike(INTEGERS + FLOATS, 1), (C64, F32), (C128, F64)))
 elementwise(
     "complex",
     lambda real, imag=0: real + 1j * imag,

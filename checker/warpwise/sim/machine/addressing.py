@@ -94,9 +94,15 @@ def _out_of_bounds(
         )
     else:
         what = ("row", "column")[axis] if len(shape) == 2 else f"axis {axis}"
-        why = f"`{op.label}` is {'×'.join(map(str, shape))}, so its {what} index runs from 0 to {shape[axis] - 1}."
+        why = (
+            f"`{op.label}` is {'×'.join(map(str, shape))}, "
+            f"so its {what} index runs from 0 to {shape[axis] - 1}."
+        )
     if int(spelt[axis].split(":")[0]) < 0:
-        why += " numba would silently count a negative index from the end. That hides slips, so here it is a fault. If you do mean it, add the length."
+        why += (
+            " numba would silently count a negative index from the end. That hides slips, "
+            "so here it is a fault. If you do mean it, add the length."
+        )
     else:
         why += " A card does not check: the thread would touch whatever lies there."
     threads = registers.batch.ids[registers.lanes[positions]]

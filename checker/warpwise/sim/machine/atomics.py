@@ -18,7 +18,8 @@ def take_turns(
     A card promises no order, so it is scrambled (always in the same way): a kernel cannot come to rely on it.
     """
     old = np.empty(len(at), data.dtype)
-    waiting, turns = _scrambled(len(at)), []
+    waiting = _scrambled(len(at))
+    turns: list[np.ndarray] = []
     if update is np.add and data.dtype.kind != "f":
         order = waiting[np.argsort(at[waiting], kind="stable")]
         amounts = operands[0][order]

@@ -8,7 +8,8 @@ from warpwise.sim.numeric import I32
 from warpwise.sim.program import GridBarrier, Wait
 
 _WHY = (
-    "Every thread of a block must reach the same barrier, or the block may hang. Keep barriers out of branches "
+    "Every thread of a block must reach the same barrier, or the block may hang. "
+    "Keep barriers out of branches "
     "that only some threads take, and out of loops that some threads leave sooner than others."
 )
 

@@ -31,7 +31,7 @@ class Memory:
         self.space = space
         self.data = data
         self.stride = stride
-        """Bytes from one block's share of shared memory to the next, or one thread's local memory to the next."""
+        """Bytes from one block's share of shared memory (or one thread's local memory) to the next."""
         self.cell_bytes = cell_bytes
         self.history = history
         self.codes = np.full(len(data) // cell_bytes, UNWRITTEN) if unwritten else None
@@ -62,7 +62,7 @@ class Memories(dict[Allocation, Memory]):
         self._open_hosts(unwritten)
 
     def _open_hosts(self, unwritten: list[np.ndarray]) -> None:
-        """Work on the caller's own bytes. Arguments that overlap share one memory, so races between them show."""
+        """Work on the caller's own bytes. Overlapping arguments share a memory, so their races show."""
         hosted = [
             (*byte_bounds(each.host), each) for each in self._program.allocations if each.host is not None
         ]
@@ -73,7 +73,7 @@ class Memories(dict[Allocation, Memory]):
                 high = max(high, hosted[0][1])
                 group.append(hosted.pop(0)[2])
             low -= low % max(each.dtype.alignment for each in group)
-            data = np.frombuffer((ctypes.c_uint8 * (high - low)).from_address(low), np.uint8)
+            data = np.frombuffer(memoryview((ctypes.c_uint8 * (high - low)).from_address(low)), np.uint8)
             for each in group:
                 assert each.host is not None
                 each.base = each.host.ctypes.data - low

@@ -51,7 +51,7 @@ class History:
     def store(
         self, visit: Visit, ordering: Ordering, write: Callable[[], None], holds: Callable[[], np.ndarray]
     ) -> None:
-        """Check a store, `write` it and remember it. `holds` says which cells have the stored value in them."""
+        """Check a store, `write` it and remember it. `holds` says which cells have the stored value."""
         self._check_rivals(visit, ordering)
         stores, cells = self.visitors["store"], visit.cells
         fresh, repeated = np.arange(len(cells)), np.arange(0)
@@ -78,9 +78,10 @@ class History:
 
     def _check_rivals(self, visit: Visit, ordering: Ordering) -> None:
         for kind, visitors in self.visitors.items():
-            if kind != visit.op.kind and visitors.recent(visit.cells, visit.horizon):
-                if found := visitors.conflict(visit.cells, visit.lanes, ordering):
-                    self._race(visit, *found, ordering)
+            if kind == visit.op.kind or not visitors.recent(visit.cells, visit.horizon):
+                continue
+            if found := visitors.conflict(visit.cells, visit.lanes, ordering):
+                self._race(visit, *found, ordering)
 
     def _race(self, visit: Visit, position: int, stamp: int, ordering: Ordering) -> None:
         earlier, later = ordering.clock.accesses[stamp >> ID_BITS], visit.op
@@ -98,7 +99,10 @@ class History:
         else:
             outcome = f"{other_name} may see the cell before or after {one_name} writes it"
         if ordering.awaits_fence(stamp, int(visit.lanes[position])):
-            why = f"An atomic passed a signal between them, but no `cuda.threadfence()` follows it, so {outcome}."
+            why = (
+                "An atomic passed a signal between them, but no `cuda.threadfence()` follows it, "
+                f"so {outcome}."
+            )
         elif apart:
             why = f"They are in different blocks, which no barrier orders, so {outcome}."
         elif earlier.loops & later.loops and earlier.place > later.place and earlier.site != later.site:

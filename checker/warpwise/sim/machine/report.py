@@ -17,7 +17,7 @@ class Report:
         self.trace = trace
         self.findings: list[Finding] = []
         self.bypass_came_first = False
-        """Threads went past a wait before any fault was seen. If they should have waited, that is the cause."""
+        """Threads went past a wait before any fault. If they should have waited, that is the cause."""
         self.notes: dict[str, Finding] = {}
         self.printed: list[str] = []
         self.tallies: defaultdict[Site, Counter[str]] = defaultdict(Counter)

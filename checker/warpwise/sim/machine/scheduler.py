@@ -129,7 +129,7 @@ class Scheduler:
         return None
 
     def _fence(self, op: ops.Fence) -> None:
-        """Let everyone else go first, and keep one thread back longer: a reader that does not wait for it will race."""
+        """Let the others go first, and hold one thread longer: a reader that does not wait will race."""
         lanes = self.state.lanes
         self.state.ordering.fence(lanes, op.block_only)
         self._pause(op)

@@ -46,7 +46,10 @@ def undefine(state: State, op: Undefine) -> None:
         )
         site = next((each.site for each in uses if re.search(rf"\b{op.variable}\b", each.site.text)), op.site)
         summary = f"`{op.variable}` is used, but {who} has not given it a value"
-        why = "It is assigned only in a branch or a loop that this thread does not enter. Give it a value before that."
+        why = (
+            "It is assigned only in a branch or a loop that this thread does not enter. "
+            "Give it a value before that."
+        )
         return Finding(
             "uninitialized-read", summary, why, (Remark(site, "it is used here"),), threads=(thread,)
         )

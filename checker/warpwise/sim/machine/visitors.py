@@ -16,7 +16,7 @@ class Visitors:
 
     def __init__(self, cells: int, by_blocks: bool) -> None:
         self._by_blocks = by_blocks
-        """Only barriers order this kernel, so the first and last thread of a visit can stand for all at a cell."""
+        """Only barriers order this kernel, so a visit's first and last thread stand for all at a cell."""
         self.last = np.zeros(cells, np.int64)
         self.latest = 0
         self._crowded = np.zeros(cells, bool)
@@ -74,7 +74,7 @@ class Visitors:
         return bool(self.last[cells].max() >> ID_BITS >= horizon)
 
     def conflict(self, cells: np.ndarray, lanes: np.ndarray, ordering: Ordering) -> tuple[int, int] | None:
-        """The first position whose lane is not ordered after some visit to its cell, and that visit's stamp."""
+        """The first position whose lane is not ordered after a visit to its cell, and that visit's stamp."""
         stamps = self.last[cells]
         ordered = ordering.before(stamps, lanes)
         if not ordered.all():
@@ -96,7 +96,7 @@ class Visitors:
         return None
 
     def keep_only_last(self, horizon: int) -> None:
-        """For when the visitors' blocks are finished, and nothing can come to be ordered after any of them."""
+        """For when the visitors' blocks are finished, and nothing can be ordered after any of them."""
         self.settle(horizon)
         self._forget()
 

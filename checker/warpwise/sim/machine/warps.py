@@ -29,7 +29,7 @@ _WHY = (
 
 @dataclass(frozen=True)
 class Arrival:
-    """Lanes at one instruction, with their operands: the mask, then the value's bits, then a shuffle's lane."""
+    """Lanes at one instruction, with their operands: the mask, the value's bits, and a shuffle's lane."""
 
     op: Collective
     step: int

@@ -136,7 +136,7 @@ class Builder(ABC):
         )
 
     def widened(self, node: ast.AST, value: Value) -> Value:
-        """numba gives an expression a type that covers those of all passes. So uint64, then int64, makes float64."""
+        """numba gives an expression a type that covers all passes: uint64, then int64, makes float64."""
         if not isinstance(value, Scalar):
             return value
         dtypes = self.frame.typing.dtypes

@@ -246,7 +246,7 @@ def _fold(node: ast.expr) -> Any:
             return number
         case ast.UnaryOp(op=op, operand=operand):
             operands = [_fold(operand)]
-        case ast.BinOp(op=op, left=left, right=right):  # type: ignore[misc]
+        case ast.BinOp(op=op, left=left, right=right):
             operands = [_fold(right)]
             operands.insert(0, None if operands[0] is None else _fold(left))
         case _:

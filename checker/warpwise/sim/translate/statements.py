@@ -175,7 +175,10 @@ class Translator(Expressions):
     def _assign(self, target: ast.expr, value: Value) -> None:
         if isinstance(target, ast.Name):
             if isinstance(self.frame.variables.get(target.id), Array) and isinstance(value, Scalar):
-                advice = f"To store into the array, write `{target.id}[…] = …`. For a new variable, pick another name."
+                advice = (
+                    f"To store into the array, write `{target.id}[…] = …`. For a new variable, "
+                    "pick another name."
+                )
                 self.note(
                     "replaced-array", f"`{target.id}` was an array, but this line makes it a number", advice
                 )
@@ -286,7 +289,7 @@ class Translator(Expressions):
         else:
             frame.typing.settled = False
         if done:
-            # Python tests a `while` again at its foot, so what follows sees the body's types in the same pass.
+            # Python tests a `while` again at its foot, so what follows sees the body's types at once.
             self.start(done, header if walk else widened)
             self.body(node.orelse)
         self.join(self.leave() + found.breaks, after)
