@@ -1,0 +1,93 @@
+"""A copy atom describes one copy instruction: which thread supplies each value, and which receives it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from warpwise.layout.constant import Constant
+from warpwise.layout.layout import Layout
+from warpwise.layout.shapes import LayoutError, integer
+
+_REGISTER_BITS = 32
+
+
+@dataclass(frozen=True, repr=False)
+class CopyAtom(Constant):
+    """`src`, `dst` and `ref` take (thread, value) to an element's place among those that are moved."""
+
+    kind: str
+    """One of "universal", "cp.async" and "ldmatrix"."""
+    bits: int
+    """What one thread moves."""
+    element_bits: int
+    src: Layout
+    dst: Layout
+    ref: Layout
+    """The side that a tiled copy's thread/value layout describes. Here that is always the destination."""
+    matrices: int = 0
+    transposed: bool = False
+
+    def __repr__(self) -> str:
+        if self.kind == "ldmatrix":
+            return (
+                f"ldmatrix.x{self.matrices}{'.trans' * self.transposed} of {self.element_bits}-bit elements"
+            )
+        return f"{self.bits}-bit {self.kind} copy of {self.element_bits}-bit elements"
+
+
+def universal_copy(bits: int, dtype: Any) -> CopyAtom:
+    """An ordinary load and store, in which one thread moves `bits` adjacent bits."""
+    return _one_thread("universal", bits, dtype, (8, 16, 32, 64, 128))
+
+
+def cp_async(bits: int, dtype: Any) -> CopyAtom:
+    """One thread starts `bits` adjacent bits on their way from global to shared memory."""
+    return _one_thread("cp.async", bits, dtype, (32, 64, 128))
+
+
+def ldmatrix(count: int, dtype: Any, trans: bool = False) -> CopyAtom:
+    """A warp loads `count` matrices, each 8 rows of 16 bytes. Lane `r` gives the address of row `r`."""
+    count, width = integer(count, "The number of matrices", least=1), _element_bits(dtype)
+    if count not in (1, 2, 4):
+        raise LayoutError(f"ldmatrix loads 1, 2 or 4 matrices, not {count}.")
+    unit = 16 if trans else _REGISTER_BITS
+    if unit % width:
+        raise LayoutError(
+            f"ldmatrix{'.trans' * bool(trans)} hands out {unit} bits at a time, "
+            f"which would split {width}-bit elements."
+        )
+    row, piece = 128 // width, unit // width
+    # The lanes beyond the last row repeat the addresses of the first.
+    src = Layout((32, row), (row, 1)) if count == 4 else Layout(((8 * count, 4 // count), row), ((row, 0), 1))
+    if trans:
+        lanes, values = Layout((4, 8), (2 * row, piece)), [(piece, 1), (2, row)]
+    else:
+        lanes, values = Layout(32, piece), [(piece, 1)]
+    values += [(count, 8 * row)] * (count > 1)
+    shape, stride = zip(*values, strict=True) if len(values) > 1 else values[0]
+    dst = Layout((lanes.shape, shape), (lanes.stride, stride))
+    return CopyAtom("ldmatrix", _REGISTER_BITS * count, width, src, dst, dst, count, bool(trans))
+
+
+def _one_thread(kind: str, bits: int, dtype: Any, widths: tuple[int, ...]) -> CopyAtom:
+    bits, width = integer(bits, "The number of bits to copy", least=1), _element_bits(dtype)
+    if bits not in widths:
+        choices = f"{', '.join(map(str, widths[:-1]))} or {widths[-1]}"
+        raise LayoutError(f"A {kind} copy moves {choices} bits at a time, not {bits}.")
+    if bits % width:
+        raise LayoutError(f"{bits} bits do not hold a whole number of {width}-bit elements.")
+    layout = Layout((1, bits // width), (0, 1))
+    return CopyAtom(kind, bits, width, layout, layout, layout)
+
+
+def _element_bits(dtype: Any) -> int:
+    if isinstance(dtype, np.dtype) or (isinstance(dtype, type) and issubclass(dtype, np.generic)):
+        dtype = 8 * np.dtype(dtype).itemsize
+    bits = getattr(dtype, "bitwidth", dtype)
+    if isinstance(bits, bool) or not isinstance(bits, int | np.integer) or bits < 1:
+        raise LayoutError(
+            "The element type must be a NumPy or numba type such as float32, "
+            f"or a number of bits, not {dtype!r}."
+        )
+    return int(bits)
