@@ -1,0 +1,168 @@
+"""The kernel language: what runs, what numba-cuda refuses, and what the simulator lacks."""
+
+import numpy as np
+import pytest
+from numba import cuda
+
+from tests.sim.snippets import kernel_of, output_of, run_of
+from tests.support import assert_finding, needs_compiler, zeros
+from warpwise import simulate
+
+ABOVE = """
+Point = collections.namedtuple("Point", "x y")
+SIZES = [1, 2]
+
+class Mode(enum.IntEnum):
+    ADD = 1
+    SCALE = 2
+
+def plain(x):
+    return x
+
+@cuda.jit(device=True)
+def scaled(x, by=2):
+    return x * by, by
+"""
+
+SUPPORTED = [
+    ("for k in range(9, 0, -n):\n    out[0] += k", 15),
+    ("for k, (x, y) in enumerate(zip(a, m[1])):\n    out[0] += k * (y - x)", 24),
+    ("for k in range(n):\n    if k == 9:\n        break\nelse:\n    out[0] = k", 3),
+    ("k = 0\nwhile k < 5:\n    k += 1\n    if k % 2:\n        continue\n    out[0] += k", 6),
+    ("x, y = 1, n\nx, y = y, x + y\nout[0] = 10 * x + y", 45),
+    ("out[0] = (1 < n <= 4) + (n in (3, 4)) + (n not in range(4))", 3),
+    ("out[0] = scaled(n)[0] + scaled(n, by=3)[0]", 20),
+    ("out[0] = Point(1, n).y * (Mode.SCALE == 2)", 4),
+    ("out[0] = cuda.const.array_like(TABLE)[2] + TABLE[0]", 40),
+    ("out[0] = m.shape[1] + m.size + m.ndim + m.strides[0] + len(m)", 37),
+    ("out[0] = m.sum() + m[0].mean() + max(a) + sum(m[0])", 154.5),
+    ("out[0] = divmod(n, 3)[1] + pow(n, 2) + abs(-n) + operator.mul(n, 2)", 29),
+    ("out[0] = math.hypot(3, n) + cuda.libdevice.rsqrtf(a[3]) + np.cos(a[0] - 1)", 6.5),
+    ("out[0] = abs(complex(3, n)) + cmath.exp(0j).real", 6),
+    ("out[0] = cuda.popc(n - 1) + cuda.ffs(n) + cuda.clz(uint32(n))", 34),
+    ("out[0] = cuda.fp16.hadd(np.float16(2048), np.float16(1))", 2048),
+    ("out[0] = cuda.float32x2(a[0], a[1]).y", 2),
+    ("out[0] = a[0].view(np.int32) >> 23", 127),
+    ("cuda.stcs(out, 0, cuda.ldca(a, n))", 5),
+]
+
+REFUSED = [
+    ("values = [1, 2]  # here", "cuda.local.array"),
+    ("values = {1: 2}  # here", "a dict"),
+    ("out[0] = sum(x for x in a)  # here", "`for` loop"),
+    ("values = np.zeros(4)  # here", "cannot allocate"),
+    ("out[0] = SIZES[n]  # here", "Make it a tuple"),
+    ("s = cuda.shared.array(n, float32)  # here", "must be a constant"),
+    ("s = cuda.shared.array(cuda.blockDim.x, float32)  # here", "must be a constant"),
+    ("s = cuda.shared.array((N, N + 1), float32)  # here", "Do it outside the kernel"),
+    ("s = cuda.local.array(a.size, float32)  # here", "must be a constant"),
+    ("s = cuda.shared.array(N, float)  # here", "float32"),
+    ("out[0] = a[n / 2]  # here", "`//`"),
+    ("out[0] = a[math.floor(a[0])]  # here", "must be an integer"),
+    ("k = 0\nif n > 9:\n    k = 0.5\nout[0] = a[k]  # here", "float64"),
+    ("out[0] = a[0, 0]  # here", "2 indices"),
+    ("out[0] = m[0]  # here", "one element at a time"),
+    ("out[0] = a(0)  # here", "square brackets"),
+    ("out += a  # here", "one element at a time"),
+    ("out[:] = a  # here", "Copy an element at a time"),
+    ("out[0] = np.sqrt(a[0])  # here", "math.sqrt"),
+    ("out[0] = a.max()  # here", "`.max`"),
+    ("out[0] = a[0] << 1  # here", "float32"),
+    ("out[0] = plain(1)  # here", "@cuda.jit(device=True)"),
+    ("out[0] = cuda.threadIdx  # here", "Pick an axis"),
+    ("cuda.syncthread()  # here", "syncthreads"),
+    ("out[0] = wholee[0]  # here", "`whole`"),
+    ("x, y = cuda.grid(1)  # here", "cannot be unpacked"),
+    ("v = a if n > 1 else whole  # here\nout[0] = v[0]", "one type"),
+    ("cuda.atomic.exch(out, 0, 1)  # here", "int32"),
+    ("out[0] = cuda.shfl_sync(FULL, n > 1, 0)  # here", "Convert it"),
+    ("out[0] = cuda.syncthreads_count(n > 1)  # here", "int32("),
+    ("print(a)  # here", "cannot print"),
+    ('print(f"{a[0]}")  # here', "f-string"),
+    ("return 1  # here", "Store the result"),
+    ("if n > 100:\n    out[0] = a[0.5]  # here", "must be an integer"),
+]
+
+UNSUPPORTED = [
+    "out[0] = (y := 3)  # here",
+    "def inner(x):  # here\n    return x\nout[0] = inner(1)",
+    "inner = lambda x: x  # here\nout[0] = inner(1)",
+    "match n:  # here\n    case 4:\n        out[0] = 1",
+    "out[0] = (1, 2) < (n, 3)  # here",
+    "out[0] = isinstance(n, int)  # here",
+    "out[0] = a.argmax()  # here",
+    "out[0] = n in a  # here",
+    "out[0] = m[None, 0][0, 1]  # here",
+    "out[0] = m.T.flat[5]  # here",
+    "for index in np.ndindex(3, 4):  # here\n    out[0] += m[index]",
+    "out[0] = cuda.libdevice.erfinvf(a[0])  # here",
+]
+
+
+@pytest.mark.parametrize(("body", "value"), SUPPORTED)
+def test_what_is_supported_gives_the_right_value(body, value):
+    assert output_of(kernel_of(body, above=ABOVE))[0] == value
+
+
+@pytest.mark.parametrize(("body", "says"), REFUSED)
+def test_what_numba_refuses_is_refused_with_the_way_to_write_it(body, says):
+    kernel = kernel_of(body, above=ABOVE)
+    assert_finding(run_of(kernel), "compile-error", kernel, says=says)
+
+
+@pytest.mark.parametrize("body", UNSUPPORTED)
+def test_what_the_simulator_lacks_is_unsupported_and_not_called_wrong(body):
+    kernel = kernel_of(body)
+    assert_finding(run_of(kernel), "unsupported", kernel)
+
+
+@needs_compiler
+@pytest.mark.parametrize("body", [body for body, _ in REFUSED])
+def test_the_compiler_does_refuse_it(body):
+    with pytest.raises(ValueError, match="does not compile"):
+        run_of(kernel_of(body, above=ABOVE)).resources()
+
+
+@needs_compiler
+@pytest.mark.parametrize("body", [body for body, _ in SUPPORTED] + UNSUPPORTED)
+def test_the_compiler_does_accept_it(body):
+    assert run_of(kernel_of(body, above=ABOVE)).resources() is not None
+
+
+def test_recursion_is_unsupported():
+    @cuda.jit(device=True)
+    def factorial(n):
+        return 1 if n < 2 else n * factorial(n - 1)  # here
+
+    @cuda.jit
+    def kernel(out):
+        out[0] = factorial(3)
+
+    assert_finding(simulate(kernel, 1, 1, zeros(1)), "unsupported", factorial, says="recursion")
+
+
+@pytest.mark.parametrize(
+    ("use", "dtype"), [("x[0] = x[1]", "datetime64[s]"), ("x[0].b = 1", [("a", "u1"), ("b", "f4")])]
+)
+def test_dates_and_packed_records_are_unsupported(use, dtype):
+    kernel = kernel_of(f"{use}  # here", "x")
+    assert_finding(simulate(kernel, 1, 1, np.zeros(2, dtype)), "unsupported", kernel)
+
+
+def test_a_branch_that_a_constant_rules_out_is_not_compiled():
+    assert output_of(kernel_of("out[0] = a[1]\nif a.ndim == 2:\n    out[0] = a[0, 0]"))[0] == 2
+
+
+def test_a_kernel_that_is_refused_does_not_start():
+    out = zeros(1)
+    run = simulate(kernel_of("out[0] = 1\nvalues = [1]", "out"), 1, 1, out)
+    assert (run.findings[0].kind, out[0]) == ("compile-error", 0)
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["assert t != 5  # here", "if t == 5:\n    raise ValueError('no')  # here", "range(0, 4, t - 5)  # here"],
+)
+def test_an_exception_in_one_thread_is_an_error(body):
+    kernel = kernel_of(body)
+    assert_finding(run_of(kernel, 1, 8), "error", kernel, says="in thread 5")
