@@ -47,20 +47,12 @@ def install() -> None:
     print("Installing Warpwise into .venv. This takes a few minutes, and happens once.", file=sys.stderr)
     if not PYTHON.exists() or not STAMP.exists():
         try:
-            venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+            # If its Python has been removed, nothing in an old environment works.
+            venv.create(VENV, clear=not PYTHON.exists(), with_pip=True, symlinks=os.name != "nt")
         except (OSError, subprocess.CalledProcessError, SystemExit) as error:
             sys.exit(f"Cannot create {VENV} ({error}). On Debian or Ubuntu, install python3-venv first.")
-    command = [
-        str(PYTHON),
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--disable-pip-version-check",
-        "-e",
-        f".[{extras}]",
-    ]
-    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if subprocess.call([*pip, "-e", f".[{extras}]"], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed, for the reason above. Run this again to retry.")
     STAMP.write_text(wanted)
 

@@ -1,6 +1,7 @@
 """The `warpwise` command: thin commands over `course` and `draw`."""
 
 import sys
+import traceback
 
 import typer
 
@@ -33,4 +34,8 @@ def main() -> None:
         app(prog_name="warpwise")
     except (CourseError, UnreadableFile, NoGpu) as error:
         print(printable(f"warpwise: {error}"), file=sys.stderr)
+        sys.exit(COULD_NOT_CHECK)
+    except Exception:  # Python would exit with 1, which means a wrong answer
+        print(printable(traceback.format_exc()), file=sys.stderr)
+        print("warpwise: this is a fault in Warpwise or its set-up, not in your answer", file=sys.stderr)
         sys.exit(COULD_NOT_CHECK)

@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from warpwise.course import answers
-from warpwise.course.catalog import CourseError, entries
+from warpwise.course.catalog import CourseError, course_root, entries, lessons
 
 
 def lab(context: typer.Context) -> None:
@@ -30,7 +30,8 @@ def lab(context: typer.Context) -> None:
 
 def next_notebook(root: Path) -> Path:
     """The welcome for someone who has not begun, or else the chapter of the first unsolved puzzle."""
-    notebooks = sorted((root / "book").glob("[0-9]*.ipynb"))
+    notebooks = [root / "book" / f"{lesson.stem}.ipynb" for lesson in lessons(course_root())]
+    notebooks = [path for path in notebooks if path.exists()]
     if not notebooks:
         raise CourseError("there are no notebooks here: run this inside a clone of the course")
     if not any(map(answers.attempts, entries())):

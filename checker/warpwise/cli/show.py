@@ -22,7 +22,7 @@ def show(
     thread: Annotated[str | None, typer.Option(help="The thread to follow: a number, or x,y.")] = None,
     cell: Annotated[str | None, typer.Option(help="Say who wrote and read a cell, such as 'out[3]'.")] = None,
 ) -> None:
-    """Draw what your kernel does, or the goal if there is no kernel yet."""
+    """Draw what your kernel does, or else the goal."""
     entry = find(puzzle)
     output = output or Path(f"{entry.slug}.png")
     if output.suffix.lower() not in FORMATS:

@@ -41,7 +41,7 @@ def check_live(entry: Entry, kernel: object, through: Through = "gpu") -> Verdic
 def latest_verdict(entry: Entry, kernel: object) -> Verdict:
     """The last check, if it was of this kernel, so that a picture shows the very run that was judged."""
     identity, verdict = _latest.get(entry, (None, None))
-    if verdict and is_jitted(kernel) and identity == _identity(kernel):
+    if verdict is not None and is_jitted(kernel) and identity == _identity(kernel):
         return verdict
     return check_live(entry, kernel, "simulate")
 

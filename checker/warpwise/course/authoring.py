@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,10 +68,21 @@ def write(change: Change) -> Path | None:
 
 def problems(entry: Entry) -> Iterator[str]:
     """What is wrong with one puzzle."""
-    puzzle = entry.puzzle
+    for other in entries(entry.root):
+        if other != entry and (other.number == entry.number or other.name == entry.name):
+            yield f"it shares its number or its name with {other.title}"
     if not entry.solution_path.exists():
         yield "it has no solution"
         return
+    try:
+        yield from _faults(entry)
+    except Exception as error:  # one broken harness should not hide the state of the others
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        yield f"checking it raises {error!r} ({Path(where.filename).name}, line {where.lineno})"
+
+
+def _faults(entry: Entry) -> Iterator[str]:
+    puzzle = entry.puzzle
     verdict = answers.reference(entry).check("compile")
     if not verdict.passed:
         yield f"its solution fails: {verdict.findings[0].message}"

@@ -16,12 +16,15 @@ VIEWS: dict[str, Callable[[Canvas, Scene], None]] = {
     "sectors": draw_sectors,
     "banks": draw_banks,
 }
+_FOCUS = ("block", "thread", "cell")
 
 
-def draw(scene: Scene, view: str, block: Any = None, thread: Any = None, cell: str | None = None) -> Picture:
+def draw(scene: Scene, view: str, **focus: Any) -> Picture:
+    if unknown := sorted(set(focus) - set(_FOCUS)):
+        raise BadOption(f"there is no option {unknown[0]!r}: the options are view, {', '.join(_FOCUS)}")
     if view not in VIEWS:
         raise BadOption(f"there is no view {view!r}: the views are {', '.join(VIEWS)}")
-    scene.focus(block, thread, cell)
+    scene.focus(**focus)
     canvas = _titled(scene.title, scene.subtitle)
     if finding := scene.finding:
         where = [f"Line {remark.site.line}: {remark.text}." for remark in finding.remarks[:2] if remark.text]

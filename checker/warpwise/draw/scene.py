@@ -83,7 +83,7 @@ class Scene:
 def _number(what: str, given: Any, dims: Dims) -> int:
     try:
         if isinstance(given, tuple):
-            return int(np.ravel_multi_index((*given, 0, 0)[:3], dims, order="F"))
+            return int(np.ravel_multi_index((*given, 0, 0)[: max(len(given), 3)], dims, order="F"))
         return range(int(np.prod(dims))).index(given)
     except (ValueError, TypeError):
         last = tuple(size - 1 for size in dims[: rank(dims)]) if rank(dims) > 1 else dims[0] - 1

@@ -14,7 +14,7 @@ from warpwise.source.site import SourceError
 from warpwise.source.statements import Statement, needed_by, parse, run
 
 MAX_BYTES = {".py": 1 << 20, ".ipynb": 64 << 20}
-_MAGIC = re.compile(r"^(\s*)(?:\w+\s*=\s*)?[%!](?!=).*|^(\s*)[\w.]+\?\??$", re.MULTILINE)
+_MAGIC = re.compile(r"^(\s*)(?:\w+\s*=\s*)?[%!?](?!=).*|^(\s*)[\w.]+\?\??$", re.MULTILINE)
 
 
 class UnreadableFile(Exception):

@@ -8,16 +8,15 @@ import contextlib
 import io
 import linecache
 import sys
-import time
 import traceback
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from types import FrameType
 from typing import Any
 
 from warpwise.source.function import outside_names
 from warpwise.source.site import Site, SourceError
+from warpwise.source.watchdog import EndlessLoop, loops_limited
 
 SECONDS_PER_STATEMENT = 3
 _NO_GPU = ("CudaSupportError", "CudaDriverError", "DynamicLibNotFoundError", "NvvmSupportError", "NoGpu")
@@ -35,10 +34,6 @@ class Statement:
     def site(self, line: int | None = None) -> Site:
         line = line or self.node.lineno
         return Site(self.file, line, self.lines[line - 1].rstrip())
-
-
-class _TooLong(BaseException):
-    """Not an `Exception`, so that the student's own `except` does not swallow it."""
 
 
 def parse(text: str, file: str) -> list[Statement]:
@@ -85,9 +80,8 @@ def run(statement: Statement, namespace: dict[str, Any]) -> None:
     if statement.error:
         raise statement.error
     code = compile(ast.Module([statement.node], []), statement.file, "exec", dont_inherit=True)
-    imports = isinstance(statement.node, ast.Import | ast.ImportFrom)
     try:
-        with _silence(), contextlib.nullcontext() if imports else _time_limit(statement.file):
+        with _silence(), loops_limited(statement.file, SECONDS_PER_STATEMENT):
             exec(code, namespace)
     except KeyboardInterrupt:
         raise
@@ -97,7 +91,7 @@ def run(statement: Statement, namespace: dict[str, Any]) -> None:
         ]
         site = statement.site(frames[-1].lineno if frames else None)
         needs_gpu = type(error).__name__ in _NO_GPU
-        if isinstance(error, _TooLong):
+        if isinstance(error, EndlessLoop):
             message = (
                 "loading the file stops at a loop that is still running after "
                 f"{SECONDS_PER_STATEMENT} seconds"
@@ -117,26 +111,6 @@ def _silence() -> Iterator[None]:
         yield
     finally:
         sys.stdin, sys.stdout, sys.stderr = streams
-
-
-@contextlib.contextmanager
-def _time_limit(file: str) -> Iterator[None]:
-    """Interrupt a loop in `file`. Unlike a signal, tracing works on Windows and in any thread."""
-    deadline, visits = time.monotonic() + SECONDS_PER_STATEMENT, dict[int, int]()
-
-    def trace(frame: FrameType, event: str, argument: object) -> Any:
-        if event == "line":
-            visits[frame.f_lineno] = visits.get(frame.f_lineno, 0) + 1
-            if visits[frame.f_lineno] > 3 and time.monotonic() > deadline:
-                raise _TooLong
-        return trace if frame.f_code.co_filename == file else None
-
-    previous = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        yield
-    finally:
-        sys.settrace(previous)
 
 
 def _bound(node: ast.AST) -> Iterator[str]:

@@ -1,0 +1,64 @@
+import re
+
+import nbformat
+import pytest
+
+from tests.clones import execute, generated, pictures_in, replace_in, text_of, write_tiny_course
+from tests.support import ROOT, python
+from warpwise.course import authoring
+from warpwise.course.catalog import entries, lessons
+
+CHAPTERS = [lesson.stem for lesson in lessons(ROOT)]
+WITH_PUZZLES = sorted({entry.chapter for entry in entries() if entry.chapter})
+
+
+def nbval(notebook, checkout=ROOT):
+    options = ["--nbval-lax", "--nbval-current-env", "-q", "-p", "no:cacheprovider"]
+    return python("-m", "pytest", *options, notebook, cwd=checkout, checkout=checkout, timeout=900)
+
+
+@pytest.mark.parametrize("chapter", WITH_PUZZLES)
+def test_the_solution_notebook_passes_nbval(chapter):
+    result = nbval(ROOT / "solutions" / f"{chapter}.ipynb")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_a_broken_solution_makes_nbval_fail(tmp_path):
+    course = write_tiny_course(tmp_path, with_package=True)
+    replace_in(course / "solutions/01_map.py", "a[i] + 10", "a[i] + 11")
+    for change in authoring.pending(course):
+        authoring.write(change)
+    result = nbval(course / "solutions/1_first.ipynb", course)
+    assert result.returncode == 1
+    assert "AssertionError" in result.stdout and "1 failed, 2 passed" in result.stdout
+
+
+@pytest.mark.parametrize("entry", entries(), ids=lambda entry: entry.slug)
+def test_the_solution_notebook_asserts_the_verdict(entry):
+    text = generated()[f"solutions/{entry.chapter}.ipynb"]
+    assert f"assert check({entry.number}, {entry.kernel_name}).passed" in text
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_the_unsolved_notebook_runs_from_top_to_bottom(chapter, tmp_path):
+    notebook = nbformat.reads(generated()[f"book/{chapter}.ipynb"], 4)
+    outputs = [output for cell in execute(notebook, tmp_path) for output in cell]
+    assert [each for each in outputs if each.output_type == "error" or each.get("name") == "stderr"] == []
+    puzzles = [entry for entry in entries() if entry.chapter == chapter]
+    assert pictures_in(outputs) >= 2 * len(puzzles)
+    for entry in puzzles:
+        assert f" {entry.title}: {'' if entry.puzzle.starter_finding else 'unsolved'}" in text_of(outputs)
+
+
+def test_generated_notebooks_are_valid_and_hold_no_output():
+    for name, text in generated().items():
+        if name.endswith(".ipynb"):
+            notebook = nbformat.reads(text, 4)
+            nbformat.validate(notebook)
+            assert not any(cell.get("outputs") for cell in notebook.cells), name
+
+
+def test_links_between_chapters_lead_somewhere():
+    text = "".join(lesson.read_text(encoding="utf-8") for lesson in lessons(ROOT))
+    linked = set(re.findall(r"\]\((\w+)\.ipynb", text))
+    assert linked and linked <= set(CHAPTERS)

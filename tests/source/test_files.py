@@ -1,0 +1,162 @@
+import codecs
+import sys
+
+import pytest
+
+from tests.clones import MAP
+from warpwise.source import statements
+from warpwise.source.files import MAX_BYTES, MissingKernel, UnreadableFile, load_kernel
+from warpwise.source.function import fingerprint
+from warpwise.source.site import SourceError
+
+WITH_STEP = MAP.replace("+ 10", "+ STEP")
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, name="answer.py"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_kernel(tmp_path / name, "map_kernel")
+
+    return load
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(statements, "SECONDS_PER_STATEMENT", 0.05)
+
+
+def failure(load, content):
+    with pytest.raises(SourceError) as caught:
+        load(content)
+    return str(caught.value), caught.value.site and caught.value.site.line
+
+
+def test_lines_are_numbered_as_in_the_file(load):
+    kernel = load("\n\n" + MAP)
+    assert (kernel.site().line, kernel.site(8).text) == (6, "    out[i] = a[i] + 10")
+
+
+def test_the_last_definition_counts_with_the_bindings_above_it(load):
+    kernel = load(f"STEP = 1\n{MAP}STEP = 2\n{WITH_STEP}STEP = 3\n")
+    assert kernel.bindings["STEP"] == 2
+
+
+def test_a_helper_may_come_after_the_kernel(load):
+    kernel = load(MAP.replace("10", "ten()") + "@cuda.jit(device=True)\ndef ten():\n    return 10\n")
+    assert [each.name for each in kernel.family()] == ["map_kernel", "ten"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        MAP.replace("\n", "\r\n"),
+        MAP.replace("\n", "\r"),
+        MAP.replace("    ", "\t"),
+        MAP.rstrip(),
+        "\f\n# \u2028\n" + MAP,
+        codecs.BOM_UTF8 + MAP.encode(),
+        ("# coding: latin-1\n# größe\n" + MAP).encode("latin-1"),
+    ],
+    ids=["crlf", "cr", "tabs", "no last newline", "odd separators", "bom", "declared encoding"],
+)
+def test_the_way_a_file_is_saved_does_not_matter(load, content):
+    assert fingerprint(load(content)) == fingerprint(load(MAP))
+
+
+def test_a_file_is_read_again_after_an_edit(load):
+    load(MAP)
+    assert load(MAP.replace("10", "20")).site(6).text.endswith("+ 20")
+
+
+def test_loading_prints_nothing_and_skips_the_main_block(load, capsys):
+    load(f"print('hello')\n{MAP}if __name__ == '__main__':\n    1 / 0\n")
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_launch_below_the_kernel_does_not_matter_without_a_gpu(load):
+    launch = "from warpwise.gpu.machine import NoGpu\nraise NoGpu('none')\n"
+    assert load(MAP + launch).name == "map_kernel"
+    assert "needs a GPU" in failure(load, launch + MAP)[0]
+
+
+def test_each_folder_has_its_own_neighbours(tmp_path):
+    path_before = list(sys.path)
+    for step in (1, 2):
+        folder = tmp_path / str(step)
+        folder.mkdir()
+        (folder / "settings.py").write_text(f"STEP = {step}")
+        (folder / "answer.py").write_text(f"from settings import STEP\n{WITH_STEP}")
+        assert load_kernel(folder / "answer.py", "map_kernel").bindings["STEP"] == step
+    assert sys.path == path_before
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "line"),
+    [
+        (MAP.replace("a):", "a)"), "syntax error: expected ':'", 4),
+        (MAP.replace("    out", "  out"), "syntax error: unindent", 6),
+        (MAP + "return\n", "syntax error: 'return' outside function", 7),
+        ("\0" + MAP, "syntax error", 1),
+        ("import no_such_module\n" + MAP, "No module named 'no_such_module'", 1),
+        (f"def size():\n    return 1 / 0\nN = size()\n{MAP}", "ZeroDivisionError", 2),
+        (MAP + "raise SystemExit(0)\n", "SystemExit", 7),
+        ("N = input()\n" + MAP, "EOFError", 1),
+        (MAP.replace("@cuda.jit", ""), "put `@cuda.jit`", 4),
+        ("if False:\n    map_kernel = 1\n", "not defined when the file is imported", 1),
+        ("map_kernel = 3", "of type int", None),
+    ],
+)
+def test_a_faulty_file_names_the_cause_and_the_line(load, content, cause, line):
+    message, where = failure(load, content)
+    assert cause in message
+    assert where == line
+
+
+def test_a_missing_kernel_names_those_that_are_there(load):
+    with pytest.raises(MissingKernel, match=r"answer.py does not define `map_kernel` \(it has my_kernel\)"):
+        load(MAP.replace("map_kernel", "my_kernel"))
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while True: pass",
+        "n = 1\nwhile n:\n    n += 1",
+        "import itertools\nany(n < 0 for n in itertools.count())",
+        "def spin():\n    while True: pass\nspin()",
+        "while True:\n    try:\n        n = abs(1)\n    except:\n        pass",
+        "import spinning",
+    ],
+)
+def test_a_loop_that_never_ends_is_stopped(load, impatient, tmp_path, loop):
+    (tmp_path / "spinning.py").write_text("while True: pass")
+    message, line = failure(load, f"{loop}\n{MAP}")
+    assert "a loop that is still running" in message
+    assert line <= loop.count("\n") + 1
+
+
+def test_a_slow_statement_is_not_taken_for_a_loop(load, impatient):
+    assert load(f"import time\ntime.sleep(0.3)\n{MAP}").name == "map_kernel"
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        (MAP.encode("utf-16"), "answer.py", "not UTF-8"),
+        (bytes(range(128, 256)), "answer.py", "not UTF-8"),
+        (b"#" * (MAX_BYTES[".py"] + 1), "answer.py", "the limit"),
+        (MAP, "answer.txt", "not a .py file"),
+    ],
+    ids=["utf-16", "binary", "huge", "other suffix"],
+)
+def test_an_unreadable_file_is_not_a_wrong_answer(load, content, name, cause):
+    with pytest.raises(UnreadableFile, match=cause):
+        load(content, name)
+
+
+def test_a_missing_file_and_a_folder_are_told_apart(tmp_path):
+    with pytest.raises(UnreadableFile, match="cannot read"):
+        load_kernel(tmp_path / "absent.py", "map_kernel")
+    with pytest.raises(UnreadableFile, match=r"not a \.py file"):
+        load_kernel(tmp_path, "map_kernel")

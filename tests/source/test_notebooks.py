@@ -1,0 +1,90 @@
+import nbformat
+import pytest
+
+from tests.clones import MAP, WRONG_MAP, notebook_of
+from warpwise.source.files import MissingKernel, UnreadableFile, load_kernel
+from warpwise.source.site import SourceError
+
+WITH_STEP = MAP.replace("+ 10", "+ STEP")
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(*cells):
+        nbformat.write(notebook_of(*cells), tmp_path / "chapter.ipynb")
+        return load_kernel(tmp_path / "chapter.ipynb", "map_kernel")
+
+    return load
+
+
+def test_the_last_definition_counts_and_its_lines_are_those_of_its_cell(load):
+    site = load(WRONG_MAP, "x = 1", MAP).site(6)
+    assert site.file.endswith("chapter.ipynb, cell 3")
+    assert site.text == "    out[i] = a[i] + 10"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("STEP = 1", "STEP = 10", WITH_STEP, "STEP = 3"),
+        ("HALF = 5", "STEP = 2 * HALF", "HALF = 0", WITH_STEP),
+        ("STEP = 4", "STEP += 6", WITH_STEP),
+        ("sizes = [0]", "sizes[0] = 10", "STEP = sizes[0]", WITH_STEP),
+        ("def ten():\n    return 2 * HALF", "HALF = 5", "STEP = ten()", WITH_STEP),
+        ("STEP = 0", "for n in range(5):\n    STEP += n", WITH_STEP),
+        (WITH_STEP, "STEP = 10"),
+    ],
+    ids=["nearest", "chain", "augmented", "item", "function", "loop", "only below"],
+)
+def test_constants_are_found_in_other_cells(load, cells):
+    assert load(*cells).bindings["STEP"] == 10
+
+
+def test_helpers_are_found_in_other_cells(load):
+    helper = "@cuda.jit(device=True)\ndef step():\n    return STEP"
+    kernel = load("from numba import cuda", helper, "STEP = 10", MAP.replace("10", "step()"))
+    assert kernel.bindings["step"].bindings == {"STEP": 10}
+
+
+def test_nothing_else_is_run(load, tmp_path):
+    touch = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    load(touch, "while True: pass", f"{MAP}\n{touch}\ncheck(1, map_kernel)", "1 / 0")
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "magic", ["%%time", "%matplotlib inline", "!echo hello", "files = !ls", "cuda.jit?", "?cuda.jit"]
+)
+def test_magics_are_passed_over(load, magic):
+    assert load(f"{magic}\n{MAP}").site().line == 5
+
+
+def test_a_syntax_error_matters_only_in_a_cell_that_the_kernel_needs(load):
+    assert load("def zip_kernel(:", "%%bash\nls -l | wc -l $HOME", MAP).name == "map_kernel"
+    for cells, number in [((MAP, MAP + "    ("), 2), (("STEP = (", WITH_STEP), 1)]:
+        with pytest.raises(SourceError, match="syntax error") as caught:
+            load(*cells)
+        assert caught.value.site.file.endswith(f"cell {number}")
+
+
+def test_a_missing_kernel_is_named(load):
+    with pytest.raises(MissingKernel, match=r"chapter\.ipynb does not define `map_kernel`"):
+        load("x = 1")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "",
+        "{",
+        "[]",
+        "{}",
+        '{"cells": 3}',
+        '{"cells": [{}]}',
+        '{"cells": [{"cell_type": "code", "source": 1}]}',
+    ],
+)
+def test_a_damaged_notebook_is_not_a_wrong_answer(tmp_path, content):
+    (tmp_path / "chapter.ipynb").write_text(content)
+    with pytest.raises(UnreadableFile, match="not a valid notebook"):
+        load_kernel(tmp_path / "chapter.ipynb", "map_kernel")
