@@ -92,7 +92,7 @@ def test_a_sound_puzzle_has_no_problems(course):
     ("name", "old", "new", "problem"),
     [
         (SOLUTION, "a[i] + 10", "a[i] + 11", "its solution fails"),
-        (SOLUTION, "a[i] + 10", "a[i] + 10.000000001", "earns a note"),
+        (SOLUTION, "a[i] + 10", "a[i] + 10\n    cuda.syncthreads", "earns a note"),
         (SOLUTION, "(out, a):", "(out, b):\n    a = b", "parameters are not (out, a)"),
         (SOLUTION, "    # gap\n", "", "marks no gap"),
         (HARNESS, "hints=[", "hints=['one too many', ", "needs 3 hints"),

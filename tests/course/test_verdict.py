@@ -48,9 +48,9 @@ def test_a_fault_comes_before_the_wrong_result_that_it_causes():
 
 
 def test_a_note_does_not_fail_the_answer():
-    verdict = verdict_on(MAP.replace("10", "10.000000001"))
+    verdict = verdict_on(MAP + "    cuda.syncthreads\n")
     assert verdict.passed
-    assert [note["kind"] for note in verdict.as_json()["notes"]] == ["float64"]
+    assert [note["kind"] for note in verdict.as_json()["notes"]] == ["no-effect"]
     assert "Note: " in verdict.text()
 
 
