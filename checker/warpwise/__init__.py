@@ -9,6 +9,7 @@ from warpwise.course.catalog import find as _find
 from warpwise.course.display import display_hints as _display_hints
 from warpwise.course.display import display_verdict as _display_verdict
 from warpwise.gpu.launcher import launch
+from warpwise.layout.display import Drawn as _Drawn
 from warpwise.sim.run import simulate
 
 if TYPE_CHECKING:
@@ -26,12 +27,23 @@ def check(puzzle: int | str, kernel: Any) -> Verdict:
     return verdict
 
 
-def show(puzzle: int | str, kernel: Any = None, **options: Any) -> Figure:
+def show(puzzle: int | str | _Drawn, kernel: Any = None, **options: Any) -> Figure:
     """Draw what a kernel does in a puzzle; with no kernel, draw the goal. Returns a matplotlib figure.
 
     `view` is "flow", "lanes", "sectors" or "banks". `block` and `thread` choose whom to follow, by
     number or as `(x, y)`. `cell`, as in `cell="out[3, 4]"`, asks who wrote and read that cell.
+
+    `show(layout)` draws a layout, a swizzle, a copy atom or a tiled copy. `view` is "offsets", "tiles",
+    "banks", "owners", "sides" or "threads". `tiler=(4, 32)` reads a layout as (thread, value) on that tile,
+    `over=(8, 128)` repeats the tile over a tensor, and `cell=(3, 4)` or `thread=5` asks about one.
     """
+    if isinstance(puzzle, _Drawn):
+        from warpwise.draw.layouts import show_layout
+
+        if kernel is not None:
+            raise TypeError("show(layout) takes its options by name, as in show(layout, tiler=(4, 32))")
+        return show_layout(puzzle, **options)
+
     from warpwise.draw.notebook import show_puzzle
 
     return show_puzzle(_find(puzzle), kernel, **options)

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from warpwise.layout.constant import Constant
-from warpwise.layout.layout import Layout
+from warpwise.layout.display import Drawn
+from warpwise.layout.layout import Layout, size
 from warpwise.layout.shapes import LayoutError, integer
 
 _REGISTER_BITS = 32
 
 
 @dataclass(frozen=True, repr=False)
-class CopyAtom(Constant):
+class CopyAtom(Constant, Drawn):
     """`src`, `dst` and `ref` take (thread, value) to an element's place among those that are moved."""
 
     kind: str
@@ -35,6 +36,9 @@ class CopyAtom(Constant):
             )
         return f"{self.bits}-bit {self.kind} copy of {self.element_bits}-bit elements"
 
+    def _cells(self) -> int:
+        return size(self.ref)
+
 
 def universal_copy(bits: int, dtype: Any) -> CopyAtom:
     """An ordinary load and store, in which one thread moves `bits` adjacent bits."""
@@ -48,7 +52,7 @@ def cp_async(bits: int, dtype: Any) -> CopyAtom:
 
 def ldmatrix(count: int, dtype: Any, trans: bool = False) -> CopyAtom:
     """A warp loads `count` matrices, each 8 rows of 16 bytes. Lane `r` gives the address of row `r`."""
-    count, width = integer(count, "The number of matrices", least=1), _element_bits(dtype)
+    count, width = integer(count, "The number of matrices", least=1), bits_of(dtype)
     if count not in (1, 2, 4):
         raise LayoutError(f"ldmatrix loads 1, 2 or 4 matrices, not {count}.")
     unit = 16 if trans else _REGISTER_BITS
@@ -71,7 +75,7 @@ def ldmatrix(count: int, dtype: Any, trans: bool = False) -> CopyAtom:
 
 
 def _one_thread(kind: str, bits: int, dtype: Any, widths: tuple[int, ...]) -> CopyAtom:
-    bits, width = integer(bits, "The number of bits to copy", least=1), _element_bits(dtype)
+    bits, width = integer(bits, "The number of bits to copy", least=1), bits_of(dtype)
     if bits not in widths:
         choices = f"{', '.join(map(str, widths[:-1]))} or {widths[-1]}"
         raise LayoutError(f"A {kind} copy moves {choices} bits at a time, not {bits}.")
@@ -81,7 +85,7 @@ def _one_thread(kind: str, bits: int, dtype: Any, widths: tuple[int, ...]) -> Co
     return CopyAtom(kind, bits, width, layout, layout, layout)
 
 
-def _element_bits(dtype: Any) -> int:
+def bits_of(dtype: Any) -> int:
     if isinstance(dtype, np.dtype) or (isinstance(dtype, type) and issubclass(dtype, np.generic)):
         dtype = 8 * np.dtype(dtype).itemsize
     bits = getattr(dtype, "bitwidth", dtype)

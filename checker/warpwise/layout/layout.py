@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from warpwise.layout.constant import Constant
+from warpwise.layout.display import Drawn
 from warpwise.layout.shapes import (
     LayoutError,
     Nested,
@@ -22,7 +23,7 @@ from warpwise.layout.shapes import (
 
 
 @dataclass(frozen=True, repr=False)
-class Layout(Constant):
+class Layout(Constant, Drawn):
     """`Layout((4, 8), (8, 1))` takes `(i, j)` to `8*i + j`. The default stride is column-major."""
 
     shape: Nested
@@ -57,6 +58,9 @@ class Layout(Constant):
         from warpwise.layout.algebra import composition
 
         return composition(self, Layout(shape))
+
+    def _cells(self) -> int:
+        return size(self)
 
 
 def make_layout(*modes: Layout) -> Layout:

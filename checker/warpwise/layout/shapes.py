@@ -39,7 +39,7 @@ def text(nested: Nested) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" + "s" * (count != 1)
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def integer(value: Any, what: str, least: int) -> int:

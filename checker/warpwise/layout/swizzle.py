@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from warpwise.layout.constant import Constant
-from warpwise.layout.layout import Layout, require_layouts
+from warpwise.layout.display import Drawn
+from warpwise.layout.layout import Layout, require_layouts, size
 from warpwise.layout.shapes import LayoutError, Nested, integer, require_index
 
 
 @dataclass(frozen=True, repr=False)
-class Swizzle(Constant):
+class Swizzle(Constant, Drawn):
     """XORs `bits` bits of an offset, from bit `base` up, with the bits that lie `shift` places higher.
 
     So runs of `2**base` elements stay together. A negative shift changes the higher bits by the lower.
@@ -40,9 +41,12 @@ class Swizzle(Constant):
     def __repr__(self) -> str:
         return f"Swizzle({self.bits},{self.base},{self.shift})"
 
+    def _cells(self) -> int:
+        return 2 ** (self.bits + self.base + abs(self.shift))
+
 
 @dataclass(frozen=True, repr=False)
-class SwizzledLayout(Constant):
+class SwizzledLayout(Constant, Drawn):
     """A layout whose offsets, in elements, then go through a swizzle."""
 
     swizzle: Swizzle
@@ -62,3 +66,6 @@ class SwizzledLayout(Constant):
 
     def __repr__(self) -> str:
         return f"{self.swizzle} o {self.layout}"
+
+    def _cells(self) -> int:
+        return max(size(self), self.layout(size(self) - 1))

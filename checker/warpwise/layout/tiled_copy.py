@@ -21,6 +21,7 @@ from warpwise.layout.algebra import (
 )
 from warpwise.layout.atoms import CopyAtom
 from warpwise.layout.constant import Constant
+from warpwise.layout.display import Drawn
 from warpwise.layout.layout import Layout, make_layout, rank, require_layouts, size
 from warpwise.layout.shapes import LayoutError, counted, product_each, text
 from warpwise.layout.view import View, flat_shape, require_numbering, split
@@ -53,7 +54,7 @@ def require_layout_tv(layout_tv: Layout, tiler: tuple[int, ...]) -> None:
 
 
 @dataclass(frozen=True, repr=False)
-class TiledCopy(Constant):
+class TiledCopy(Constant, Drawn):
     """`layout_tv` takes (thread, value) to a column-major index in a tile, whose shape is `tiler`."""
 
     atom: CopyAtom
@@ -101,6 +102,9 @@ class TiledCopy(Constant):
 
     def __repr__(self) -> str:
         return f"TiledCopy({self.atom}, layout_tv={self.layout_tv}, tiler={text(self.tiler)})"
+
+    def _cells(self) -> int:
+        return size(self.tiler)
 
     def _side(self, side: Layout) -> Layout:
         # ((thread in an atom, value in an atom), (which group of threads, which atom)) -> index in the tile

@@ -1,0 +1,166 @@
+"""Which thread owns each cell, drawn from plain arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from warpwise.draw import palette
+from warpwise.draw.canvas import Picture
+from warpwise.draw.grids import Grid, Sheet, index_of, laid_out, name_of, require_drawable, span
+from warpwise.draw.legend import legend
+from warpwise.draw.palette import ALARM, IDLE, SEVERAL
+from warpwise.draw.scene import BadOption
+from warpwise.sim.geometry import Geometry
+
+NOBODY = -1
+
+
+@dataclass(frozen=True)
+class Owners:
+    """One titled grid. Its arrays all have the shape of the tensor, in any number of dimensions."""
+
+    title: str
+    threads: np.ndarray
+    """The number of each cell's thread, or `NOBODY`."""
+    values: np.ndarray | None = None
+    """Which of that thread's values the cell is. A negative number is left out."""
+    marked: np.ndarray | None = None
+    """The cells to mark as differing."""
+    several: np.ndarray | None = None
+    """The cells that have more threads than the one in `threads`."""
+    outlined: np.ndarray | None = None
+    tile: tuple[int, int] | None = None
+    """Thick lines cut the grid into pieces of this shape."""
+
+    def __post_init__(self) -> None:
+        shape = np.shape(self.threads)
+        for name, array in self._arrays().items():
+            kinds, noun = ("iu", "integers") if name in ("threads", "values") else ("b", "booleans")
+            if array.dtype.kind not in kinds or array.shape != shape or not shape or not array.size:
+                raise BadOption(
+                    f"the {name} of {self.title!r} must be {noun}, one for each cell of a shape {shape} "
+                    f"that has some, not {array.dtype} of shape {array.shape}"
+                )
+            object.__setattr__(self, name, array if kinds == "b" else array.astype(np.int64))
+        require_drawable(self.threads.size)
+
+    def transposed(self) -> Owners:
+        arrays: dict = {name: array.T for name, array in self._arrays().items()}
+        return replace(self, **arrays, tile=self.tile and (self.tile[1], self.tile[0]))
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        names = "threads", "values", "marked", "several", "outlined"
+        return {name: np.asarray(getattr(self, name)) for name in names if getattr(self, name) is not None}
+
+
+def draw_owners(
+    title: str,
+    *owners: Owners,
+    subtitle: str = "",
+    threads: int | None = None,
+    marks: str = "differs from the goal",
+    cell: object = None,
+    labels: bool | None = None,
+) -> Picture:
+    """Grids side by side, or one above another if only that leaves room for labels.
+
+    `threads` is the size of the block, which settles the colours. `marks` says what a marked cell means.
+    """
+    if not owners:
+        raise BadOption("there are no grids to draw")
+    answer = "" if cell is None else " ".join(_about(one, cell) for one in owners)
+    count = thread_count(owners, threads)
+    sheet = Sheet(title, subtitle, answer, labels)
+    sheet.flow([grid for one in owners for grid in grids_of(one, count, cell)])
+    return with_key(sheet, owners, count, marks)
+
+
+def draw_mma(
+    title: str,
+    a: Owners,
+    b: Owners,
+    c: Owners,
+    subtitle: str = "",
+    threads: int | None = None,
+    marks: str = "differs from the goal",
+    labels: bool | None = None,
+) -> Picture:
+    """A (M × K) left of C (M × N), and B (K × N) above it, so that a cell of C lines up with its inputs."""
+    shapes = [one.threads.shape for one in (a, b, c)]
+    if set(map(len, shapes)) != {2} or shapes[1:] != [
+        (shapes[0][1], shapes[1][1]),
+        (shapes[0][0], shapes[1][1]),
+    ]:
+        raise BadOption(f"A, B and C must be M × K, K × N and M × N, not {', '.join(map(str, shapes))}")
+    count = thread_count((a, b, c), threads)
+    (left,), (above,), (product,) = (grids_of(one, count) for one in (a, b, c))
+    sheet = Sheet(title, subtitle, labels=labels)
+    sheet.arrange([[None, above], [left, product]])
+    return with_key(sheet, (a, b, c), count, marks, advice=False)
+
+
+def thread_count(owners: tuple[Owners, ...], threads: int | None) -> int:
+    """A student's array may name threads that do not exist. Those share the colours of the ones that do."""
+    return threads or min(max(1, *(int(one.threads.max()) + 1 for one in owners)), 1024)
+
+
+def grids_of(owners: Owners, count: int, cell: object = None) -> list[Grid]:
+    shape = owners.threads.shape
+    threads = owners.threads.ravel("F")
+    values = np.full(threads.size, -1) if owners.values is None else owners.values.ravel("F")
+    several, marked, outlined = (
+        np.zeros(threads.size, bool) if mask is None else mask.flatten("F")
+        for mask in (owners.several, owners.marked, owners.outlined)
+    )
+    if cell is not None:
+        outlined[index_of(cell, shape)] = True
+    fills = palette.ramp(count)[threads % count]
+    fills[several], fills[threads < 0] = SEVERAL, IDLE
+    step = shape[0] if len(shape) > 1 else 1
+
+    def label(first: int, last: int) -> str:
+        if threads[first] < 0:
+            return "–"
+        name, held = (
+            f"T{threads[first]}" + "+" * bool(several[first]),
+            values[first : last + 1 : step].tolist(),
+        )
+        in_order = held[0] >= 0 and held == list(range(held[0], held[0] + len(held)))
+        return f"{name}\nV{span(held[0], held[-1])}" if in_order else name
+
+    whole = Grid(owners.title, threads, fills, label, tile=owners.tile, marked=marked, outlined=outlined)
+    return laid_out(whole, shape, alike=4 * threads + 2 * several + marked)
+
+
+def with_key(
+    sheet: Sheet, owners: tuple[Owners, ...], count: int, marks: str = "", advice: bool = True
+) -> Picture:
+    keys = {}
+    if any((one.threads < 0).any() for one in owners):
+        keys["no thread"] = IDLE
+    if any(one.several is not None and one.several.any() for one in owners):
+        keys["several threads (+ follows the first)"] = SEVERAL
+    if any(one.marked is not None and one.marked.any() for one in owners):
+        keys[marks] = ALARM
+    remark = "V counts that thread's values." * any(one.values is not None for one in owners)
+    thread_key(sheet, count, keys, (remark + (sheet.advice() if advice else sheet.advice(""))).strip())
+    return sheet.picture()
+
+
+def thread_key(sheet: Sheet, count: int, keys: dict[str, palette.Colour], remark: str) -> None:
+    legend(sheet, Geometry((1, 1, 1), (count, 1, 1)), keys, remark)
+
+
+def _about(owners: Owners, cell: object) -> str:
+    shape = owners.threads.shape
+    index = index_of(cell, shape)
+    place = np.unravel_index(index, shape, order="F")
+    who = f"T{owners.threads[place]}"
+    if owners.values is not None and owners.values[place] >= 0:
+        who += f" V{owners.values[place]}"
+    if owners.several is not None and owners.several[place]:
+        who += " and others"
+    who = who if owners.threads[place] >= 0 else "no thread"
+    return f"{owners.title}: " * bool(owners.title) + f"cell {name_of(index, shape)} belongs to {who}."

@@ -1,0 +1,19 @@
+"""Lets a notebook draw a small value. Only then is matplotlib imported."""
+
+from typing import Any
+
+_MOST_CELLS = 1024
+
+
+class Drawn:
+    """A notebook shows its picture, which has its text for a title, or else its text alone."""
+
+    def _cells(self) -> int:
+        raise NotImplementedError
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]] | None:
+        if self._cells() > _MOST_CELLS:
+            return None
+        from warpwise.draw.layouts import thumbnail
+
+        return thumbnail(self)
