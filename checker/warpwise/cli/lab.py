@@ -10,6 +10,9 @@ import typer
 from warpwise.course import answers
 from warpwise.course.catalog import CourseError, course_root, entries, lessons
 
+SETTINGS = Path(__file__).with_name("lab_settings")
+"""Defaults, which a student's own settings come before. Cells get line numbers, as findings name lines."""
+
 
 def lab(context: typer.Context) -> None:
     """Open JupyterLab at the next unsolved chapter. Further flags go to Jupyter."""
@@ -24,7 +27,7 @@ def lab(context: typer.Context) -> None:
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []  # as in containers
     start = f"--LabApp.default_url=/lab/tree/{notebook.relative_to(root).as_posix()}"
-    sys.argv = ["jupyter-lab", start, *as_root, *context.args]
+    sys.argv = ["jupyter-lab", start, f"--LabApp.app_settings_dir={SETTINGS}", *as_root, *context.args]
     main()
 
 
