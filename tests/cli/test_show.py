@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -47,3 +48,9 @@ def test_a_bad_request_writes_nothing_and_says_why(warpwise, clone, arguments, c
     result = warpwise("show", 1, *arguments.split())
     assert result.code == 2 and cause in result.err
     assert set(clone.iterdir()) == before
+
+
+def test_a_server_without_matplotlib_is_told_so(warpwise, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    result = warpwise("show", 1)
+    assert (result.code, result.err.count("\n")) == (2, 1) and "needs matplotlib" in result.err

@@ -1,5 +1,6 @@
 """`warpwise show`."""
 
+import importlib.util
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +28,8 @@ def show(
     output = output or Path(f"{entry.slug}.png")
     if output.suffix.lower() not in FORMATS:
         raise CourseError(f"cannot write {output}: a picture's name ends in {', '.join(FORMATS)}")
+    if importlib.util.find_spec("matplotlib") is None:
+        raise CourseError("drawing needs matplotlib, which is not installed here")
     from warpwise.draw.puzzle import draw_verdict
 
     verdict = choose_answers(entry, file, solution)[0].check("simulate")
