@@ -37,7 +37,7 @@ def test_a_broken_toolchain_is_not_a_wrong_answer(forgetful, monkeypatch):
 
 @needs_compiler
 def test_an_error_from_a_working_toolchain_is_the_answers(forgetful, monkeypatch):
-    def link(kernel, arguments):
+    def link(kernel, arguments, **options):
         if kernel.name == "map_kernel":
             raise TypeError("this kernel is no good")
         return b"", ""

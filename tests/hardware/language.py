@@ -45,7 +45,10 @@ def case(grid, block, make_args, **options):
 def table(name, calls, dtype, **tolerance):
     """A kernel with a column for each call. `x` and `y` lie in (0, 1), and `z` on both sides of zero."""
     lines = [f"    out[i, {column}] = {call}" for column, call in enumerate(calls)]
-    head = "import math\nfrom numba import cuda, int32\nfrom numba.cuda import libdevice\n@cuda.jit\ndef columns(out, xs, zs):\n"
+    head = (
+        "import math\nfrom numba import cuda, "
+        "int32\nfrom numba.cuda import libdevice\n@cuda.jit\ndef columns(out, xs, zs):\n"
+    )
     body = "    i = cuda.grid(1)\n    x, y, z = xs[i], xs[31 - i], zs[i]\n" + "\n".join(lines)
     kernel = load_text(head + body, f"{name} table", "columns")
     inputs = (ints(32, 5, 96) / 101).astype(dtype), sevenths(32, dtype)

@@ -178,7 +178,8 @@ class Writer:
         a, c = (self.pick(*(name for name in LOOSE if LOOSE[name] <= kind)) for _ in range(2))
         factor = f"{kind}(f32[({self.whole(1, 32).text}) & 127])"
         product = f"abs(float64({a}) * {factor})"
-        # Both sides round the result, and the simulator rounds the product too. 3 covers that and second order.
+        # Both sides round the result, and the simulator rounds the product too. 3 covers that and second
+        # order.
         rounding = f"3 * {ROUNDOFF[kind]} * ({product} + abs({c}) + d{a} + d{c}) + 2.0 ** -149"
         self.emit(f"d{target} = d{a} * abs({factor}) + d{c} + {rounding}  # bound")
         self.emit(f"{target} = {a} * {factor} {self.pick('+', '-')} {c}")
@@ -239,7 +240,7 @@ class Writer:
                 f"syncthreads_count(int32({condition}))",
                 f"match_any_sync(0xFFFFFFFF, int32({self.whole(1).text} & 3))",
             ]
-            self.emit(f"{target} = cuda.{self.pick(*calls)}")
+            self.emit(f"{target} = int32(cuda.{self.pick(*calls)})")
             return
         self.emit(f"taking = {condition}", "mask = cuda.ballot_sync(0xFFFFFFFF, taking)", "if taking:")
         self.emit(f"    {target} = cuda.shfl_sync(mask, int32({self.whole(1).text}), cuda.ffs(mask) - 1)")

@@ -1,6 +1,6 @@
 """Records what a real card does, for the tests in this folder. Needs a GPU, and `ncu` for the counters.
 
-PYTHONPATH=checker python -m tests.hardware.record FOLDER [language] [counters] [random]
+PYTHONPATH=checker python -m tests.hardware.record FOLDER [language] [counters] [random] [instructions]
 """
 
 import csv
@@ -11,15 +11,18 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from numba.core.errors import TypingError
 
 from tests.hardware import language, patterns, random_kernels
+from tests.hardware.test_instructions import EVERY_CASE
 from tests.hardware.test_random_kernels import COMPARED, SAMPLE_SIZE, compare
-from warpwise.gpu.job import Job, perform
+from warpwise import launch, simulate
+from warpwise.gpu.job import Job, host_arrays, perform
 from warpwise.gpu.machine import require_card
 from warpwise.sim.geometry import Geometry
 from warpwise.source.function import capture
 
-RANDOM_KERNELS = 600
+RANDOM_KERNELS = 520
 METRICS = {
     f"{space}_{kind}_{count}": metric.format(suffix)
     for kind, suffix in (("load", "ld"), ("store", "st"))
@@ -75,11 +78,34 @@ def run_profiled(folder):
         on_card(kernel, 1, 32, arguments)
 
 
+def try_instruction(number):
+    case = EVERY_CASE[number]
+    arguments = case.arguments()
+    try:
+        launch(case.kernel, case.grid, case.block, *arguments, shared_bytes=case.shared_bytes)
+    except RuntimeError as error:
+        print(f"{case.name}: {error}")
+        return {}
+    return {case.name: host_arrays(arguments)[0]}
+
+
+def record_instructions(folder):
+    with multiprocessing.get_context("spawn").Pool(8) as pool:
+        results = pool.map(try_instruction, range(len(EVERY_CASE)))
+    np.savez_compressed(
+        folder / "instructions.npz", **{name: a for each in results for name, a in each.items()}
+    )
+
+
 def try_seed(seed):
     source = random_kernels.generate(seed)
-    arrays = on_card(
-        random_kernels.kernel(source), random_kernels.GRID, random_kernels.BLOCK, random_kernels.arguments()
-    )
+    launched = random_kernels.kernel(source), random_kernels.GRID, random_kernels.BLOCK
+    try:
+        arrays = on_card(*launched, random_kernels.arguments())
+    except TypingError:
+        findings = simulate(*launched, *random_kernels.arguments()).findings
+        print(f"numba refuses seed {seed}, and the simulator finds {[each.kind for each in findings]}")
+        return source, None, None
     recorded = {name: arrays[position] for name, position in COMPARED.items()}
     try:
         return source, recorded, compare(source, recorded)
@@ -100,7 +126,12 @@ def record_random(folder):
 
 
 if __name__ == "__main__":
-    parts = {"language": record_language, "counters": record_counters, "random": record_random}
+    parts = {
+        "language": record_language,
+        "counters": record_counters,
+        "random": record_random,
+        "instructions": record_instructions,
+    }
     print(require_card())
     for part in sys.argv[2:] or parts:
         (parts | {"profiled": run_profiled})[part](Path(sys.argv[1]))

@@ -143,6 +143,11 @@ def _run_on_gpu(verdict: Verdict, trials: list[Trial], rng: np.random.Generator)
     if card is None or not verdict.stages["compile"].ran:
         verdict.stages["gpu"] = Stage(False, f"{card.name} needs the compiler" if card else "none found")
         return
+    if reason := machine.lacking(
+        {name: need for each in trials for name, need in each.run.needs.items()}, card.capability
+    ):
+        verdict.stages["gpu"] = Stage(False, f"not run on the {card.name}: {reason}")
+        return
     verdict.stages["gpu"] = Stage(True, card.name)
     try:
         for trial in trials:
@@ -161,6 +166,7 @@ def _launch(trial: Trial, timed: bool) -> Outcome:
         trial.kernel,
         trial.case.geometry,
         trial.fresh_arguments(),
+        trial.case.shared_bytes,
         fill_card=trial.case.fills_card,
         timed=timed,
     )

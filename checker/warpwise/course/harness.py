@@ -31,15 +31,31 @@ class Case:
     """One launch. The keywords are the kernel's inputs, in order; its outputs come before them.
 
     `constants` gives other values to names that the kernel takes from outside. A grid of None, in a
-    case for the GPU alone, is as many blocks as the card holds at once.
+    case for the GPU alone, is as many blocks as the card holds at once. `maps` has the box and the swizzle of
+    each array, input or output, that the kernel gets as a tensor map. `formats` names the number format of
+    each input that holds raw bits; the reference gets its values.
     """
 
     def __init__(
-        self, *, block: Any, grid: Any = 1, constants: Mapping[str, Any] | None = None, **inputs: Any
+        self,
+        *,
+        block: Any,
+        grid: Any = 1,
+        constants: Mapping[str, Any] | None = None,
+        shared_bytes: int = 0,
+        maps: Mapping[str, tuple[tuple[int, int], int]] | None = None,
+        formats: Mapping[str, str] | None = None,
+        label: str = "",
+        **inputs: Any,
     ) -> None:
         self.geometry = Geometry.of(grid or 1, block)
         self.fills_card = grid is None
         self.constants = dict(constants or {})
+        self.shared_bytes = shared_bytes
+        self.maps = dict(maps or {})
+        self.formats = dict(formats or {})
+        self.label = label
+        """Said of the case in place of its constants."""
         self.inputs = inputs
 
     def __getattr__(self, name: str) -> Any:
@@ -54,10 +70,12 @@ class Case:
         sizes = [f"{extent} element{'s' * (extent != '1')}" for extent in dict.fromkeys(extents.values())]
         if len(sizes) > 1:
             sizes = [f"{extent} in {name}" for name, extent in extents.items()]
-        elif len(shape := next(iter(shapes.values()))) == 2:
+        elif shapes and len(shape := next(iter(shapes.values()))) == 2:
             sizes = [f"{plural(shape[0], 'row')} of {shape[1]:,}"]
         constants = [f"{name} = {value}" for name, value in self.constants.items()]
-        return ", ".join([*sizes, *constants, str(geometry or self.geometry)])
+        return ", ".join(
+            [*sizes, *([self.label] if self.label else constants), str(geometry or self.geometry)]
+        )
 
 
 @dataclass(frozen=True)
@@ -81,6 +99,8 @@ class Puzzle:
     zeroed: Sequence[str] = ()
     """The outputs that start at zero. The others start as garbage."""
     in_place: Sequence[str] = ()
+    output_type: Callable[[Case], Any] | None = None
+    """If it is not float32, or int32 for whole numbers."""
     tolerance: Callable[[Case], Tolerance] = lambda case: Tolerance()
     gpu_cases: Callable[[Generator], Iterable[Case]] = lambda rng: ()
     """Too large to simulate. These are timed beside the reference."""

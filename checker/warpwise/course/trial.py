@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 
 from warpwise.course.harness import Case, Puzzle
+from warpwise.gpu.job import host_arrays
+from warpwise.ptx.elements import decode
+from warpwise.ptx.tma import TensorMap
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import Cell, Finding, Remark, plural
 from warpwise.sim.run import Run, execute
@@ -31,6 +34,7 @@ class Trial:
         self.names = [*puzzle.outputs, *case.inputs]
         # A reference may ask for the launch or for a constant by naming it.
         offered = {"block": case.geometry.block[0], **case.constants, **case.inputs}
+        offered |= {name: decode(case.inputs[name], element) for name, element in case.formats.items()}
         start = time.perf_counter()
         results = puzzle.reference(
             *(offered[name] for name in inspect.signature(puzzle.reference).parameters)
@@ -43,23 +47,22 @@ class Trial:
     def fresh_arguments(self) -> list[Any]:
         outputs = []
         for name in self.puzzle.outputs:
-            is_real = self.expected[name].dtype.kind == "f"
+            dtype = np.dtype(np.float32 if self.expected[name].dtype.kind == "f" else np.int32)
+            dtype = np.dtype(self.puzzle.output_type(self.case)) if self.puzzle.output_type else dtype
+            is_real = dtype.kind == "f"
             start = 0 if name in self.puzzle.zeroed else np.nan if is_real else INTEGER_POISON
-            outputs.append(np.full(self.expected[name].shape, start, np.float32 if is_real else np.int32))
+            outputs.append(np.full(self.expected[name].shape, start, dtype))
+        inputs = (
+            each.copy("K") if isinstance(each, np.ndarray) else each for each in self.case.inputs.values()
+        )
         return [
-            *outputs,
-            *(each.copy() if isinstance(each, np.ndarray) else each for each in self.case.inputs.values()),
+            TensorMap(each, *self.case.maps[name]) if name in self.case.maps else each
+            for name, each in zip(self.names, [*outputs, *inputs], strict=True)
         ]
 
     def simulate(self, step_limit: int = STEP_LIMIT) -> list[Finding]:
         """Faults, or else a wrong result."""
-        arguments = self.fresh_arguments()
-        garbage = [
-            each
-            for name, each in zip(self.puzzle.outputs, arguments, strict=False)
-            if name not in self.puzzle.zeroed
-        ]
-        self.run = execute(self.kernel, self.case.geometry, arguments, 0, garbage, TRACE_ROOM, step_limit)
+        self.run = self._execute(TRACE_ROOM, step_limit)
         if self.run.findings:
             return self.run.findings
         if not self.run.trace.complete:
@@ -72,11 +75,27 @@ class Trial:
                     (Remark(self.kernel.site()),),
                 )
             ]
-        return self.compare(dict(enumerate(arguments)), traced=True)
+        return self.compare(host_arrays(self.run.arguments), traced=True)
+
+    def _execute(self, trace_room: int, step_limit: int, spoilt: str | None = None) -> Run:
+        arguments, case = self.fresh_arguments(), self.case
+        outputs = zip(self.puzzle.outputs, host_arrays(arguments).values(), strict=False)
+        garbage = [each for name, each in outputs if name not in self.puzzle.zeroed]
+        return execute(
+            self.kernel, case.geometry, arguments, case.shared_bytes, garbage, trace_room, step_limit, spoilt
+        )
+
+    def independent_of(self, instruction: str) -> Cell | None:
+        """An element of the first output that is still right when the instruction writes nonsense."""
+        output = host_arrays(self._execute(0, STEP_LIMIT, instruction).arguments)[0]
+        right = ~self.wrong_cells(self.names[0], output)
+        return (
+            Cell(self.kernel.parameters[0], tuple(map(int, np.argwhere(right)[0]))) if right.any() else None
+        )
 
     def allocation(self, name: str) -> Allocation:
         """The argument that the harness calls `name`, whatever the student calls it."""
-        argument = self.run.arguments[self.names.index(name)]
+        argument = host_arrays(self.run.arguments)[self.names.index(name)]
         return next(each for each in self.run.allocations if each.host is argument)
 
     def wrong_cells(self, name: str, actual: np.ndarray) -> np.ndarray:
@@ -154,7 +173,7 @@ class Trial:
 
 def _ingredients(trace: Trace, write: Read, thread: int) -> str:
     """Which cells the thread made the value from, if they are few and it had no help from a shuffle."""
-    if len(trace.events) > len(trace.touches()) or len(trace.steps) > 2000:
+    if trace.issued or len(trace.events) > len(trace.touches()) or len(trace.steps) > 2000:
         return ""
     reads = sorted(provenance(trace, {thread})[write], key=lambda read: trace.events.index(read[0]))
     cells = list(dict.fromkeys(str(touch.allocation.cell(touch.offsets[at])) for touch, at in reads))

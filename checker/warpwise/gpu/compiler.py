@@ -10,8 +10,10 @@ from typing import Any
 
 from warpwise.gpu.diagnosis import diagnose, first_line
 from warpwise.gpu.dispatch import dispatcher
-from warpwise.gpu.machine import HOPPER, NoGpu, compiler_problem, target
+from warpwise.gpu.machine import HOPPER, Capability, NoGpu, compiler_problem, lacking, target
 from warpwise.gpu.resources import Resources, read_log
+from warpwise.gpu.tensor_maps import ENCODED
+from warpwise.ptx.tma import TensorMap
 from warpwise.sim.findings import Fault
 from warpwise.sim.run import Run
 from warpwise.source.function import Function, fingerprint
@@ -19,14 +21,14 @@ from warpwise.source.function import Function, fingerprint
 _logs: dict[object, str] = {}
 
 
-def compile_kernel(kernel: Function, arguments: Sequence[Any]) -> str:
+def compile_kernel(kernel: Function, arguments: Sequence[Any], capability: Capability | None = None) -> str:
     """Returns the linker's log. Raises `Fault` if the kernel is to blame, and `NoGpu` if the toolchain is."""
     if problem := compiler_problem():
         raise NoGpu(problem)
-    key = fingerprint(kernel), argument_types(arguments)
+    key = fingerprint(kernel), argument_types(arguments), capability or target()
     if key not in _logs:
         try:
-            _logs[key] = link(kernel, arguments)[1]
+            _logs[key] = link(kernel, arguments, capability=capability)[1]
         except Exception as error:
             if problem := _toolchain_problem():
                 raise NoGpu(problem) from None
@@ -35,9 +37,10 @@ def compile_kernel(kernel: Function, arguments: Sequence[Any]) -> str:
 
 
 def compile_run(run: Run) -> Resources:
-    return read_log(
-        compile_kernel(run.kernel, run.arguments), target(), run.geometry.block_threads, run.shared_bytes
-    )
+    """For the card, unless it lacks one of the kernel's instructions: then for Hopper."""
+    capability = HOPPER if lacking(run.needs, target()) else target()
+    log = compile_kernel(run.kernel, run.arguments, capability)
+    return read_log(log, capability, run.geometry.block_threads, run.shared_bytes)
 
 
 def resources_of(run: Run) -> Resources | None:
@@ -52,30 +55,33 @@ def resources_of(run: Run) -> Resources | None:
 def argument_types(arguments: Sequence[Any]) -> tuple[Any, ...]:
     from numba.cuda.typing.typeof import typeof
 
-    return tuple(map(typeof, arguments))
+    return tuple(typeof(ENCODED if isinstance(each, TensorMap) else each) for each in arguments)
 
 
-def link(kernel: Function, arguments: Sequence[Any], output: str = "cubin") -> tuple[bytes, str]:
+def link(
+    kernel: Function, arguments: Sequence[Any], output: str = "cubin", capability: Capability | None = None
+) -> tuple[bytes, str]:
     """The linked code and the linker's log, by a launch's own route. Only linking checks inline PTX."""
     from cuda.core import Linker, LinkerOptions, ObjectCode
     from numba import cuda
 
-    capability = (*HOPPER, "a") if target() == HOPPER else target()
+    chosen = capability or target()
+    cc = (*HOPPER, "a") if chosen == HOPPER else chosen
     options = {name: kernel.options.get(name) for name in ("fastmath", "launch_bounds")}
-    with _pretend_card(), warnings.catch_warnings(action="ignore"):
+    with _pretend_card(chosen), warnings.catch_warnings(action="ignore"):
         parts, _ = cuda.compile_all(
             dispatcher(kernel).py_func,
             cuda.void(*argument_types(arguments)),
             device=False,
             abi="numba",
-            cc=capability,
+            cc=cc,
             output="ltoir",
             **options,
         )
     objects = [part if isinstance(part, ObjectCode) else ObjectCode.from_ltoir(part) for part in parts]
-    objects += _runtime_support(kernel, capability)
+    objects += _runtime_support(kernel, cc)
     settings = LinkerOptions(
-        arch="sm_" + "".join(map(str, capability)),
+        arch="sm_" + "".join(map(str, cc)),
         max_register_count=kernel.options.get("max_registers"),
         link_time_optimization=True,
         ptx=output == "ptx" or None,
@@ -101,12 +107,12 @@ def _runtime_support(kernel: Function, capability: tuple[Any, ...]) -> Iterator[
 
 
 @contextlib.contextmanager
-def _pretend_card() -> Iterator[None]:
+def _pretend_card(capability: Capability) -> Iterator[None]:
     """numba-cuda asks the current card for its capability when it compiles a device function."""
     from numba.cuda import dispatcher as numba_dispatcher
 
     real = numba_dispatcher.get_current_device
-    numba_dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=target())
+    numba_dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=capability)
     try:
         yield
     finally:

@@ -6,6 +6,7 @@ from warpwise.sim.findings import Finding, Remark
 from warpwise.source.function import Function
 
 _SENTENCES = {
+    r"warpwise refuses this: ([^\n]+?)\.?(?:\n|$)": "{0}",
     r"Untyped global name '(\w+)'": "numba cannot use `{0}` inside a kernel",
     r"Unknown attribute '(\w+)' of type (\S+)": "a {1} has no `.{0}` inside a kernel",
     r"Cannot unify (.+?) and (.+?) for '(\w+)": "`{2}` is {0} on one path and {1} on another",

@@ -3,12 +3,13 @@
 import statistics
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from warpwise.gpu.dispatch import dispatcher
+from warpwise.ptx.tma import TensorMap
 from warpwise.sim.geometry import Geometry
 from warpwise.source.function import Function, fingerprint
 
@@ -37,14 +38,25 @@ class Outcome:
     seconds: float | None
 
 
+def host_arrays(arguments: Sequence[Any]) -> dict[int, np.ndarray]:
+    """The NumPy arrays among a launch's arguments, or behind its tensor maps, by position."""
+    arrays = (each.array if isinstance(each, TensorMap) else each for each in arguments)
+    return {position: each for position, each in enumerate(arrays) if isinstance(each, np.ndarray)}
+
+
 def perform(job: Job, compiled: Callable[[], None] = lambda: None) -> Outcome:
     """Compile, call `compiled`, and launch."""
     from cuda.bindings import driver
     from numba import cuda
 
-    hosts = {position: each for position, each in enumerate(job.arguments) if isinstance(each, np.ndarray)}
+    hosts = host_arrays(job.arguments)
     copies = {id(each): cuda.to_device(each if each.flags.forc else each.copy()) for each in hosts.values()}
-    arguments = [copies.get(id(each), each) for each in job.arguments]
+    arguments = [
+        replace(each, array=copies[id(each.array)])
+        if isinstance(each, TensorMap) and position in hosts
+        else copies.get(id(each), each)
+        for position, each in enumerate(job.arguments)
+    ]
     key = fingerprint(job.kernel)
     if key not in _kernels:
         _kernels[key] = dispatcher(job.kernel)

@@ -14,7 +14,7 @@ from typing import IO, Any
 import numpy as np
 
 from warpwise.gpu.compiler import compile_kernel
-from warpwise.gpu.job import Job, Outcome, perform
+from warpwise.gpu.job import Job, Outcome, host_arrays, perform
 from warpwise.gpu.machine import NoGpu, require_card
 from warpwise.sim.findings import Fault, Finding, Remark
 from warpwise.sim.geometry import Geometry
@@ -41,7 +41,7 @@ class Worker:
         """The outcome and what the kernel printed. Raises `Fault` or `NoGpu`, by who is to blame."""
         from numba import cloudpickle
 
-        seconds += sum(getattr(argument, "nbytes", 0) for argument in job.arguments) / _BYTES_PER_SECOND
+        seconds += sum(array.nbytes for array in host_arrays(job.arguments).values()) / _BYTES_PER_SECOND
         try:
             stream = self._start()
             with contextlib.suppress(OSError):  # it has died, and its last answer says why
@@ -130,6 +130,6 @@ def launch(kernel: Any, grid: Any, block: Any, *args: Any, shared_bytes: int = 0
                 emit(printed.removesuffix("\n"))
     except Fault as fault:
         raise RuntimeError(fault.finding.message) from None
-    for position, result in outcome.arrays.items():
-        if args[position].flags.writeable:
-            np.copyto(args[position], result)
+    for position, array in host_arrays(args).items():
+        if array.flags.writeable:
+            np.copyto(array, outcome.arrays[position])

@@ -3,8 +3,12 @@
 import functools
 import importlib.util
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from warpwise.staging.instruction import Needs
+
+Capability = tuple[int, int]
 HOPPER = (9, 0)
 
 
@@ -65,3 +69,10 @@ def target() -> tuple[int, int]:
     """The compute capability to compile for: the card's, or else Hopper's."""
     found = card()
     return found.capability if found else HOPPER
+
+
+def lacking(needs: Mapping[str, Needs], capability: Capability) -> str | None:
+    """Which instruction such a card does not have, if any."""
+    unmet = {name: need for name, need in needs.items() if not need.met_by(capability)}
+    name = max(unmet, key=lambda name: (unmet[name], -len(name)), default=None)
+    return name and f"`{name}` needs {unmet[name]}, and it has {capability[0]}.{capability[1]}"

@@ -3,30 +3,75 @@
 The first element's address must be a multiple of 16 bytes.
 """
 
-from typing import Any
+from typing import Any, Literal
 
-from warpwise.ptx.instruction import Address, Elements, Threads, instruction
+from warpwise.staging.compiler import Refusal, compiler
+from warpwise.staging.forms import Operation
+from warpwise.staging.instruction import ANY_CARD, Address, Result, Value, issue
+from warpwise.staging.values import describe
+
+Space = Literal["global", "shared"]
 
 
-@instruction("ld.global.v4.TYPE {$0, $1, $2, $3}, [$4];", Address("global"), result=Elements(4))
-def ld_global_v4(threads: Threads, address: Any) -> Any:
+@Operation
+def ld_global_v4(array: Any, index: Any) -> Any:
     """`w, x, y, z = ld_global_v4(a, i)` reads `a[i : i + 4]`."""
-    return threads.load(address, 4)
+    return _load("global", array, index)
 
 
-@instruction("st.global.v4.TYPE [$0], {$1, $2, $3, $4};", Address("global"), Elements(4))
-def st_global_v4(threads: Threads, address: Any, values: Any) -> None:
+@Operation
+def st_global_v4(array: Any, index: Any, values: Any) -> None:
     """`st_global_v4(a, i, (w, x, y, z))` writes `a[i : i + 4]`."""
-    threads.store(address, values)
+    _store("global", array, index, values)
 
 
-@instruction("ld.shared.v4.TYPE {$0, $1, $2, $3}, [$4];", Address("shared"), result=Elements(4))
-def ld_shared_v4(threads: Threads, address: Any) -> Any:
+@Operation
+def ld_shared_v4(array: Any, index: Any) -> Any:
     """As `ld_global_v4`, from a shared array that was declared with `alignment=16`."""
-    return threads.load(address, 4)
+    return _load("shared", array, index)
 
 
-@instruction("st.shared.v4.TYPE [$0], {$1, $2, $3, $4};", Address("shared"), Elements(4))
-def st_shared_v4(threads: Threads, address: Any, values: Any) -> None:
+@Operation
+def st_shared_v4(array: Any, index: Any, values: Any) -> None:
     """As `st_global_v4`, to a shared array that was declared with `alignment=16`."""
-    threads.store(address, values)
+    _store("shared", array, index, values)
+
+
+def _load(space: Space, array: Any, index: Any) -> Any:
+    name = f"ld_{space}_v4"
+    address, suffix = _address(name, space, array, index)
+    results: dict[str, Any] = dict.fromkeys("wxyz", Result(array.dtype))
+    return issue(
+        name,
+        f"ld.{space}.v4.{suffix} {{<w>, <x>, <y>, <z>}}, [<address>];",
+        same_as=lambda: compiler().load(array, index, 4),
+        needs=ANY_CARD,
+        address=address,
+        **results,
+    )
+
+
+def _store(space: Space, array: Any, index: Any, values: Any) -> None:
+    name = f"st_{space}_v4"
+    address, suffix = _address(name, space, array, index)
+    if not isinstance(values, tuple) or len(values) != 4:
+        raise Refusal(f"`{name}` needs a tuple of 4, but it is given {describe(values)}")
+    operands: dict[str, Any] = {
+        letter: Value(value, array.dtype.type, f"an element of `{array.label}`", is_data=True)
+        for letter, value in zip("wxyz", values, strict=True)
+    }
+    issue(
+        name,
+        f"st.{space}.v4.{suffix} [<address>], {{<w>, <x>, <y>, <z>}};",
+        same_as=lambda: compiler().store(array, index, values),
+        needs=ANY_CARD,
+        address=address,
+        **operands,
+    )
+
+
+def _address(name: str, space: Space, array: Any, index: Any) -> tuple[Address, str]:
+    address = Address(array, index, space, 16)
+    if array.dtype.itemsize != 4:
+        raise Refusal(f"`{name}` needs 32-bit elements, but `{array.label}` is {describe(array)}")
+    return address, "f32" if array.dtype.kind == "f" else "b32"

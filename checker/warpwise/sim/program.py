@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import Finding
 from warpwise.sim.values import Array, Scalar, Vector
 from warpwise.source.site import Site
+from warpwise.staging.instruction import Instruction, Needs
+from warpwise.staging.threads import Agent
 
 RESULT = "$result"
 """The variable that holds a device function's result."""
@@ -90,6 +92,11 @@ class Access(Subscript):
     place: int = 0
     loops: frozenset[Loop] = frozenset()
     """Its number in the program, and the loops that it is in."""
+    alignment: int = 0
+    """If it is not the width."""
+    issue: Issue | None = None
+    """The instruction that it is a part of."""
+    agent: Agent = Agent.THREAD
 
     @property
     def width(self) -> int:
@@ -174,6 +181,25 @@ class Collective(Wait):
     """A warp instruction. The first operand is its mask."""
 
 
+@dataclass(eq=False, kw_only=True)
+class Issue(Wait):
+    """An instruction of `warpwise.ptx`.
+
+    Its operands are sorted by kind, under the names that it gives them.
+    """
+
+    instruction: Instruction
+    values: dict[str, Scalar] = field(default_factory=dict)
+    places: dict[str, Access] = field(default_factory=dict)
+    maps: dict[str, Any] = field(default_factory=dict)
+    parts: dict[object, Access] = field(default_factory=dict)
+    """The accesses that it has been seen to make."""
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return self.value_reads.union(*(place.reads for place in self.places.values()))
+
+
 @dataclass(eq=False)
 class Block:
     ops: list[Op] = field(default_factory=list)
@@ -191,3 +217,11 @@ class Program:
     shared_bytes: int
     local_bytes: int
     ops: list[Op]
+    cluster: int
+    """How many blocks make one."""
+    needs: dict[str, Needs]
+    """Of each instruction that it uses."""
+
+    @property
+    def asynchronous(self) -> bool:
+        return any(isinstance(op, Issue) and op.instruction.asynchronous for op in self.ops)

@@ -9,21 +9,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from warpwise.sim.allocation import Allocation
+from warpwise.ptx.tma import TensorMap
+from warpwise.sim.allocation import Allocation, round_up
 from warpwise.sim.counts import Counts
 from warpwise.sim.findings import Fault, Finding, Remark
 from warpwise.sim.geometry import MAX_THREADS, Geometry
 from warpwise.sim.machine.batch import Batch
 from warpwise.sim.machine.memory import Memories
-from warpwise.sim.machine.ordering import Clock
 from warpwise.sim.machine.report import MAX_PRINTED, Report
 from warpwise.sim.machine.scheduler import Scheduler
+from warpwise.sim.machine.stamps import Clock
 from warpwise.sim.machine.state import State
 from warpwise.sim.program import GridBarrier, Op, Program, Repeat
 from warpwise.sim.text import describe_finding, emit
 from warpwise.sim.trace import Trace
 from warpwise.sim.translate.kernel import translate
 from warpwise.source.function import Function, capture
+from warpwise.staging.instruction import Needs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,6 +55,8 @@ class Run:
     allocations: list[Allocation]
     trace: Trace
     printed: list[str]
+    needs: dict[str, Needs]
+    """What card each instruction needs."""
 
     def show(self, **options: Any) -> Figure:
         """Draw the run. The options are those of `warpwise.show`."""
@@ -95,15 +99,19 @@ def execute(
     unwritten: Sequence[np.ndarray] = (),
     trace_room: int = TRACE_ROOM,
     step_limit: int = STEP_LIMIT,
+    spoilt: str | None = None,
 ) -> Run:
-    """`simulate` for the checker. The arrays in `unwritten` count as holding garbage."""
-    report, allocations = Report(geometry, Trace(trace_room)), []
+    """`simulate` for the checker. The arrays in `unwritten` count as holding garbage.
+
+    The instruction called `spoilt` writes nonsense, which shows what depends on it.
+    """
+    report, allocations, needs = Report(geometry, Trace(trace_room), spoilt), [], {}
     try:
         geometry.require_launchable()
         _require_at_most(geometry, MAX_THREADS, "unsupported", "The simulator runs")
         with np.errstate(all="ignore"):
             program = translate(kernel, geometry, arguments, shared_bytes, report.notes)
-            allocations = program.allocations
+            allocations, needs = program.allocations, program.needs
             _run_batches(program, report, Memories(program, report, list(unwritten)), step_limit)
     except Fault as fault:
         report.add(
@@ -123,6 +131,7 @@ def execute(
         allocations,
         report.trace,
         report.printed,
+        needs,
     )
 
 
@@ -137,6 +146,7 @@ def _run_batches(program: Program, report: Report, memories: Memories, step_limi
         together = geometry.blocks
     elif geometry.threads <= MAX_COOPERATIVE_THREADS and any(map(_may_wait_for_a_block, program.ops)):
         together = min(geometry.blocks, max(together, MAX_RESIDENT_BYTES // max(block_bytes, 1)))
+    together = round_up(together, program.cluster)
     for first in range(0, geometry.blocks, together):
         batch = Batch(geometry, first, min(together, geometry.blocks - first))
         memories.open_batch(batch.blocks, batch.size)
@@ -165,7 +175,18 @@ def _check_argument(name: str, argument: Any) -> None:
     if isinstance(argument, tuple):
         for item in argument:
             _check_argument(name, item)
+    elif isinstance(argument, TensorMap):
+        _check_argument(name, argument.array)
     elif isinstance(argument, np.ndarray):
+        if (argument.dtype.kind == "V" and not argument.dtype.names) or argument.dtype.name.startswith(
+            "float8"
+        ):
+            raise TypeError(
+
+                    f"numba has no arrays of {argument.dtype}: pass its bits, "
+                    f"`{name}.view('uint{8 * argument.itemsize}')`"
+
+            )
         if argument.dtype.hasobject or argument.dtype.kind in "SU":
             raise TypeError(f"`{name}` must be an array of numbers, not of {argument.dtype}")
         if not (argument.flags.aligned and argument.dtype.isnative):

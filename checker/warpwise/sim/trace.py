@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from warpwise.sim.allocation import Allocation, Space
-from warpwise.sim.program import Access, AccessKind, Assign, Block, Collective, Op
+from warpwise.sim.program import Access, AccessKind, Assign, Block, Collective, Issue, Op
+from warpwise.staging.threads import Agent
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +56,28 @@ class Exchange:
     """What each thread put in."""
 
 
+@dataclass(frozen=True, eq=False)
+class Issued:
+    """Some threads did an instruction of `warpwise.ptx`. Its accesses are `Touch`es."""
+
+    op: Issue
+    began: int
+    step: int
+    """Later than `began` if they had to wait."""
+    threads: np.ndarray
+    in_flight: frozenset[Agent]
+    """What any of them had started, and had not waited for, when it was done."""
+    barrier: tuple[str, int] | None
+    """The barrier's name, and the phase that they took part in or saw the end of."""
+
+
 @dataclass
 class Trace:
     room: int
     """How many more entries, counting each thread of each event, will be kept."""
     steps: list[Step] = field(default_factory=list)
     events: list[Touch | Exchange] = field(default_factory=list)
+    issued: list[Issued] = field(default_factory=list)
 
     @property
     def complete(self) -> bool:
@@ -87,10 +104,11 @@ def provenance(trace: Trace, threads: set[int]) -> dict[Read, frozenset[Read]]:
     """
     happened: dict[tuple[int, Op], list[Touch | Exchange]] = defaultdict(list)
     for event in trace.events:
-        happened[event.step, event.op].append(event)
+        happened[event.step, getattr(event.op, "issue", None) or event.op].append(event)
     wanted = np.array(sorted(threads))
     origins: dict[tuple[int, str], frozenset[Read]] = defaultdict(frozenset)
     stores: dict[Read, frozenset[Read]] = {}
+    gathered: dict[int, set[Read]] = defaultdict(set)
 
     def behind(thread: int, registers: frozenset[str]) -> frozenset[Read]:
         return frozenset().union(*(origins[thread, name] for name in registers))
@@ -102,12 +120,19 @@ def provenance(trace: Trace, threads: set[int]) -> dict[Read, frozenset[Read]]:
         op, loaded = touch.op, frozenset([(touch, position)])
         # An atomic's index is often the data, as in a histogram.
         stored = behind(thread, op.reads if op.kind == "atomic" else op.value_reads)
-        if touch.allocation.space == "local":  # as good as a register
-            cell = thread, f"&{touch.allocation.base + touch.offsets[position]}"
-            loaded = origins[cell] = origins[cell] if op.kind == "load" else stored
+        if op.issue:  # what an instruction writes comes from all that it reads
+            stored = frozenset(gathered[thread]) if op.kind == "store" else stored
+        if touch.allocation.space == "local":  # as good as registers
+            first = touch.allocation.base + touch.offsets[position]
+            cells = [(thread, f"&{first + k * op.array.dtype.itemsize}") for k in range(op.count)]
+            if op.kind == "store":
+                origins.update(dict.fromkeys(cells, stored))
+            loaded = frozenset().union(*(origins[cell] for cell in cells))
         elif op.kind != "load":
             stores[touch, position] = stored
-        origins.update({(thread, name): loaded for name in op.results})
+        if op.issue and op.kind == "load":
+            gathered[thread] |= loaded
+        origins.update({(thread, name): loaded for name in (op.issue or op).results})
 
     for number, step in enumerate(trace.steps):
         running = among(step.threads)
@@ -117,6 +142,7 @@ def provenance(trace: Trace, threads: set[int]) -> dict[Read, frozenset[Read]]:
                 origins.update(
                     {(t, name): behind(t, value.reads) for _, t in running for name, value in moves}
                 )
+            gathered.clear()
             for event in happened[number, op]:
                 for position, thread in among(event.threads):
                     if isinstance(event, Touch):

@@ -64,6 +64,8 @@ class Group:
     items: tuple[Value, ...]
     kind: str = "tuple"
     fields: tuple[str, ...] = ()
+    form: Any = None
+    """For a layout, a tensor or the like: all of it that is fixed when the kernel is compiled."""
 
 
 @dataclass(frozen=True, eq=False)

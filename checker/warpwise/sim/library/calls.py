@@ -6,8 +6,7 @@ import inspect
 
 import numpy as np
 
-from warpwise.ptx.instruction import Instruction
-from warpwise.sim.library.instructions import call_instruction
+from warpwise.sim.library import staged
 from warpwise.sim.library.table import FUNCTIONS, Handler
 from warpwise.sim.numeric import F64
 from warpwise.sim.translate.builder import Builder
@@ -39,8 +38,8 @@ def call(
     match callee:
         case Static(value=Function() as helper):
             return builder.inline(helper, arguments, keywords)
-        case Static(value=Instruction() as instruction) if not keywords:
-            return call_instruction(builder, instruction, arguments)
+        case Group() if staged.is_staged(callee):
+            return staged.call(builder, callee, arguments, keywords, label)
         case Static(value=np.dtype() as dtype) if len(arguments) == 1:
             builder.wants_float64 |= dtype == F64
             return builder.converted(arguments[0], dtype, f"the argument of `{label}`")

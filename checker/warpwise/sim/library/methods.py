@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from warpwise.sim.library import routines
+from warpwise.sim.library import routines, staged
 from warpwise.sim.library.memory import dtype_argument
 from warpwise.sim.library.table import FUNCTIONS, array_argument, function, run
 from warpwise.sim.numeric import I64, U64, part_type
@@ -44,6 +44,8 @@ _ALLOCATING = ("max", "min", "copy", "cumsum", "astype", "ravel", "flatten", "do
 
 
 def attribute(builder: Builder, owner: Value, name: str) -> Value:
+    if staged.is_staged(owner):
+        return staged.attribute(builder, owner, name)
     if isinstance(owner, Array) and name in _ARRAY_ATTRIBUTES:
         return _ARRAY_ATTRIBUTES[name](owner)
     if isinstance(owner, Array) and name == "flat":

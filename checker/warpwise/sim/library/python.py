@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from warpwise.sim.library import routines
+from warpwise.sim.library import routines, staged
 from warpwise.sim.library.table import FUNCTIONS, convert, elementwise, function, run
 from warpwise.sim.numeric import (
     BOOL,
@@ -67,7 +67,11 @@ def _zip(builder: Builder, first: Value, *others: Value) -> Value:
     return Group((first, *others), "zip")
 
 
-FUNCTIONS["len"] = sequences.length
+@function("len")
+def _len(builder: Builder, sequence: Value) -> Value:
+    if staged.is_staged(sequence):
+        return staged.special(builder, sequence, "__len__", "len")
+    return sequences.length(builder, sequence)
 
 
 @function("int")
@@ -112,6 +116,12 @@ def _extreme(name: str, pick: Any, builder: Builder, first: Value, *rest: Value)
     if isinstance(first, Array) and not rest:
         return run(builder, routines.fold, first, Name(name))
     numbers = [builder.number(each, f"an argument of `{name}`") for each in (*items_of(first), *rest)]
+    for number in numbers:
+        if number.dtype.kind in "bc":
+            builder.refuse(
+                f"`{name}` does not work on {describe(number)}",
+                "Convert it with `int(…)`." * (number.dtype == BOOL),
+            )
     if len(numbers) < 2 and not isinstance(first, Group):
         builder.refuse(f"`{name}` needs at least two numbers")
     dtype = unify(*(number.dtype for number in numbers))

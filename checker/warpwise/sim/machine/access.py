@@ -7,14 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from warpwise.sim.allocation import Allocation
-from warpwise.sim.findings import Fault, Finding, Remark
+from warpwise.sim.findings import Cell, Fault, Finding, Remark
 from warpwise.sim.machine.addressing import aligned, locate
 from warpwise.sim.machine.atomics import same_bits, take_turns
 from warpwise.sim.machine.memory import UNWRITTEN, Memory
 from warpwise.sim.machine.races import Visit
+from warpwise.sim.machine.stamps import AGENT_SHIFT
 from warpwise.sim.machine.state import State
 from warpwise.sim.program import Access, Subscript, exchange
 from warpwise.sim.trace import Touch
+from warpwise.staging.threads import Agent
 
 Selection = np.ndarray | slice
 _ALL = slice(None)
@@ -45,6 +47,10 @@ class Target:
     def per_cell(self, per_thread: np.ndarray) -> np.ndarray:
         return per_thread if self.span == 1 else per_thread.repeat(self.span)
 
+    def cell(self, position: int) -> Cell:
+        thread, part = divmod(position, self.span)
+        return self.allocation.cell(self.offsets[thread] + part * self.memory.cell_bytes)
+
 
 def check_subscript(state: State, op: Subscript) -> tuple[np.ndarray, np.ndarray | None]:
     if state.undefined.registers:
@@ -62,33 +68,42 @@ def perform(state: State, op: Access) -> None:
     loaded: list[np.ndarray] = []
     loaded_codes = None
     for allocation, chosen in _split(state, op, offsets, inside):
-        target = _target(
-            state, op, allocation, running if chosen is _ALL else running[chosen], offsets[chosen]
-        )
-        codes = _read_codes(state, target) if op.kind != "store" else None
+        target = aim(state, op, allocation, running if chosen is _ALL else running[chosen], offsets[chosen])
+        mine = None if given is None else given[chosen]
+        values, codes = move(state, target, [operand[chosen] for operand in operands], mine)
         if codes is not None:
-            loaded_codes = (
-                np.zeros((len(running), op.count), np.int64) if loaded_codes is None else loaded_codes
-            )
+            if loaded_codes is None:
+                loaded_codes = np.zeros((len(running), op.count), np.int64)
             loaded_codes[chosen] = codes
-        values = _MOVES[op.kind](state, target, [operand[chosen] for operand in operands])
-        if op.kind != "load":
-            if codes is None or op.update is exchange:
-                codes = None if given is None else given[chosen]
-            _write_codes(state, target, codes)
         if chosen is _ALL:
             loaded = values
         else:
             loaded = loaded or _garbage(op, len(running))
             for whole, part in zip(loaded, values, strict=True):
                 whole[chosen] = part
-        _record(state, target, values, codes)
     for position, (name, value) in enumerate(
         zip(op.results, loaded or _garbage(op, len(running)), strict=False)
     ):
         registers[name] = value
         if loaded_codes is not None or undefined.registers:
             undefined.mark(name, running, None if loaded_codes is None else loaded_codes[:, position])
+
+
+def move(
+    state: State, target: Target, operands: list[np.ndarray], given: np.ndarray | None
+) -> tuple[list[np.ndarray], np.ndarray | None]:
+    """Make the access.
+
+    `given` has the operands' codes. Returns the values, and the codes of what was read.
+    """
+    op = target.op
+    found = codes = _read_codes(state, target) if op.kind != "store" else None
+    values = _MOVES[op.kind](state, target, operands)
+    if op.kind != "load":
+        codes = given if found is None or op.update is exchange else found
+        _write_codes(state, target, codes)
+    _record(state, target, values, codes)
+    return values, found
 
 
 def _garbage(op: Access, lanes: int) -> list[np.ndarray]:
@@ -129,9 +144,15 @@ def _split(
             yield allocation, mask
 
 
-def _target(
-    state: State, op: Access, allocation: Allocation, lanes: np.ndarray, offsets: np.ndarray
+def aim(
+    state: State,
+    op: Access,
+    allocation: Allocation,
+    lanes: np.ndarray,
+    offsets: np.ndarray,
+    origins: np.ndarray | None = None,
 ) -> Target:
+    """`origins` says where each lane's part of the memory starts, if that is not its own."""
     memory, itemsize = state.memories[allocation], op.array.dtype.itemsize
     if op.kind != "load" and allocation.host is not None and not allocation.host.flags.writeable:
         raise Fault(
@@ -139,7 +160,7 @@ def _target(
         )
     addresses = offsets + allocation.base if allocation.base else offsets
     if memory.stride:
-        addresses = addresses + state.origins(memory, lanes)
+        addresses = addresses + (state.origins(memory, lanes) if origins is None else origins)
     cells = elements = addresses >> (itemsize.bit_length() - 1)
     span = op.width // memory.cell_bytes
     if span > 1:
@@ -148,17 +169,15 @@ def _target(
 
 
 def _visit(state: State, target: Target) -> Visit:
-    ordering, memory = state.ordering, target.memory
+    ordering, threads = state.ordering, state.batch.pick(state.batch.ids, target.lanes)
     return Visit(
         target.op,
         target.cells,
         target.per_cell(target.lanes),
-        target.per_cell(state.batch.pick(state.batch.ids, target.lanes)),
+        target.per_cell(threads | target.op.agent << AGENT_SHIFT if target.op.agent else threads),
         ordering.clock.tick(target.op),
-        ordering.shared_time if memory.space == "shared" else ordering.clock.grid_time,
-        lambda at: target.allocation.cell(
-            target.offsets[at // target.span] + at % target.span * memory.cell_bytes
-        ),
+        ordering.horizon(target.memory.space),
+        target.cell,
     )
 
 
@@ -245,7 +264,7 @@ def _write_codes(state: State, target: Target, codes: np.ndarray | None) -> None
 
 def _record(state: State, target: Target, values: list[np.ndarray], codes: np.ndarray | None) -> None:
     space, batch, trace = target.memory.space, state.batch, state.report.trace
-    if space in ("global", "shared"):
+    if space in ("global", "shared") and target.op.agent <= Agent.CP_ASYNC:
         state.meter.access(target.op, space, target.lanes, target.addresses)
     if trace.room > 0 and space != "constant":
         trace.room -= len(target.lanes)

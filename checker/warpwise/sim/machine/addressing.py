@@ -45,7 +45,7 @@ def aligned(
     report: Report,
 ) -> np.ndarray:
     """Which threads' accesses the card can do in one piece."""
-    width, itemsize = op.width, op.array.dtype.itemsize
+    width, itemsize = op.alignment or op.width, op.array.dtype.itemsize
     valid = (offsets + (allocation.base if allocation.space == "global" else 0)) % width == 0
     if op.count > 1 and np.any(op.array.strides[-1].evaluate(registers) != itemsize):
         valid[:] = False
@@ -62,12 +62,14 @@ def aligned(
     threads = registers.batch.ids[lanes[~valid]]
     cell = allocation.cell(offsets[valid.argmin()])
     remark = Remark(
-        op.site, f"{report.geometry.thread_name(threads[0])} {_VERBS[op.kind]} {width} bytes there"
+        op.site,
+        f"{report.geometry.thread_name(threads[0])} "
+        + (f"gives it to `{op.issue.name}`" if op.issue else f"{_VERBS[op.kind]} {width} bytes there"),
     )
     report.add(
         Finding(
             "misaligned",
-            f"misaligned {8 * width}-bit access at {cell}",
+            f"misaligned {'tile' if op.alignment else f'{8 * width}-bit access'} at {cell}",
             why,
             (remark,),
             cell,
@@ -106,7 +108,7 @@ def _out_of_bounds(
     else:
         why += " A card does not check: the thread would touch whatever lies there."
     threads = registers.batch.ids[registers.lanes[positions]]
-    verb = _VERBS[op.kind] if isinstance(op, Access) else "takes"
+    verb = _VERBS[op.kind] if isinstance(op, Access) and not op.issue else "takes"
     others = f" (and {len(threads) - 1:,} more go out of bounds here)" * (len(threads) > 1)
     remark = Remark(op.site, f"{report.geometry.thread_name(threads[0])} {verb} it{others}")
     # A picture can mark the cell only if the indices are those of the whole array.

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from warpwise.sim.allocation import Allocation, Space, round_up
+from warpwise.sim.machine.accumulators import RegisterHistory
 from warpwise.sim.machine.ordering import Mailboxes
 from warpwise.sim.machine.races import History
 from warpwise.sim.machine.report import Report
-from warpwise.sim.program import Access, Program, Wait
+from warpwise.sim.program import Access, Issue, Program, Wait
 
 UNWRITTEN = -1
 """The code of a cell that nothing has been stored in."""
@@ -24,7 +25,7 @@ class Memory:
         space: Space,
         data: np.ndarray,
         cell_bytes: int,
-        history: History | None,
+        history: History | RegisterHistory | None,
         unwritten: bool,
         stride: int,
     ) -> None:
@@ -51,14 +52,16 @@ class Memories(dict[Allocation, Memory]):
     def __init__(self, program: Program, report: Report, unwritten: list[np.ndarray]) -> None:
         self._program = program
         self._report = report
-        self._by_blocks = not any(
+        self._by_blocks = not program.asynchronous and not any(
             isinstance(op, Wait) and op.name in ("syncwarp", "threadfence") for op in program.ops
         )
         self._accesses: dict[Allocation, list[Access]] = defaultdict(list)
         for op in program.ops:
-            if isinstance(op, Access):
-                for origin in op.array.origins:
-                    self._accesses[origin].append(op)
+            for each in (
+                op.places.values() if isinstance(op, Issue) else [op] if isinstance(op, Access) else ()
+            ):
+                for origin in each.array.origins:
+                    self._accesses[origin].append(each)
         self._open_hosts(unwritten)
 
     def _open_hosts(self, unwritten: list[np.ndarray]) -> None:
@@ -95,14 +98,18 @@ class Memories(dict[Allocation, Memory]):
         accesses = [op for each in group for op in self._accesses[each]]
         space, kinds = group[0].space, {op.kind for op in accesses}
         cell_bytes = math.gcd(8, *(op.array.dtype.itemsize for op in accesses))
-        history = None
-        if space != "local" and kinds - {"load"}:
+        history: History | RegisterHistory | None = None
+        if space == "shared" and any(op.issue for op in accesses):
+            kinds |= {"load", "store"}
+        if space == "local" and "wgmma" in self._program.needs:
+            history = RegisterHistory(len(data) // cell_bytes, len(data) // stride, self._report)
+        elif space != "local" and kinds - {"load"}:
             history = History(len(data) // cell_bytes, kinds, self._by_blocks, self._report)
         self.update(dict.fromkeys(group, Memory(space, data, cell_bytes, history, unwritten, stride)))
 
     def close_batch(self) -> None:
         """Without fences no later block is ordered after this batch, so one visitor a cell is enough."""
         for memory in set(self.values()):
-            if memory.space == "global" and memory.history:
+            if memory.space == "global" and isinstance(memory.history, History):
                 for visitors in memory.history.visitors.values():
                     visitors.keep_only_last(horizon=1)

@@ -67,7 +67,9 @@ class Meter:
                 f"{name}_bytes": op.width * len(lanes),
             }
         in_warp = lane_of(batch.pick(batch.ids, lanes))
-        passes, conflicts = traffic.wavefronts(warps, in_warp, addresses, op.width, op.kind == "load")
+        passes, conflicts = traffic.wavefronts(
+            warps, in_warp, addresses, op.width, op.kind == "load" and not op.issue
+        )
         return cost | {f"{name}_wavefronts": passes, f"{name}_conflicts": conflicts}
 
     def close(self) -> None:

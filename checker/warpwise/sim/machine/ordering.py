@@ -1,8 +1,4 @@
-"""Happens-before: whether an earlier access is sure to be over when a thread makes its own.
-
-Time counts the simulator's steps. It only labels accesses; what orders them is synchronisation.
-A *stamp* is an access's time and thread id in one integer.
-"""
+"""Happens-before: whether an earlier access is sure to be over when a thread makes its own."""
 
 from __future__ import annotations
 
@@ -13,30 +9,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from warpwise.sim.geometry import THREAD_BITS, WARP, block_of, lane_of, warp_of
+from warpwise.sim.geometry import WARP, block_of, lane_of, warp_of
 from warpwise.sim.machine.batch import Batch
-from warpwise.sim.program import Access, Fence, Program
-
-ID_BITS = 24 + THREAD_BITS
-ID_MASK = (1 << ID_BITS) - 1
-
-
-class Clock:
-    """Outlives the batches, as the history of global memory does."""
-
-    def __init__(self) -> None:
-        self.accesses: list[Access | None] = [None]
-        self.grid_time = 1
-        """All that came before this is over, for everyone."""
-
-    @property
-    def now(self) -> int:
-        """The time that the next access will have."""
-        return len(self.accesses)
-
-    def tick(self, op: Access) -> int:
-        self.accesses.append(op)
-        return len(self.accesses) - 1
+from warpwise.sim.machine.clocks import Clocks
+from warpwise.sim.machine.stamps import ID_BITS, ID_MASK, THREAD_MASK, Clock
+from warpwise.sim.program import Fence, Program
 
 
 @dataclass(eq=False)
@@ -87,6 +64,7 @@ class Ordering:
         self.block_time = np.ones(batch.blocks, np.int64)
         self.shared_time = 1
         """Every block that still runs has passed a barrier since this."""
+        self.clocks = Clocks(batch, clock, program.cluster) if program.asynchronous else None
         self._warp_times: np.ndarray | None = None
         # A fence releases what a thread knows, for its next atomic to publish. An atomic also
         # receives what others published at that address, and the next fence acquires it.
@@ -96,11 +74,20 @@ class Ordering:
         self._released: dict[bool, dict[int, Knowledge | None]] = {scope: {} for scope in self.scopes}
         self._received: dict[Mailbox, dict[int, Knowledge | None]] = defaultdict(dict)
 
+    def horizon(self, space: str) -> int:
+        """All accesses to that memory before this time are over.
+
+        Barriers say nothing of what is asynchronous.
+        """
+        return 1 if self.clocks else self.shared_time if space == "shared" else self.clock.grid_time
+
     def before(self, stamps: np.ndarray, lanes: np.ndarray) -> np.ndarray:
         """Whether each stamp happens before what its lane is doing now."""
         batch = self.batch
         others, times, mine = stamps & ID_MASK, stamps >> ID_BITS, batch.pick(batch.ids, lanes)
         ordered = (others == mine) | (times < self.clock.grid_time)
+        if self.clocks:
+            ordered = ordered & (others <= THREAD_MASK) | self.clocks.covers(stamps, lanes)
         if ordered.all():
             return ordered
         ordered |= (block_of(others) == block_of(mine)) & (times < self.block_time[batch.block[lanes]])
@@ -140,7 +127,9 @@ class Ordering:
         self._share(lanes, team_of)
 
     def _share(self, lanes: np.ndarray, team_of: np.ndarray) -> None:
-        """Threads that meet pool what fences and atomics have given them."""
+        """Threads that meet pool what they know."""
+        if self.clocks:
+            self.clocks.meet(lanes, team_of[lanes])
         for table in (self._known, *self._released.values(), *self._received.values()):
             if table:
                 teams: dict[int, list[int]] = {}
@@ -165,6 +154,8 @@ class Ordering:
             threads = {}
             if self._warp_times is not None:
                 threads = dict(enumerate(self._warp_times[lane].tolist(), thread - lane_of(thread)))
+            if self.clocks:
+                threads = self.clocks.threads_known(lane)
             blocks = {block_of(thread): int(self.block_time[self.batch.block[lane]])}
             released = Knowledge(threads | {thread: self.clock.now}, blocks, (known,) if known else ())
             for scope in self.scopes - {False} if block_only else self.scopes:

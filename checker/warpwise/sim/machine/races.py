@@ -7,8 +7,10 @@ import numpy as np
 
 from warpwise.sim.findings import Cell, Finding, Remark
 from warpwise.sim.geometry import WARP, block_of, warp_of
-from warpwise.sim.machine.ordering import ID_BITS, ID_MASK, Ordering
+from warpwise.sim.machine import hazards
+from warpwise.sim.machine.ordering import Ordering
 from warpwise.sim.machine.report import Report
+from warpwise.sim.machine.stamps import ID_MASK, agent_of, time_of
 from warpwise.sim.machine.visitors import Visitors
 from warpwise.sim.program import Access, AccessKind
 
@@ -56,7 +58,11 @@ class History:
         stores, cells = self.visitors["store"], visit.cells
         fresh, repeated = np.arange(len(cells)), np.arange(0)
         if stores.recent(cells, visit.horizon):
-            same = holds()
+            same = (
+                holds() & (not visit.op.agent) & (agent_of(stores.last[cells]) == 0)
+                if ordering.clocks
+                else holds()
+            )
             fresh, repeated = np.flatnonzero(~same), np.flatnonzero(same)
             if len(fresh) and (found := stores.conflict(cells[fresh], visit.lanes[fresh], ordering)):
                 self._race(visit, int(fresh[found[0]]), found[1], ordering)
@@ -84,8 +90,13 @@ class History:
                 self._race(visit, *found, ordering)
 
     def _race(self, visit: Visit, position: int, stamp: int, ordering: Ordering) -> None:
-        earlier, later = ordering.clock.accesses[stamp >> ID_BITS], visit.op
-        assert earlier is not None
+        earlier, later = ordering.clock.access_at(time_of(stamp)), visit.op
+        if ordering.clocks and (earlier.agent or later.agent):
+            clash = hazards.Clash(
+                ordering.clocks, later, int(visit.lanes[position]), visit.name(position), stamp
+            )
+            self.report.add(hazards.explain(clash))
+            return
         pair = [(earlier, stamp & ID_MASK), (later, int(visit.threads[position]))]
         pair.sort(key=lambda access: (access[0].kind == "load", access[1]))
         (first, one), (second, other) = pair
@@ -103,6 +114,12 @@ class History:
                 "An atomic passed a signal between them, but no `cuda.threadfence()` follows it, "
                 f"so {outcome}."
             )
+        elif (
+            ordering.clocks
+            and apart
+            and block_of(one) // ordering.clocks.cluster == block_of(other) // ordering.clocks.cluster
+        ):
+            why = f"They are in different blocks, and no `cluster_sync()` lies between the two, so {outcome}."
         elif apart:
             why = f"They are in different blocks, which no barrier orders, so {outcome}."
         elif earlier.loops & later.loops and earlier.place > later.place and earlier.site != later.site:

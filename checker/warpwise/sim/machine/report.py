@@ -12,9 +12,10 @@ MAX_PRINTED = 10_000
 
 
 class Report:
-    def __init__(self, geometry: Geometry, trace: Trace) -> None:
+    def __init__(self, geometry: Geometry, trace: Trace, spoilt: str | None = None) -> None:
         self.geometry = geometry
         self.trace = trace
+        self.spoilt = spoilt
         self.findings: list[Finding] = []
         self.bypass_came_first = False
         """Threads went past a wait before any fault. If they should have waited, that is the cause."""
@@ -24,7 +25,7 @@ class Report:
 
     def add(self, finding: Finding) -> None:
         """Keep the first fault, and others of its kind. Anything else may be a mere consequence."""
-        if finding.kind == "race":
+        if finding.kind in ("race", "async-hazard"):
             # A cell that another thread writes later was not forgotten: the read came too early.
             sites = {remark.site for remark in finding.remarks}
             if any(
@@ -32,7 +33,9 @@ class Report:
             ):
                 self.findings.clear()
         if finding.kind in ("barrier-divergence", "warp-mask") and self.bypass_came_first:
-            self.findings = [old for old in self.findings if old.kind not in ("race", "uninitialized-read")]
+            self.findings = [
+                old for old in self.findings if old.kind not in ("race", "uninitialized-read", "async-hazard")
+            ]
         is_new = all(old.kind == finding.kind and old.lines != finding.lines for old in self.findings)
         if is_new and len(self.findings) < MAX_FINDINGS:
             self.findings.append(finding)

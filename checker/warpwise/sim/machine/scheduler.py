@@ -12,6 +12,7 @@ import numpy as np
 from warpwise.sim import program as ops
 from warpwise.sim.findings import Fault, Finding, Remark
 from warpwise.sim.machine import access, barriers, simple, warps
+from warpwise.sim.machine.issuing import Issuer
 from warpwise.sim.machine.loops import Loops, Spinner
 from warpwise.sim.machine.state import State
 from warpwise.sim.program import Block, Collective, Wait
@@ -38,6 +39,7 @@ class Scheduler:
         self.state = state
         self.steps_left = float(step_limit)
         self.loops = Loops(state)
+        self.issuer = Issuer(state)
         self.ready: dict[int, np.ndarray] = {0: state.batch.everyone}
         self.at_barriers: dict[Wait, np.ndarray] = {}
         self.at_collectives: list[warps.Arrival] = []
@@ -58,6 +60,7 @@ class Scheduler:
             ops.Barrier: self._barrier,
             ops.GridBarrier: self._barrier,
             ops.Collective: self._collective,
+            ops.Issue: self._issue,
         }
 
     def run(self) -> None:
@@ -71,6 +74,7 @@ class Scheduler:
             block: Block | None = state.program.blocks[number]
             while block:
                 block = self._step(block)
+        self.issuer.finish()
 
     def _step(self, block: Block) -> Block | None:
         """Run one block. Returns the next, if the same group goes straight on."""
@@ -78,7 +82,7 @@ class Scheduler:
         self.steps_left -= block.cost * (1 + len(lanes) / LANES_PER_STEP)
         if state.report.findings:
             self.steps_left = min(self.steps_left, STEPS_AFTER_FAULT)
-        if self.at_barriers or self.at_collectives:
+        if self.at_barriers or self.at_collectives or self.issuer.gathering:
             self._notice_bypass(block)
         if trace.room > 0:
             trace.room -= 16 + len(lanes) * (lanes is not state.batch.everyone)
@@ -157,10 +161,15 @@ class Scheduler:
         self.at_collectives.append(arrival)
         return None
 
+    def _issue(self, op: ops.Issue) -> Block | None:
+        self._pause(op)
+        return op.targets[0] if self.issuer.arrive(op) else None
+
     def _notice_bypass(self, block: Block) -> None:
         batch, lanes = self.state.batch, self.state.lanes
         waiting = [(op, there, batch.block) for op, there in self.at_barriers.items()]
         waiting += [(arrival.op, arrival.lanes, batch.warp) for arrival in self.at_collectives]
+        waiting += [(op, there, self.issuer.teams(op)) for op, there in self.issuer.gathering.items()]
         for op, there, unit in waiting:
             if block in op.joins:
                 marks = self.bypassed.setdefault(op, np.zeros(batch.size, bool))
@@ -189,6 +198,7 @@ class Scheduler:
                 self._resume(op)
                 self.at_barriers[op] = np.setdiff1d(lanes, passing, assume_unique=True)
         self.at_barriers = {op: lanes for op, lanes in self.at_barriers.items() if len(lanes)}
+        self.issuer.wake(self._resume, lambda: not self.ready)
         spinners, self.spinners = self.spinners, []
         for spinner in spinners:
             if spinner.version == state.version:
@@ -222,6 +232,8 @@ class Scheduler:
             op = next(op for op, lanes in waiting if lane in lanes)
             return Remark(op.site, f"{geometry.thread_name(batch.ids[lane])} waits here")
 
+        if finding := self.issuer.stuck(self.bypassed, [whereabouts(lanes[0]) for _, lanes in waiting]):
+            return finding
         if self.spinners:
             return self.loops.stuck(self.spinners, [whereabouts(lanes[0]) for _, lanes in waiting])
         if self.at_collectives:

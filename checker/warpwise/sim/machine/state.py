@@ -5,8 +5,9 @@ import numpy as np
 from warpwise.sim.machine.batch import Batch, Registers
 from warpwise.sim.machine.memory import Memories, Memory
 from warpwise.sim.machine.meter import Meter
-from warpwise.sim.machine.ordering import Clock, Ordering
+from warpwise.sim.machine.ordering import Ordering
 from warpwise.sim.machine.report import Report
+from warpwise.sim.machine.stamps import Clock
 from warpwise.sim.machine.undefined import Undefined
 from warpwise.sim.program import Program
 

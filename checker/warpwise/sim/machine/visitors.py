@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from warpwise.sim.machine.ordering import ID_BITS, ID_MASK, Ordering
+from warpwise.sim.machine.ordering import Ordering
+from warpwise.sim.machine.stamps import ID_BITS, ID_MASK
 
 _MAX_PENDING = 1 << 20
 _PAIRS_AT_ONCE = 1 << 18

@@ -35,6 +35,7 @@ from warpwise.sim.values import (
 )
 from warpwise.source.function import Function
 from warpwise.source.site import Site
+from warpwise.staging.instruction import Needs
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,9 @@ class Builder(ABC):
         self.allocations: dict[Hashable, Allocation] = {}
         self.notes: dict[str, Finding] = {}
         self.wants_float64 = False
+        self.kernel_options = kernel.options
+        self.cluster: int | None = None
+        self.needs: dict[str, Needs] = {}
         self._joins: list[Block] = []
         self._numbers = itertools.count()
 

@@ -17,6 +17,7 @@ import numpy as np
 
 from warpwise.sim import library
 from warpwise.sim.findings import Fault
+from warpwise.sim.library import staged
 from warpwise.sim.numeric import BOOL
 from warpwise.sim.translate import arrays, sequences
 from warpwise.sim.translate.builder import Builder, items_of
@@ -138,6 +139,8 @@ class Expressions(Builder):
     def get_item(self, owner: Value, index: Value, label: str) -> Value:
         if isinstance(owner, Array):
             return arrays.get_item(self, owner, index, label)
+        if staged.is_staged(owner):
+            return staged.special(self, owner, "__getitem__", label, index)
         if isinstance(owner, Static) and isinstance(owner.value, enum.EnumType) and isinstance(index, Static):
             return self._member(owner.value, index.value, f"{label}[{index.value!r}]")
         if isinstance(owner, Scalar):
@@ -189,7 +192,12 @@ class Expressions(Builder):
 
     def _BinOp(self, node: ast.BinOp) -> Value:
         left, right = self.value(node.left), self.value(node.right)
-        if isinstance(node.op, ast.Add) and isinstance(left, Group) and isinstance(right, Group):
+        if (
+            isinstance(node.op, ast.Add)
+            and isinstance(left, Group)
+            and isinstance(right, Group)
+            and left.kind == right.kind == "tuple"
+        ):
             return Group(left.items + right.items)
         return operate(self, type(node.op), left, right)
 

@@ -7,6 +7,7 @@ from warpwise.sim.program import (
     Branch,
     Exit,
     Fence,
+    Issue,
     Jump,
     Op,
     Print,
@@ -33,15 +34,19 @@ def tidy(blocks: list[Block]) -> list[Block]:
     for number, block in enumerate(blocks):
         block.number = number
         block.writes = frozenset(name for op in block.ops for name in op.results)
-        block.cost = 1 + sum(
-            ACCESS_COST if isinstance(op, Access | Wait) else 1 for op in (*block.ops, block.end)
-        )
+        block.cost = 1 + sum(map(_cost, (*block.ops, block.end)))
     for place, access in enumerate(op for block in blocks for op in block.ops if isinstance(op, Access)):
         access.place = place
     for block in blocks:
         if isinstance(block.end, Repeat):
             _study_loop(block, blocks[block.end.targets[0].number : block.number + 1])
     return blocks
+
+
+def _cost(op: Op) -> int:
+    if isinstance(op, Issue):
+        return ACCESS_COST * (4 + 8 * len(op.places))
+    return ACCESS_COST if isinstance(op, Access | Wait) else 1
 
 
 def _drop_dead_assignments(blocks: list[Block]) -> None:

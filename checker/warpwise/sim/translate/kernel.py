@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from warpwise.ptx.tma import TensorMap
 from warpwise.sim.allocation import GLOBAL_ALIGNMENT, Allocation, round_up
 from warpwise.sim.findings import Fault, Finding
 from warpwise.sim.geometry import Geometry
+from warpwise.sim.library.staged import TENSOR_MAP
 from warpwise.sim.numeric import F64
 from warpwise.sim.program import Program
 from warpwise.sim.translate.flow import tidy
@@ -32,6 +34,10 @@ def translate(
     """Raises `Fault` for what cannot be compiled. `notes` is filled in even then."""
     translator = Translator(kernel, geometry, dynamic_shared)
     translator.notes = notes
+    bounds = kernel.options.get("launch_bounds")
+    if bounds and geometry.block_threads > (most := bounds[0] if isinstance(bounds, tuple) else bounds):
+        summary = f"a block of {geometry.block_threads:,} threads cannot be launched"
+        raise Fault(Finding("error", summary, f"The kernel's `launch_bounds` allow {most:,}."))
     names = kernel.parameters
     names += [f"argument {k + 1}" for k in range(len(names), len(arguments))]
     translator.kernel(
@@ -56,7 +62,11 @@ def translate(
         translator.notes.pop("float64", None)
     blocks = tidy(translator.blocks)
     ops = [op for block in blocks for op in (*block.ops, block.end)]
-    return Program(blocks, allocations, shared_bytes, local_bytes, ops)
+    cluster = translator.cluster or 1
+    if geometry.grid[0] % cluster:
+        summary = f"a grid of {geometry.grid[0]:,} blocks along x cannot be cut into clusters of {cluster}"
+        raise Fault(Finding("error", summary))
+    return Program(blocks, allocations, shared_bytes, local_bytes, ops, cluster, translator.needs)
 
 
 def _argument(translator: Translator, name: str, given: Any) -> Value:
@@ -66,6 +76,8 @@ def _argument(translator: Translator, name: str, given: Any) -> Value:
             name, "global", given.dtype, given.shape, given.strides, GLOBAL_ALIGNMENT, given
         )
         return translator.allocate(name, allocation)
+    if isinstance(given, TensorMap):
+        return Group((_argument(translator, name, given.array),), TENSOR_MAP, form=given)
     if isinstance(given, tuple):
         items = tuple(_argument(translator, f"{name}[{k}]", each) for k, each in enumerate(given))
         return Group(items, fields=getattr(given, "_fields", ()))

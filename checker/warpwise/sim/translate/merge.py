@@ -96,4 +96,4 @@ def is_conflict(value: Value) -> bool:
 def _form(value: Array | Group) -> tuple[object, ...]:
     if isinstance(value, Array):
         return "array", value.dtype, len(value.shape)
-    return value.kind, value.fields, len(value.items)
+    return value.kind, value.fields, value.form, len(value.items)

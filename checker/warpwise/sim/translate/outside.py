@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from warpwise.ptx.instruction import Instruction
+from warpwise.layout.constant import Constant
 from warpwise.sim.allocation import GLOBAL_ALIGNMENT, Allocation
 from warpwise.sim.numeric import BOOL, C128, F64, I64, NUMBERS, U64
 from warpwise.sim.translate.builder import Builder
 from warpwise.sim.values import Fixed, Group, Name, Static, Value, constant
 from warpwise.source.function import Function, capture, is_jitted
+from warpwise.staging.forms import name_of
 
 LIBRARIES = {
     "cuda": "numba.cuda",
@@ -43,7 +44,9 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
             name, "constant", frozen.dtype, frozen.shape, frozen.strides, GLOBAL_ALIGNMENT, frozen
         )
         return builder.allocate(id(thing), allocation)
-    if thing is None or thing is Ellipsis or isinstance(thing, str | Function | Instruction | enum.EnumType):
+    if isinstance(thing, Constant):
+        return Group((), name_of(thing), form=thing)
+    if thing is None or thing is Ellipsis or isinstance(thing, str | Function | enum.EnumType):
         return Static(thing)
     if (dtype := as_dtype(thing)) is not None:
         return Static(dtype)
@@ -56,6 +59,9 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
     if isinstance(thing, ModuleType):
         path = thing.__name__.removeprefix("numba.")  # numba-cuda swaps some stubs for modules as it loads
         return Name(path) if path in NAMESPACES else Static(thing)
+    if isinstance(thing, FunctionType | type) and thing.__module__.startswith("warpwise."):
+        advice = "Use it outside the kernel, give the result a name, and use that name inside."
+        builder.refuse(f"`{name}` does not work inside a kernel", advice)
     if isinstance(thing, FunctionType):
         builder.refuse(f"`{name}` is an ordinary Python function", "Put `@cuda.jit(device=True)` above it.")
     if isinstance(thing, list | dict | set):

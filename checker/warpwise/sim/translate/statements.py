@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from warpwise.sim import library
 from warpwise.sim.findings import Fault, plural
 from warpwise.sim.geometry import Geometry
+from warpwise.sim.library import staged
 from warpwise.sim.numeric import BOOL, I64
 from warpwise.sim.program import RESULT, Assign, Block, Enter, Exit, Jump, Loop, Repeat
 from warpwise.sim.translate import arrays, sequences
@@ -201,6 +202,9 @@ class Translator(Expressions):
         self.unsupported(f"assigning to `{spell(target)}`")
 
     def _set_item(self, owner: Value, index: Value, label: str, value: Value) -> None:
+        if staged.is_staged(owner):
+            staged.special(self, owner, "__setitem__", label, index, value)
+            return
         if not isinstance(owner, Array):
             self.refuse(
                 f"`{label}` is {describe(owner)}, which cannot be changed", "Only an array's elements can."

@@ -1,0 +1,127 @@
+"""How a matrix has to lie in shared memory for `wgmma` to read it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from warpwise.layout.constant import Constant
+from warpwise.layout.layout import Layout
+from warpwise.layout.swizzle import Swizzle, SwizzledLayout
+from warpwise.ptx.descriptors import SWIZZLES, matrix_descriptor, pattern_bytes
+from warpwise.ptx.elements import STORAGE
+from warpwise.ptx.fragments import STEP_BYTES
+from warpwise.staging.compiler import Refusal, compiler
+from warpwise.staging.threads import CHUNK
+from warpwise.staging.values import array, one_of
+
+MAJORS = ("K", "MN")
+
+
+@dataclass(frozen=True)
+class TileFormat(Constant):
+    """A tile of `rows` (along M or N) by `depth` (along K), made of *atoms* that lie one after another.
+
+    An atom is 8 lines, each as wide as the swizzle, or 16 bytes if there is none. A line runs along
+    the `major` side. The atoms follow each other along `atoms_along` first.
+    """
+
+    rows: int
+    depth: int
+    element: str = "f16"
+    major: str = "K"
+    swizzle: int = 0
+    atoms_along: str = "MN"
+
+    def __post_init__(self) -> None:
+        one_of(self.element, tuple(STORAGE), "the format of the elements")
+        one_of(self.major, MAJORS, "the major side")
+        one_of(self.atoms_along, MAJORS, "`atoms_along`")
+        one_of(self.swizzle, sorted(SWIZZLES), "the swizzle")
+        if self.major == "MN" and self.dtype.itemsize != 2:
+            raise Refusal(
+                f"a tile of {self.element} must be K-major", "Only 16-bit elements can be MN-major."
+            )
+        rows, depth = self._atom
+        depth = max(depth, self._step)
+        one_of(self.rows, range(rows, 1 << 14, rows), "in this format, the number of rows")
+        one_of(self.depth, range(depth, 1 << 14, depth), "in this format, the depth")
+
+    @property
+    def dtype(self) -> np.dtype:
+        return STORAGE[self.element]
+
+    @property
+    def size(self) -> int:
+        """In elements."""
+        return self.rows * self.depth
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def alignment(self) -> int:
+        """In bytes. It suits TMA too."""
+        return max(pattern_bytes(self.swizzle), 128)
+
+    @property
+    def steps(self) -> int:
+        return self.depth // self._step
+
+    @property
+    def layout(self) -> SwizzledLayout:
+        """From (row, k) to an offset in elements."""
+        (rows, depth), (next_rows, next_depth) = self._atom, self._atom_strides
+        row_stride, depth_stride = (depth, 1) if self.major == "K" else (1, rows)
+        plain = Layout(
+            ((rows, self.rows // rows), (depth, self.depth // depth)),
+            ((row_stride, next_rows), (depth_stride, next_depth)),
+        )
+        bits, chunk = max(self.swizzle // CHUNK, 1).bit_length() - 1, CHUNK // self.dtype.itemsize
+        return SwizzledLayout(Swizzle(bits, chunk.bit_length() - 1, 3), plain)
+
+    @property
+    def leading(self) -> int:
+        """The descriptor's leading byte offset. A swizzled K-major tile has no use for it."""
+        along_mn, along_k = self._atom_strides
+        if self.swizzle and self.major == "K":
+            return CHUNK
+        return (along_mn if self.swizzle else along_k) * self.dtype.itemsize
+
+    @property
+    def stride(self) -> int:
+        """The descriptor's stride byte offset."""
+        along_mn, along_k = self._atom_strides
+        return (along_k if self.swizzle and self.major == "MN" else along_mn) * self.dtype.itemsize
+
+    def offset(self, row: Any, k: Any) -> Any:
+        """Where that element goes, in elements from the start of the tile."""
+        return self.layout(row, k)
+
+    def descriptor(self, tile: Any, step: Any = 0, start: Any = 0, row: Any = 0) -> Any:
+        """For one step of the tile that begins `start` elements into the shared array, from `row` on."""
+        compiler().require_below(step, self.steps, "step")
+        compiler().require_below(row, self.rows, "row")
+        first = start + self.layout.layout(row, step * self._step)
+        memory = compiler().flat(array(tile, "the tile"))
+        if memory.dtype.itemsize != self.dtype.itemsize:
+            raise Refusal(f"`{memory.label}` holds {memory.dtype}, but the format is for {self.element}")
+        return matrix_descriptor(memory, first, self.leading, self.stride, self.swizzle)
+
+    @property
+    def _step(self) -> int:
+        return STEP_BYTES // self.dtype.itemsize
+
+    @property
+    def _atom(self) -> tuple[int, int]:
+        line = max(self.swizzle, CHUNK) // self.dtype.itemsize
+        return (8, line) if self.major == "K" else (line, 8)
+
+    @property
+    def _atom_strides(self) -> tuple[int, int]:
+        """Elements from one atom to the next along M or N, and along K. As in CuTe, 0 if there is no next."""
+        rows, depth = self._atom
+        size, down, across = rows * depth, self.rows // rows, self.depth // depth
+        along_mn, along_k = (size, size * down) if self.atoms_along == "MN" else (size * across, size)
+        return along_mn * (down > 1), along_k * (across > 1)

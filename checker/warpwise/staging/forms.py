@@ -1,0 +1,108 @@
+"""Takes a Python object apart into its *form*, which is fixed when a kernel is compiled, and its *parts*.
+
+The parts are numbers and arrays, which the kernel holds when it runs. A tensor's form has its layout,
+and its parts are an array and an offset. The form becomes the variable's type.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from types import MethodType
+from typing import Any
+
+from warpwise.layout.constant import Constant
+from warpwise.layout.shapes import LayoutError
+from warpwise.staging.compiler import Compiler, Refusal, compiling_with
+from warpwise.staging.values import Native
+
+Form = Hashable
+PART = ...
+"""The form of a number or an array."""
+
+
+@dataclass(frozen=True)
+class Composite:
+    make: Callable[..., Any]
+    pieces: tuple[Form, ...]
+
+
+class Operation(Constant):
+    """A function that a kernel can call."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        functools.update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.function(*arguments, **keywords)
+
+    def __repr__(self) -> str:
+        return self.function.__name__
+
+    def __reduce__(self) -> str:
+        return self.function.__name__
+
+
+def take_apart(thing: Any, parts: list[Any]) -> Form:
+    """Returns the form, and adds to `parts`. Even an int is a part, so that a type never depends on one."""
+    if isinstance(thing, Native | int):
+        parts.append(thing)
+        return PART
+    if isinstance(thing, MethodType):
+        return Composite(getattr, (take_apart(thing.__self__, parts), thing.__name__))
+    if dataclasses.is_dataclass(thing) and not isinstance(thing, Constant):
+        fields = (getattr(thing, field.name) for field in dataclasses.fields(thing))
+        return Composite(type(thing), tuple(take_apart(each, parts) for each in fields))
+    if thing is None or isinstance(thing, Constant):
+        return thing
+    raise Refusal(f"a kernel cannot hold a {type(thing).__name__} here")
+
+
+def put_together(form: Form, parts: Iterator[Any]) -> Any:
+    if isinstance(form, Composite):
+        return form.make(*(put_together(piece, parts) for piece in form.pieces))
+    return next(parts) if form is PART else form
+
+
+def name_of(form: Form) -> str:
+    """For messages, such as `Tensor with the layout (4,8):(8,1)`."""
+    if not isinstance(form, Composite):
+        return "function" if isinstance(form, Operation) else f"{type(form).__name__} ({form!r})"
+    if form.make is getattr:
+        return f"method (`.{form.pieces[1]}`)"
+    shown = next(piece for piece in form.pieces if isinstance(piece, Constant))
+    return f"{form.make.__name__} ({shown!r})"
+
+
+def attribute(owner: Any, name: str) -> Any:
+    if name.startswith("_") or not hasattr(owner, name):
+        public = ", ".join(each for each in dir(owner) if not each.startswith("_"))
+        raise Refusal(f"this {type(owner).__name__} has no `.{name}`", f"It has {public}." * bool(public))
+    return getattr(owner, name)
+
+
+def call(
+    chosen: Compiler, function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], label: str
+) -> Any:
+    """Run `function` for a call in a kernel. Whatever goes wrong is a `Refusal`."""
+    if not callable(function):
+        raise Refusal(f"`{label}` is a {type(function).__name__}, which cannot be called")
+    signature = inspect.signature(function)
+    try:
+        signature.bind(*arguments, **keywords)
+    except TypeError as error:
+        usage = ", ".join(str(each.replace(annotation=each.empty)) for each in signature.parameters.values())
+        raise Refusal(f"`{label}` is called wrongly: {error}", f"It is written `{label}({usage})`.") from None
+    try:
+        with compiling_with(chosen):
+            return function(*arguments, **keywords)
+    except Refusal:
+        raise
+    except LayoutError as error:
+        raise Refusal(f"`{label}` cannot work here", str(error)) from None
+    except (TypeError, ValueError, AttributeError, IndexError) as error:
+        raise Refusal(f"`{label}` cannot be used like this: {error}") from None

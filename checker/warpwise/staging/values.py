@@ -1,0 +1,125 @@
+"""Stand-ins for a kernel's numbers and arrays."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+
+from warpwise.staging.compiler import Refusal, compiler
+
+
+def _operator(name: str, reflected: bool = False, neutral: int | None = None) -> Callable[..., Any]:
+    def method(self: Number, other: Any) -> Any:
+        operands = [whole(each, "an index") for each in ((other, self) if reflected else (self, other))]
+        if isinstance(operands[not reflected], int) and operands[not reflected] == neutral:
+            return self
+        return compiler().arithmetic(name, *operands)
+
+    return method
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Native:
+    """Something of the kernel's own."""
+
+    handle: Any
+    """What the compiler at work knows it by."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Number(Native):
+    """Its arithmetic is for indices: 32 bits wide, and never negative."""
+
+    dtype: np.dtype
+    literal: int | None = None
+    """Its value, if that is written in the source or is a constant from outside the kernel."""
+
+    __array_ufunc__ = None
+    __add__, __radd__ = _operator("add", neutral=0), _operator("add", True, 0)
+    __sub__, __rsub__ = _operator("sub", neutral=0), _operator("sub", True)
+    __mul__, __rmul__ = _operator("mul", neutral=1), _operator("mul", True, 1)
+    __floordiv__, __mod__ = _operator("floordiv", neutral=1), _operator("mod")
+    __and__, __xor__ = _operator("and_"), _operator("xor", neutral=0)
+    __rshift__, __lshift__ = _operator("rshift", neutral=0), _operator("lshift", neutral=0)
+
+    def __bool__(self) -> NoReturn:
+        raise Refusal(
+            "this needs a constant, but it is given a value that is known only when the kernel runs"
+        )
+
+    def __repr__(self) -> str:
+        return f"<{self.dtype}>" if self.literal is None else str(self.literal)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Buffer(Native):
+    """An array."""
+
+    dtype: np.dtype
+    ndim: int
+    label: str = "the array"
+
+    def __repr__(self) -> str:
+        return f"<{self.ndim}D array of {self.dtype}>"
+
+
+def describe(value: object) -> str:
+    if isinstance(value, Number):
+        return f"{'an' if value.dtype.kind == 'i' else 'a'} {value.dtype}"
+    if isinstance(value, Buffer):
+        return f"a {value.ndim}D array of {value.dtype}"
+    return f"a tuple of {len(value)}" if isinstance(value, tuple) else f"a {type(value).__name__}"
+
+
+def number(value: Any, role: str) -> Any:
+    if not isinstance(value, Number | int | float | np.number):
+        raise Refusal(f"{role} must be a number, but it is {describe(value)}")
+    return value
+
+
+def whole(value: Any, role: str) -> Any:
+    if isinstance(value, Number) and value.dtype.kind in "iub":
+        return value
+    if not isinstance(value, int | np.integer):
+        raise Refusal(f"{role} must be an integer, but it is {describe(value)}")
+    return operator.index(value)
+
+
+def array(value: Any, role: str) -> Buffer:
+    if not isinstance(value, Buffer):
+        advice = "Pass the array and the index separately." if isinstance(value, Number) else ""
+        raise Refusal(f"{role} must be an array, but it is {describe(value)}", advice)
+    return value
+
+
+def fixed(value: Any, role: str) -> Any:
+    """A constant, or a tuple of constants, as Python's own."""
+    if isinstance(value, tuple):
+        return tuple(fixed(each, role) for each in value)
+    if not isinstance(value, Number):
+        return value
+    if value.literal is None:
+        advice = (
+            "It is fixed when the kernel is compiled, and numba does no arithmetic then. "
+            "Write a number, or a name that is defined outside the kernel."
+        )
+        raise Refusal(f"{role} must be a constant", advice)
+    return value.literal
+
+
+def one_of(value: Any, choices: Any, role: str) -> Any:
+    """A constant that must be among `choices`, a tuple or a range."""
+    value = fixed(value, role)
+    if not isinstance(value, int | str | np.integer) or value not in choices:
+        if isinstance(choices, range):
+            allowed = (
+                f"a multiple of {choices.step} " * (choices.step > 1) + f"from {choices[0]} to {choices[-1]}"
+            )
+        else:
+            allowed = " or ".join(filter(None, [", ".join(map(repr, choices[:-1])), repr(choices[-1])]))
+        raise Refusal(f"{role} must be {allowed}, not {value!r}")
+    return value if isinstance(value, str) else int(value)

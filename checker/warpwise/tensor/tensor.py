@@ -1,0 +1,184 @@
+"""A tensor is an array, an offset into it, and a layout.
+
+In a kernel the layout costs nothing: it is the type.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from warpwise.layout.algebra import cosize, offsets
+from warpwise.layout.layout import Layout, make_layout, size
+from warpwise.layout.shapes import LayoutError, Nested, product_each, text, wrap
+from warpwise.layout.swizzle import Swizzle, SwizzledLayout
+from warpwise.layout.view import SCALAR, View
+from warpwise.staging.compiler import Refusal, compiler
+from warpwise.staging.forms import Operation
+from warpwise.staging.values import Buffer, array, describe, fixed, number, whole
+
+WIDEST = 16
+"""The most bytes that a thread moves in one access."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tensor(View):
+    data: Any
+    """One row of memory: a `Buffer` in a kernel, and a NumPy array on the host."""
+    offset: Any
+    layout: Layout
+    vector: Layout = SCALAR
+    swizzle: Swizzle | None = None
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.data.dtype
+
+    @property
+    def size(self) -> int:
+        """How many elements it has. Each may be a vector."""
+        return size(self.layout)
+
+    def moved(self, offset: Any, layout: Layout, vector: Layout) -> Self:
+        return replace(self, offset=self.offset + offset, layout=layout, vector=vector)
+
+    def require_below(self, value: Any, limit: int, what: str) -> None:
+        if isinstance(self.data, Buffer):
+            compiler().require_below(whole(value, f"the {what}"), limit, what)
+        else:
+            super().require_below(whole(value, f"the {what}"), limit, what)
+
+    def tile(self, shape: Nested, at: Any) -> Self:
+        return super().tile(fixed(shape, "a tile's shape"), at)
+
+    def vectorize(self, shape: Nested) -> Self:
+        return super().vectorize(fixed(shape, "a vector's shape"))
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, coordinate: Any) -> Any:
+        """A number, or a tuple of them if the tensor is vectorized."""
+        start, width = self._locate(coordinate), self._width
+        values = [value for at in self._runs(self.vector, width) for value in self._load(start + at, width)]
+        return tuple(values) if size(self.vector) > 1 else values[0]
+
+    def __setitem__(self, coordinate: Any, value: Any) -> None:
+        start, width, values = self._locate(coordinate), self._width, wrap(value)
+        if len(values) != size(self.vector):
+            wanted = f"a tuple of {size(self.vector)}" if size(self.vector) > 1 else "a number"
+            raise Refusal(f"an element of this tensor is {wanted}, but it is given {describe(value)}")
+        for run, at in enumerate(self._runs(self.vector, width)):
+            self._store(start + at, values[run * width : (run + 1) * width])
+
+    def __iter__(self) -> Any:
+        return (self[index] for index in range(self.size))
+
+    def __repr__(self) -> str:
+        vectors = f", in vectors {self.vector}" * (size(self.vector) > 1)
+        layout = SwizzledLayout(self.swizzle, self.layout) if self.swizzle else self.layout
+        return f"Tensor of {self.dtype} at offset {self.offset} with the layout {layout}{vectors}"
+
+    @property
+    def _width(self) -> int:
+        """The values in one access to a vector."""
+        return math.gcd(size(self.vector), WIDEST // self.dtype.itemsize)
+
+    @property
+    def _scalars(self) -> Layout:
+        return make_layout(self.vector, self.layout)
+
+    def _locate(self, coordinate: Any) -> Any:
+        def check(place: Any, shape: Nested, what: str) -> None:
+            if not isinstance(place, tuple):
+                self.require_below(place, math.prod(wrap(product_each(shape))), what)
+            elif len(place) != len(wrap(shape)):
+                raise LayoutError(f"The shape {text(shape)} does not take a coordinate of {len(place)}.")
+            else:
+                for axis, (each, extent) in enumerate(zip(place, wrap(shape), strict=True)):
+                    check(each, extent, f"index on axis {axis} of this {text(self.shape)} tensor")
+
+        check(coordinate, self.shape, f"index into this {text(self.shape)} tensor")
+        return self.layout(coordinate)
+
+    def _runs(self, scalars: Layout, width: int, side: str = "tensor") -> list[int]:
+        """The offset of each run of `width` values, which one access is to move."""
+        runs = offsets(scalars).reshape(-1, width)
+        bits = 8 * width * self.dtype.itemsize
+        if (apart := (runs != runs[:, :1] + np.arange(width)).any(axis=1)).any():
+            raise LayoutError(
+                f"A {bits}-bit access moves {width} values that are adjacent in memory, "
+                f"but the {side} has them "
+                f"at the offsets {', '.join(map(str, runs[apart.argmax()]))}. Is it column-major, or is the "
+                "vector along the wrong axis?"
+            )
+        if self.swizzle and self.swizzle.bits and 1 << self.swizzle.base < width:
+            raise LayoutError(
+                f"A {bits}-bit access moves {width} adjacent values, but {self.swizzle} keeps only "
+                f"{1 << self.swizzle.base} together. Give it a base of {width.bit_length() - 1}."
+            )
+        return runs[:, 0].tolist()
+
+    def _index(self, offset: Any) -> Any:
+        return self.swizzle(self.offset + offset) if self.swizzle else self.offset + offset
+
+    def _load(self, offset: Any, count: int) -> Sequence[Any]:
+        index = self._index(offset)
+        if isinstance(self.data, Buffer):
+            return compiler().load(self.data, index, count)
+        return self.data[index : index + count].tolist()
+
+    def _store(self, offset: Any, values: Sequence[Any]) -> None:
+        index, values = self._index(offset), [number(value, "an element of a tensor") for value in values]
+        if isinstance(self.data, Buffer):
+            compiler().store(self.data, index, values)
+        else:
+            self.data[index : index + len(values)] = values
+
+
+@Operation
+def make_tensor(memory: Any, layout: Any) -> Tensor:
+    """See a contiguous global, shared or local array through a layout.
+
+    Only the array's memory counts, not its shape.
+    """
+    swizzle, plain = (layout.swizzle, layout.layout) if isinstance(layout, SwizzledLayout) else (None, layout)
+    if not isinstance(plain, Layout):
+        advice = "Make it outside the kernel, as in `MATRIX = Layout((4, 8), (8, 1))`."
+        raise Refusal(f"a tensor needs a layout, but it is given {describe(layout)}", advice)
+    if cosize(plain) >= 1 << 31:
+        raise LayoutError(f"The layout {plain} is too large: a tensor's offsets have 31 bits.")
+    if not isinstance(memory, np.ndarray):
+        return Tensor(compiler().flat(array(memory, "a tensor's memory")), 0, plain, swizzle=swizzle)
+    if not memory.flags.forc:
+        raise LayoutError("A tensor needs a contiguous array. Its layout can then skip elements.")
+    if cosize(plain) > memory.size:
+        raise LayoutError(
+            f"The layout {plain} needs {cosize(plain)} elements, but the array has {memory.size}."
+        )
+    return Tensor(memory.ravel("K"), 0, plain, swizzle=swizzle)
+
+
+@Operation
+def make_fragment_like(tensor: Any) -> Tensor:
+    """A tensor of the same shape and type in the thread's own registers. It starts as garbage."""
+    tensor = as_tensor(tensor, "the model of a fragment")
+    count = size(tensor._scalars)
+    data = (
+        compiler().local(count, tensor.dtype)
+        if isinstance(tensor.data, Buffer)
+        else np.empty(count, tensor.dtype)
+    )
+    vector, layout = Layout(tensor._scalars.shape)
+    return Tensor(data, 0, layout, vector if size(vector) > 1 else SCALAR)
+
+
+def as_tensor(value: Any, role: str) -> Tensor:
+    if not isinstance(value, Tensor):
+        advice = "Make one with `make_tensor(array, layout)`."
+        raise Refusal(f"{role} must be a tensor, but it is {describe(value)}", advice)
+    return value
