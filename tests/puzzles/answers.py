@@ -3,9 +3,12 @@
 import textwrap
 
 from warpwise.course import stubs
-from warpwise.course.catalog import find
+from warpwise.course.catalog import entries, find
 from warpwise.course.checking import check_answer
 from warpwise.source.files import load_text
+
+SCALAR_PUZZLES = [entry for entry in entries() if entry.number <= 28]
+"""Chapters 1 to 4, whose solutions are plain indexing. Each later chapter has a test file of its own."""
 
 HEAD = """\
 import math

@@ -75,7 +75,10 @@ def _guards(source):
 
 
 def _blaming(source, spoilt, owner):
-    """Any line under the guard may be the one that goes out of bounds. After an early return, any later line."""
+    """Any line under the guard may be the one that goes out of bounds.
+
+    After an early return, any later line.
+    """
     is_exit = isinstance(owner, ast.If) and isinstance(owner.body[0], ast.Return)
     for line in range(owner.lineno, (len(source.splitlines()) if is_exit else owner.end_lineno) + 1):
         spoilt, _ = _marked(spoilt, line)
@@ -90,12 +93,16 @@ def guard_missing(source):
 def guard_off_by_one(source):
     for owner, test in _guards(source):
         text = ast.unparse(test)
-        yield _blaming(source, _replaced(source, test, text.replace(" >= ", " > ").replace(" < ", " <= ")), owner)
+        yield _blaming(
+            source, _replaced(source, test, text.replace(" >= ", " > ").replace(" < ", " <= ")), owner
+        )
 
 
 def or_for_and(source):
     for owner in dict.fromkeys(owner for owner, _ in _guards(source) if isinstance(owner.test, ast.BoolOp)):
-        yield _blaming(source, _replaced(source, owner.test, ast.unparse(owner.test).replace(" and ", " or ")), owner)
+        yield _blaming(
+            source, _replaced(source, owner.test, ast.unparse(owner.test).replace(" and ", " or ")), owner
+        )
 
 
 def _with_block_index(source, index):

@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.puzzles.answers import edited, verdict_on, with_body
+from tests.puzzles.answers import SCALAR_PUZZLES, edited, verdict_on, with_body
 from tests.support import needs_card
-from warpwise.course.catalog import entries
 
 SUM_HELPER = """
 @cuda.jit(device=True)
@@ -21,12 +20,12 @@ def block_sum(cells, t, value):
 
 ANSWERS = [
     (1, with_body(1, "k = cuda.grid(1)\nresult[k] = xs[k] - -10.0", "result, xs")),
-    (2, with_body(2, "for k in range(cuda.threadIdx.x, len(out), cuda.blockDim.x):\n    out[k] = b[k] - (0 - a[k])")),
+    (2, with_body(2, ("for k in range(cuda.threadIdx.x, " "len(out), " "cuda.blockDim.x):\n    out[k] " "= b[k] - " "(0 - a[k])"))),
     (3, with_body(3, "i = cuda.grid(1)\nif i >= a.shape[0]:\n    return\nout[i] = 10 + a[i]")),
-    (4, with_body(4, "x, y = cuda.grid(2)\nrows, cols = out.shape\nif not (x >= cols or y >= rows):\n    out[y][x] = a[y][x] + 10")),
-    (5, with_body(5, "j, i = cuda.grid(2)\nif i < len(v):\n    if j < h.size:\n        o[i, j] = h[j] + v[i]", "o, v, h")),
-    (6, with_body(6, "i = cuda.grid(1)\nwhile i < out.size:\n    out[i] = a[i] + 10\n    i += cuda.gridsize(1)")),
-    (7, with_body(7, "c, r = cuda.grid(2)\nif c < a.shape[1] and r < len(a):\n    cuda.atomic.sub(a, (r, c), -1)")),
+    (4, with_body(4, ("x, y = cuda.grid(2)\nrows, " "cols = out.shape\nif not (x >= cols or y >= " "rows):\n    " "out[y][x] = " "a[y][x] + 10"))),
+    (5, with_body(5, ("j, i = cuda.grid(2)\nif i < len(v):\n   " " if j < " "h.size:\n     " "   o[i, " "j] = h[j] + v[i]"), "o, v, h")),
+    (6, with_body(6, ("i = cuda.grid(1)\nwhile i < out.size:\n    " "out[i] = " "a[i] + 10\n " "   i += " "cuda.gridsize(1)"))),
+    (7, with_body(7, ("c, r = cuda.grid(2)\nif c < a.shape[1] " "and r < " "len(a):\n    " "cuda.atomic.sub(a, " "(r, c), -1)"))),
     (8, with_body(8, """
         share = -(-a.size // (cuda.gridDim.x * cuda.blockDim.x))
         for i in range(cuda.grid(1) * share, min(a.size, (cuda.grid(1) + 1) * share)):
@@ -140,7 +139,7 @@ ANSWERS = [
         if r < out.shape[0] and c < out.shape[1]:
             out[r, c] = total
         """)),
-    (17, edited(17, "2 * stride * t", "cuda.blockDim.x // (2 * stride)", "cell < cuda.blockDim.x", "t < cell", "cache[cell] += cache[cell + stride]", "cache[t] += cache[t + cell]")),
+    (17, edited(17, "2 * stride * t", ("cuda.blockDim.x // (2 " "* stride)"), "cell < cuda.blockDim.x", "t < cell", ("cache[cell] += " "cache[cell " "+ stride]"), ("cache[t] += " "cache[t + cell]"))),
     (18, with_body(18, """
         i = cuda.grid(1)
         mask = cuda.ballot_sync(FULL, i < a.size)
@@ -226,7 +225,7 @@ ANSWERS = [
             for c in range(cuda.laneid, a.shape[1], 32):
                 out[r, c] = math.exp(a[r, c] - best) * (1 / total)
         """)),
-    (24, edited(24, "    if t == 0:\n", "    if True:\n", "        whole[0] = total\n    cuda.syncthreads()\n", "", "whole[0] - value", "total - value")),
+    (24, edited(24, "    if t == 0:\n", "    if True:\n", ("        whole[0] = " "total\n    " "cuda.syncthreads()\n"), "", "whole[0] - value", "total - value")),
     (25, with_body(25, """
         for r in range(cuda.grid(1) // 32, len(a), cuda.gridsize(1) // 32):
             for c in range(cuda.laneid, a.shape[1], 32):
@@ -245,10 +244,12 @@ ANSWERS = [
             for i in range(whole, a.size):
                 out[i] = a[i] + b[i]
         """)),
-    (28, edited(28, "                a_part[i] = a_tile[y + SIDE * i, k]\n", "", "                for j in range(OWN):\n                    total[i, j] += a_part[i] * b_part[j]", "                mine = a_tile[y + SIDE * i, k]\n                for j in range(OWN):\n                    total[i, j] = cuda.fma(mine, b_part[j], total[i, j])")),
+    (28, edited(28, "                a_part[i] = a_tile[y + SIDE * i, k]\n", "", ("                for j in range(OWN):\n                    " "total[i, " "j] += a_part[i] * b_part[j]"), ("                mine = a_tile[y + SIDE * i, " "k]\n                for j in range(OWN):\n        " "            total[i, j] = cuda.fma(mine, b_part[j], total[i, j])"))),
 ]  # fmt: skip
 
-each_answer = pytest.mark.parametrize(("number", "source"), ANSWERS, ids=[str(number) for number, _ in ANSWERS])
+each_answer = pytest.mark.parametrize(
+    ("number", "source"), ANSWERS, ids=[str(number) for number, _ in ANSWERS]
+)
 
 
 @each_answer
@@ -265,4 +266,4 @@ def test_it_passes_on_the_card(number, source):
 
 
 def test_every_puzzle_has_one():
-    assert {number for number, _ in ANSWERS} == {entry.number for entry in entries()}
+    assert {number for number, _ in ANSWERS} == {entry.number for entry in SCALAR_PUZZLES}

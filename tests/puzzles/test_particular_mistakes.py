@@ -89,7 +89,11 @@ UNROLLED = "    while v + 3 * stride < vectors:"
 
 MANY_THREADS_ADD = [
     (12, with_body(12, "t = cuda.threadIdx.x\nif t < size:\n    out[0] += a[t] * b[t]"), "out[0] +="),
-    (14, edited(14, "    cache[t] = total\n", "    out[row] += total\n    cache[t] = total\n"), "out[row] +="),
+    (
+        14,
+        edited(14, "    cache[t] = total\n", "    out[row] += total\n    cache[t] = total\n"),
+        "out[row] +=",
+    ),
     (17, with_body(17, "i = cuda.grid(1)\nif i < a.size:\n    out[cuda.blockIdx.x] += a[i]"), "+= a[i]"),
     (18, edited(18, "    down = value\n", "    down = value\n    totals[0] += value\n"), "totals[0] +="),
     (20, edited(20, "out[place] = value", "out[place] = value; count[0] += 1"), "count[0] +="),
@@ -101,11 +105,33 @@ ASSUMED_ZERO = [
     (9, edited(9, "tile[y, x] = a", "tile[y, x] += a"), "+= a"),
     (10, edited(10, "cache[i] = a[i]", "cache[i] += a[i]"), "+= a"),
     (11, edited(11, "ring[t] = a[t]", "ring[t] += a[t]"), "+= a"),
-    (12, edited(12, "cache[t] = a[t] * b[t] if t < size else float32(0)", "if t < size: cache[t] = a[t] * b[t]"), "+="),
-    (13, edited(13, "window[j] = a[source] if", "if", "a.size else float32(0)", "a.size: window[j] = a[source]"), "+="),
+    (
+        12,
+        edited(
+            12, "cache[t] = a[t] * b[t] if t < size else float32(0)", "if t < size: cache[t] = a[t] * b[t]"
+        ),
+        "+=",
+    ),
+    (
+        13,
+        edited(
+            13, "window[j] = a[source] if", "if", "a.size else float32(0)", "a.size: window[j] = a[source]"
+        ),
+        "+=",
+    ),
     (14, edited(14, "cache[t] = total", "cache[t] += total"), "+= total"),
     (15, edited(15, "cache[t] = a[i]", "cache[t] += a[i]"), "+= a"),
-    (16, edited(16, "b_tile[y, x] = b[start + y, col] if", "if", "N else float32(0)", "N: b_tile[y, x] = b[start + y, col]"), "+="),
+    (
+        16,
+        edited(
+            16,
+            "b_tile[y, x] = b[start + y, col] if",
+            "if",
+            "N else float32(0)",
+            "N: b_tile[y, x] = b[start + y, col]",
+        ),
+        "+=",
+    ),
     (17, edited(17, f"cache[t] = {IN_RANGE}", "if i < a.size: cache[t] = a[i]"), "+="),
     (20, edited(20, "kept[warp] = ", "kept[warp] += "), "kept[warp] +="),
     (21, edited(21, "counts[t] = 0", "pass"), "cuda.atomic.add"),
@@ -117,56 +143,179 @@ ASSUMED_ZERO = [
 OTHERS = {
     "row indexed by the row": (5, edited(5, "row[c]", "row[r]"), "wrong-result", "out[r, c]"),
     "stride of one block": (8, edited(8, "cuda.gridsize(1)", "cuda.blockDim.x"), "rule", "out[i]"),
-    "no loop": (8, edited(8, "a.size, cuda.gridsize(1)", "min(a.size, cuda.grid(1) + 1)"), "wrong-result", "out[i]"),
-    "mirrored in global memory": (9, with_body(9, "c, r = cuda.grid(2)\nout[r, c] = a[r, c ^ cuda.blockDim.x - 1]"), "rule", "out[r, c]"),
-    "tile indexed globally": (9, edited(9, "tile[y, x] = a", "tile[row, col] = a"), "uninitialized-read", "out[row"),
+    "no loop": (
+        8,
+        edited(8, "a.size, cuda.gridsize(1)", "min(a.size, cuda.grid(1) + 1)"),
+        "wrong-result",
+        "out[i]",
+    ),
+    "mirrored in global memory": (
+        9,
+        with_body(9, "c, r = cuda.grid(2)\nout[r, c] = a[r, c ^ cuda.blockDim.x - 1]"),
+        "rule",
+        "out[r, c]",
+    ),
+    "tile indexed globally": (
+        9,
+        edited(9, "tile[y, x] = a", "tile[row, col] = a"),
+        "uninitialized-read",
+        "out[row",
+    ),
     "negative index": (10, edited(10, "max(i - 2, 0)", "i - 2"), "out-of-bounds", "cache[k]"),
-    "barrier moved": (11, edited(11, "neighbour\n        cuda.syncthreads()", "neighbour"), "race", "ring[right]"),
+    "barrier moved": (
+        11,
+        edited(11, "neighbour\n        cuda.syncthreads()", "neighbour"),
+        "race",
+        "ring[right]",
+    ),
     "serial sum": (12, edited(12, TREE, SERIAL_SUM), "rule", "cache[k]"),
     "serial sum by relay": (12, edited(12, TREE, RELAY), "rule", "cache[t + 1]"),
     "serial sum by atomics": (12, edited(12, TREE, ATOMIC_SUM), "rule", "atomic"),
     "all write the result": (12, edited(12, IF_T, "    if True:\n"), "rule", "out[0]"),
-    "barrier in the branch": (12, edited(12, BRANCHED, BRANCHED + "    "), "barrier-divergence", "syncthreads"),
+    "barrier in the branch": (
+        12,
+        edited(12, BRANCHED, BRANCHED + "    "),
+        "barrier-divergence",
+        "syncthreads",
+    ),
     "stride never halved": (12, edited(12, "stride //= 2", "stride // 2"), "step-limit", "while"),
     "stride becomes a float": (12, edited(12, "stride //= 2", "stride /= 2"), "compile-error", "t + stride"),
     "no halo": (13, with_body(13, NO_HALO), "rule", "a[i + k]"),
-    "early return before loading": (13, edited(13, "    first =", "    if i >= a.size: return\n    first ="), "uninitialized-read", "window[t + k]"),
+    "early return before loading": (
+        13,
+        edited(13, "    first =", "    if i >= a.size: return\n    first ="),
+        "uninitialized-read",
+        "window[t + k]",
+    ),
     "serial row sum": (14, edited(14, TREE, SERIAL_SUM), "rule", "cache[k]"),
-    "each sums its prefix": (15, edited(15, "offset = 1\n", "offset = 1024\n", "= cache[t]\n", "= cache[: t + 1].sum()\n"), "rule", "sum()"),
-    "unassigned in the first threads": (15, edited(15, "earlier = cache[t - offset] if t >= offset else float32(0)", "if t >= offset: earlier = cache[t - offset]"), "uninitialized-read", "+= earlier"),
-    "interleaved": (17, edited(17, "2 * stride * t", "t", "cell < cuda.blockDim.x", "t % (2 * stride) == 0"), "rule", "+="),
-    "shuffle under the guard": (18, edited(18, "        down += cuda", "        if i < a.size: down += cuda"), "warp-mask", "shfl_down"),
-    "serial shuffles": (18, edited(18, "(16, 8, 4, 2, 1):\n        across", "range(1, 32):\n        across", "across, offset", "value, offset"), "rule", "shfl_xor"),
+    "each sums its prefix": (
+        15,
+        edited(15, "offset = 1\n", "offset = 1024\n", "= cache[t]\n", "= cache[: t + 1].sum()\n"),
+        "rule",
+        "sum()",
+    ),
+    "unassigned in the first threads": (
+        15,
+        edited(
+            15,
+            "earlier = cache[t - offset] if t >= offset else float32(0)",
+            "if t >= offset: earlier = cache[t - offset]",
+        ),
+        "uninitialized-read",
+        "+= earlier",
+    ),
+    "interleaved": (
+        17,
+        edited(17, "2 * stride * t", "t", "cell < cuda.blockDim.x", "t % (2 * stride) == 0"),
+        "rule",
+        "+=",
+    ),
+    "shuffle under the guard": (
+        18,
+        edited(18, "        down += cuda", "        if i < a.size: down += cuda"),
+        "warp-mask",
+        "shfl_down",
+    ),
+    "serial shuffles": (
+        18,
+        edited(
+            18,
+            "(16, 8, 4, 2, 1):\n        across",
+            "range(1, 32):\n        across",
+            "across, offset",
+            "value, offset",
+        ),
+        "rule",
+        "shfl_xor",
+    ),
     "first lanes add themselves": (19, edited(19, "cuda.laneid >= offset", "True"), "wrong-result", "out[i]"),
-    "shuffle in the branch": (19, edited(19, "        earlier = cuda", "        if cuda.laneid >= offset: earlier = cuda"), "warp-mask", "shfl_up"),
+    "shuffle in the branch": (
+        19,
+        edited(19, "        earlier = cuda", "        if cuda.laneid >= offset: earlier = cuda"),
+        "warp-mask",
+        "shfl_up",
+    ),
     "warps in any order": (20, with_body(20, UNORDERED_WARPS), "wrong-result", "out[first"),
     "zero is kept": (20, edited(20, "value > 0", "t < a.size and value >= 0"), "wrong-result", "= "),
     "not privatised": (21, edited(21, "add(counts, a[i], 1)", "add(bins, a[i], 1)"), "rule", "a[i], 1"),
-    "an atomic for each warp": (22, edited(22, "partial[t // 32] = total", "partial[t // 32] = 0; cuda.atomic.add(out, 0, total)"), "rule", "= 0;"),
+    "an atomic for each warp": (
+        22,
+        edited(22, "partial[t // 32] = total", "partial[t // 32] = 0; cuda.atomic.add(out, 0, total)"),
+        "rule",
+        "= 0;",
+    ),
     "unstable": (23, edited(23, "max(top_a, top_b)", "float32(0)"), "wrong-result", "out[row, col]"),
-    "starts from minus infinity": (23, edited(23, "float32(LOWEST)", "float32(-math.inf)"), "wrong-result", "out[row, col]"),
+    "starts from minus infinity": (
+        23,
+        edited(23, "float32(LOWEST)", "float32(-math.inf)"),
+        "wrong-result",
+        "out[row, col]",
+    ),
     "three passes": (23, with_body(23, THREE_PASSES), "rule", "a[r, c]"),
-    "only the shuffle mended": (24, stubs.stub_code(find(24)).replace("cuda.laneid < offset", "True"), "barrier-divergence", "syncthreads"),
-    "mask shrunk to fit": (24, edited(24, "total += cuda.shfl_down_sync(FULL", "if cuda.laneid < offset: total += cuda.shfl_down_sync((1 << offset) - 1"), "warp-mask", "shfl_down"),
-    "down the columns": (25, edited(25, "k // columns, k % columns", "k % rows, k // rows"), "rule", "out[row, col]"),
+    "only the shuffle mended": (
+        24,
+        stubs.stub_code(find(24)).replace("cuda.laneid < offset", "True"),
+        "barrier-divergence",
+        "syncthreads",
+    ),
+    "mask shrunk to fit": (
+        24,
+        edited(
+            24,
+            "total += cuda.shfl_down_sync(FULL",
+            "if cuda.laneid < offset: total += cuda.shfl_down_sync((1 << offset) - 1",
+        ),
+        "warp-mask",
+        "shfl_down",
+    ),
+    "down the columns": (
+        25,
+        edited(25, "k // columns, k % columns", "k % rows, k // rows"),
+        "rule",
+        "out[row, col]",
+    ),
     "no padding": (26, edited(26, "TILE + 1", "TILE"), "rule", "tile[x, y]"),
-    "arithmetic in the shape": (26, edited(26, "(TILE, PADDED)", "(TILE, TILE + 1)"), "compile-error", "shared.array"),
+    "arithmetic in the shape": (
+        26,
+        edited(26, "(TILE, PADDED)", "(TILE, TILE + 1)"),
+        "compile-error",
+        "shared.array",
+    ),
     "no tile": (26, with_body(26, DIRECT_TRANSPOSE), "rule", "out[x, y]"),
     "no vectors": (27, stubs.solution_code(find(8)).replace("grid_stride", "vector_add"), "rule", "out[i]"),
     "no tail": (27, edited(27, "if i < a.size", "if i < 0"), "wrong-result", "st_global_v4"),
     "vector number for index": (27, edited(27, "(a, 4 * v)", "(a, v)"), "misaligned", "(a, v)"),
-    "last vector overruns": (27, edited(27, "while v < vectors", "while 4 * v < a.size"), "out-of-bounds", "(a, 4 * v)"),
-    "not unrolled": (27, edited(27, UNROLLED, "    if v < vectors: sum_at(a, b, v)\n    while False:"), "rule", "(a, 4 * v)"),
-    "products straight from the tiles": (28, edited(28, "a_part[i] * b_part[j]", "a_tile[y + SIDE * i, k] * b_part[j]"), "rule", "total[i, j] +="),
+    "last vector overruns": (
+        27,
+        edited(27, "while v < vectors", "while 4 * v < a.size"),
+        "out-of-bounds",
+        "(a, 4 * v)",
+    ),
+    "not unrolled": (
+        27,
+        edited(27, UNROLLED, "    if v < vectors: sum_at(a, b, v)\n    while False:"),
+        "rule",
+        "(a, 4 * v)",
+    ),
+    "products straight from the tiles": (
+        28,
+        edited(28, "a_part[i] * b_part[j]", "a_tile[y + SIDE * i, k] * b_part[j]"),
+        "rule",
+        "total[i, j] +=",
+    ),
 }
 
 
-@pytest.mark.parametrize(("number", "source", "on"), MANY_THREADS_ADD, ids=[str(each[0]) for each in MANY_THREADS_ADD])
+@pytest.mark.parametrize(
+    ("number", "source", "on"), MANY_THREADS_ADD, ids=[str(each[0]) for each in MANY_THREADS_ADD]
+)
 def test_many_threads_add_to_one_cell(number, source, on):
     assert_fails(number, source, "race", on)
 
 
-@pytest.mark.parametrize(("number", "source", "on"), ASSUMED_ZERO, ids=[str(each[0]) for each in ASSUMED_ZERO])
+@pytest.mark.parametrize(
+    ("number", "source", "on"), ASSUMED_ZERO, ids=[str(each[0]) for each in ASSUMED_ZERO]
+)
 def test_shared_memory_is_assumed_zero(number, source, on):
     assert_fails(number, source, "uninitialized-read", on)
 
@@ -178,6 +327,8 @@ def test_other_mistakes(name):
 
 @needs_compiler
 def test_a_local_array_that_leaves_the_registers_fails():
-    source = edited(28, "out[row, col] = total[i, j]", "out[row, col] = total[i, (j + K * (K - len(b))) % OWN]")
+    source = edited(
+        28, "out[row, col] = total[i, j]", "out[row, col] = total[i, (j + K * (K - len(b))) % OWN]"
+    )
     assert verdict_on(28, source).passed
     assert "local memory" in verdict_on(28, source, "compile").findings[0].summary

@@ -4,8 +4,7 @@ import textwrap
 
 import pytest
 
-from tests.puzzles.answers import assert_fails, with_body
-from warpwise.course.catalog import entries
+from tests.puzzles.answers import SCALAR_PUZZLES, assert_fails, with_body
 
 EACH = "for i in range(a.size):\n    {}  # here"
 EACH_CELL = "for r in range({0}.shape[0]):\n    for c in range({0}.shape[1]):\n        {1}  # here"
@@ -40,7 +39,9 @@ SERIAL = {
     14: "for r in range(len(a)):\n    out[r] = a[r].sum()  # here",
     15: EACH.format("out[i] = " + PART.format("cuda.blockDim.x", "i + 1")),
     17: "n = cuda.blockDim.x\nfor k in range(out.size):\n    out[k] = a[k * n : k * n + n].sum()  # here",
-    18: EACH.format("totals[i // 32] = s = " + PART.format(32, "i // 32 * 32 + 32") + "; others[i] = s - a[i]"),
+    18: EACH.format(
+        "totals[i // 32] = s = " + PART.format(32, "i // 32 * 32 + 32") + "; others[i] = s - a[i]"
+    ),
     19: EACH.format("out[i] = " + PART.format(32, "i + 1")),
     20: """
         n = 0 * cuda.ballot_sync(cuda.activemask(), True)
@@ -66,7 +67,7 @@ SERIAL = {
 }
 UPDATES_IN_PLACE = (7, 21, 22)
 
-each_puzzle = pytest.mark.parametrize("number", [entry.number for entry in entries()])
+each_puzzle = pytest.mark.parametrize("number", [entry.number for entry in SCALAR_PUZZLES])
 
 
 @each_puzzle

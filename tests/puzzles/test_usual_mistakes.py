@@ -3,9 +3,8 @@
 import pytest
 
 from tests.puzzles import mutations
-from tests.puzzles.answers import assert_fails, verdict_on
+from tests.puzzles.answers import SCALAR_PUZZLES, assert_fails, verdict_on
 from warpwise.course import stubs
-from warpwise.course.catalog import entries
 
 # A mistake, its usual finding, and the puzzles where the finding is another.
 MISTAKES = [
@@ -29,7 +28,7 @@ MISTAKES = [
 
 def spoilt_solutions():
     for mistake, kind, exceptions in MISTAKES:
-        for entry in (each for each in entries() if exceptions.get(each.number, kind)):
+        for entry in (each for each in SCALAR_PUZZLES if exceptions.get(each.number, kind)):
             for count, (source, on) in enumerate(mistake(stubs.solution_code(entry))):
                 name = f"{entry.slug}-{mistake.__name__}-{count}"
                 yield pytest.param(entry.number, source, exceptions.get(entry.number, kind), on, id=name)
@@ -42,11 +41,11 @@ def test_it_fails_with_the_right_finding_and_line(number, source, kind, on):
 
 @pytest.mark.parametrize("mistake", [mistake for mistake, _, _ in MISTAKES], ids=lambda each: each.__name__)
 def test_each_mistake_applies_to_several_puzzles(mistake):
-    assert sum(any(mistake(stubs.solution_code(entry))) for entry in entries()) >= 6
+    assert sum(any(mistake(stubs.solution_code(entry))) for entry in SCALAR_PUZZLES) >= 6
 
 
 def without_each_barrier(instead):
-    for entry in entries():
+    for entry in SCALAR_PUZZLES:
         for source, line in mutations.barriers(stubs.solution_code(entry), instead):
             yield pytest.param(entry.number, source, line, id=f"{entry.slug}-line{line}")
 
@@ -57,7 +56,9 @@ def test_every_barrier_of_every_solution_is_needed(number, source, line):
     assert finding.kind == "race"
     shared = finding.cell.array
     assert f"{shared} = cuda.shared.array" in source
-    assert all(f"{shared}[" in remark.site.text or f"({shared}," in remark.site.text for remark in finding.remarks)
+    assert all(
+        f"{shared}[" in remark.site.text or f"({shared}," in remark.site.text for remark in finding.remarks
+    )
 
 
 @pytest.mark.parametrize(("number", "source", "line"), list(without_each_barrier("cuda.syncthreads")))

@@ -15,7 +15,7 @@ from warpwise.sim.geometry import Geometry
 if TYPE_CHECKING:
     from warpwise.course.rules import CompilerRule, Rule
 
-View = Literal["flow", "lanes", "sectors", "banks"]
+View = Literal["flow", "lanes", "sectors", "banks", "owners", "fragments", "tiles", "timeline"]
 
 
 def view_for(findings: Sequence[Finding]) -> View:

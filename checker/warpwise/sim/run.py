@@ -182,10 +182,8 @@ def _check_argument(name: str, argument: Any) -> None:
             "float8"
         ):
             raise TypeError(
-
-                    f"numba has no arrays of {argument.dtype}: pass its bits, "
-                    f"`{name}.view('uint{8 * argument.itemsize}')`"
-
+                f"numba has no arrays of {argument.dtype}: pass its bits, "
+                f"`{name}.view('uint{8 * argument.itemsize}')`"
             )
         if argument.dtype.hasobject or argument.dtype.kind in "SU":
             raise TypeError(f"`{name}` must be an array of numbers, not of {argument.dtype}")
