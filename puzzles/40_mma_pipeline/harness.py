@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, blocks_for
+from warpwise.course.rules import no_spills
+from warpwise.course.rules.tensor_cores import in_flight_during, only_by, product_from
+from warpwise.staging.threads import Agent
+
+SMALL = {"DOWN": 1, "ACROSS": 2, "WARPS_DOWN": 2, "WARPS_ACROSS": 2, "DEPTH": 32, "STAGES": 3}
+LARGE = {"DOWN": 4, "ACROSS": 8, "WARPS_DOWN": 2, "WARPS_ACROSS": 4, "DEPTH": 64, "STAGES": 3}
+
+
+def product(rng: Generator, m: int, n: int, k: int, sizes: dict[str, int]) -> Case:
+    rows, columns = 16 * sizes["DOWN"] * sizes["WARPS_DOWN"], 8 * sizes["ACROSS"] * sizes["WARPS_ACROSS"]
+    return Case(
+        a=rng.integers(-8, 9, (m, k)).astype(np.float16),
+        b=rng.integers(-8, 9, (n, k)).astype(np.float16),
+        grid=blocks_for((m, n), (columns, rows)),
+        block=32 * sizes["WARPS_DOWN"] * sizes["WARPS_ACROSS"],
+        shared_bytes=2 * sizes["STAGES"] * (rows + columns) * sizes["DEPTH"],
+        constants={**sizes, "PENDING": sizes["STAGES"] - 2},
+        label=f"{sizes['STAGES']} stages of depth {sizes['DEPTH']}",
+    )
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield product(rng, 32, 32, 160, SMALL)
+    yield product(rng, 5, 6, 8, SMALL)
+    yield product(rng, 70, 42, 136, SMALL)
+    yield product(rng, 37, 70, 328, SMALL | {"DEPTH": 64, "STAGES": 4})
+
+
+def is_long(case: Case) -> bool:
+    return case.a.shape[1] > case.constants["STAGES"] * case.constants["DEPTH"]
+
+
+PUZZLE = Puzzle(
+    task="Compute `out = a @ b.T`, all in float16, for any M, any even N and any K that is a multiple of 8. "
+    "Copying, loading, multiplying and storing are written. Decide when each tile is fetched, and when it is "
+    "safe to read. The check tries other values of `DEPTH` and `STAGES`, and sets `PENDING` to match.",
+    reference=lambda a, b: (a.astype(np.float32) @ b.astype(np.float32).T).astype(np.float16),
+    output_type=lambda case: np.float16,
+    cases=cases,
+    gpu_cases=lambda rng: [product(rng, 4096, 4096, 4096, LARGE)],
+    rules=[
+        product_from("mma", lambda case: len(case.a) * case.b.size),
+        only_by("cp_async", "global", "load", "`a` and `b` are read only by `cp_async`.", of=("a", "b")),
+        in_flight_during(Agent.CP_ASYNC, "mma", "Copies are in flight during the products.", is_long),
+        in_flight_during(
+            Agent.CP_ASYNC, "cp_async_wait_group", "A wait leaves the later tiles in flight.", is_long
+        ),
+        no_spills(),
+    ],
+    view="timeline",
+    hints=[
+        "While tile 0 is being multiplied, which tiles can be on their way? And when the warps have moved on "
+        "to tile 1, whose stage is free?",
+        "Commit after every `fetch`, so that a group is a tile. "
+        "Start tiles 0 to `STAGES - 2` before the loop, "
+        "and one more in each round, even past the end of K. A wait covers only a thread's own copies.",
+        "To make a tile safe, `ptx.cp_async_wait_group(PENDING)` and then `cuda.syncthreads()`. "
+        "The free stage "
+        "is the one that `tile - 1` had, and tile `tile + STAGES - 1` goes there.",
+    ],
+)
