@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from warpwise.cli import check, dev, lab, reading, show
+from warpwise.cli import bench, check, dev, lab, reading, show
 from warpwise.course.catalog import CourseError
 from warpwise.gpu.machine import NoGpu
 from warpwise.sim.text import printable
@@ -26,6 +26,7 @@ app.command()(show.show)
 app.command("list")(reading.list_puzzles)
 app.command()(reading.hint)
 app.command()(reading.solution)
+app.command()(bench.bench)
 app.add_typer(dev.app, name="dev")
 
 

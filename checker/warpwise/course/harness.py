@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.random import Generator
 
+from warpwise.ptx.tma import TensorMap
 from warpwise.sim.findings import Finding, Kind, plural
 from warpwise.sim.geometry import Geometry
 
@@ -64,6 +65,13 @@ class Case:
         except KeyError:
             raise AttributeError(name) from None
 
+    def as_passed(self, arguments: Mapping[str, Any]) -> list[Any]:
+        """The arguments, each wrapped in a tensor map where the kernel takes one."""
+        return [
+            TensorMap(each, *self.maps[name]) if name in self.maps else each
+            for name, each in arguments.items()
+        ]
+
     def describe(self, geometry: Geometry | None = None) -> str:
         shapes = {name: value.shape for name, value in self.inputs.items() if isinstance(value, np.ndarray)}
         extents = {name: "×".join(f"{n:,}" for n in shape) for name, shape in shapes.items()}
@@ -84,6 +92,11 @@ class Tolerance:
 
     relative: float = 0.0
     absolute: float = 0.0
+
+    def allows(self, actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        if self.relative or self.absolute:
+            return abs(actual - expected) <= self.relative * abs(expected) + self.absolute
+        return actual == expected
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ import numpy as np
 from warpwise.course.harness import Case, Puzzle
 from warpwise.gpu.job import host_arrays
 from warpwise.ptx.elements import decode
-from warpwise.ptx.tma import TensorMap
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import Cell, Finding, Remark, plural
 from warpwise.sim.run import Run, execute
@@ -55,10 +54,7 @@ class Trial:
         inputs = (
             each.copy("K") if isinstance(each, np.ndarray) else each for each in self.case.inputs.values()
         )
-        return [
-            TensorMap(each, *self.case.maps[name]) if name in self.case.maps else each
-            for name, each in zip(self.names, [*outputs, *inputs], strict=True)
-        ]
+        return self.case.as_passed(dict(zip(self.names, [*outputs, *inputs], strict=True)))
 
     def simulate(self, step_limit: int = STEP_LIMIT) -> list[Finding]:
         """Faults, or else a wrong result."""
@@ -101,12 +97,7 @@ class Trial:
     def wrong_cells(self, name: str, actual: np.ndarray) -> np.ndarray:
         if name not in self.expected:
             return actual != self.case.inputs[name]
-        expected, tolerance = self.expected[name], self.puzzle.tolerance(self.case)
-        if tolerance.relative or tolerance.absolute:
-            right = abs(actual - expected) <= tolerance.relative * abs(expected) + tolerance.absolute
-        else:
-            right = actual == expected
-        return ~np.ma.filled(right, True)
+        return ~np.ma.filled(self.puzzle.tolerance(self.case).allows(actual, self.expected[name]), True)
 
     def compare(self, arrays: dict[int, Any], traced: bool) -> list[Finding]:
         """The first wrong cell, if there is one. A changed input comes first, since it may be the cause."""

@@ -1,10 +1,9 @@
 """One launch on the card, in whichever process runs it."""
 
-import statistics
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,9 +12,21 @@ from warpwise.ptx.tma import TensorMap
 from warpwise.sim.geometry import Geometry
 from warpwise.source.function import Function, fingerprint
 
-_ROUNDS, _LAUNCHES = 5, 10
-
 _kernels: dict[object, Any] = {}
+
+
+class Task(Protocol):
+    """What the worker process can be asked to do."""
+
+    @property
+    def kernel(self) -> Function:
+        """Who is to blame for a fault."""
+
+    @property
+    def arguments(self) -> Sequence[Any]: ...
+
+    def perform(self, compiled: Callable[[], None]) -> Any:
+        """The time limit runs from the call of `compiled`."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +38,9 @@ class Job:
     fill_card: bool = False
     """Instead of the geometry's grid, launch as many blocks as the card holds at once."""
     timed: bool = False
+
+    def perform(self, compiled: Callable[[], None]) -> "Outcome":
+        return perform(self, compiled)
 
 
 @dataclass(frozen=True)
@@ -44,59 +58,64 @@ def host_arrays(arguments: Sequence[Any]) -> dict[int, np.ndarray]:
     return {position: each for position, each in enumerate(arrays) if isinstance(each, np.ndarray)}
 
 
-def perform(job: Job, compiled: Callable[[], None] = lambda: None) -> Outcome:
-    """Compile, call `compiled`, and launch."""
-    from cuda.bindings import driver
-    from numba import cuda
+class Launch:
+    """A job, compiled, with its arrays on the card. Calling it queues the kernel."""
 
-    hosts = host_arrays(job.arguments)
-    copies = {id(each): cuda.to_device(each if each.flags.forc else each.copy()) for each in hosts.values()}
-    arguments = [
-        replace(each, array=copies[id(each.array)])
-        if isinstance(each, TensorMap) and position in hosts
-        else copies.get(id(each), each)
-        for position, each in enumerate(job.arguments)
-    ]
-    key = fingerprint(job.kernel)
-    if key not in _kernels:
-        _kernels[key] = dispatcher(job.kernel)
-    kernel, device, geometry = _kernels[key], cuda.get_current_device(), job.geometry
-    with warnings.catch_warnings(action="ignore"):  # numba warns of every small grid
-        function = kernel.compile(tuple(map(kernel.typeof_pyval, arguments)))._codelibrary.get_cufunc()
+    def __init__(self, job: Job) -> None:
+        from numba import cuda
+
+        hosts = host_arrays(job.arguments)
+        copies = {
+            id(each): cuda.to_device(each if each.flags.forc else each.copy()) for each in hosts.values()
+        }
+        self.arrays = {position: copies[id(each)] for position, each in hosts.items()}
+        self._arguments = [self._on_card(position, each) for position, each in enumerate(job.arguments)]
+        key = fingerprint(job.kernel)
+        if key not in _kernels:
+            _kernels[key] = dispatcher(job.kernel)
+        kernel, device, self.geometry = _kernels[key], cuda.get_current_device(), job.geometry
+        function = kernel.compile(tuple(map(kernel.typeof_pyval, self._arguments)))._codelibrary.get_cufunc()
         if job.shared_bytes:
-            # Past 48 KB with the static arrays, a kernel has to ask. numba has no public way to.
-            attribute = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-            (status,) = driver.cuKernelSetAttribute(attribute, job.shared_bytes, function.handle, device.id)
-            if status != driver.CUresult.CUDA_SUCCESS:
-                raise ValueError(f"this card cannot give a block {job.shared_bytes:,} bytes of shared memory")
-        context = cuda.current_context()
-        resident = context.get_active_blocks_per_multiprocessor(
-            function, geometry.block_threads, job.shared_bytes
+            _allow_shared_memory(function, device, job.shared_bytes)
+        self.blocks_per_sm = cuda.current_context().get_active_blocks_per_multiprocessor(
+            function, job.geometry.block_threads, job.shared_bytes
         )
         if job.fill_card:
-            geometry = Geometry.of(resident * device.MULTIPROCESSOR_COUNT, geometry.block)
-        configured = kernel[geometry.grid, geometry.block, 0, job.shared_bytes]
-        compiled()
-        configured(*arguments)
-        cuda.synchronize()
-        arrays = {position: copies[id(each)].copy_to_host() for position, each in hosts.items()}
-        return Outcome(
-            arrays, geometry, resident, _time(lambda: configured(*arguments)) if job.timed else None
-        )
+            self.geometry = Geometry.of(self.blocks_per_sm * device.MULTIPROCESSOR_COUNT, job.geometry.block)
+        self._configured = kernel[self.geometry.grid, self.geometry.block, 0, job.shared_bytes]
+
+    def _on_card(self, position: int, argument: Any) -> Any:
+        if not isinstance(argument, TensorMap):
+            return self.arrays.get(position, argument)
+        return (
+            replace(argument, array=self.arrays[position]) if position in self.arrays else argument
+        )._encoded
+
+    def __call__(self) -> None:
+        self._configured(*self._arguments)
 
 
-def _time(launch: Callable[[], None]) -> float:
-    """The median time of one launch. They are queued back to back, which hides the host's share."""
+def _allow_shared_memory(function: Any, device: Any, nbytes: int) -> None:
+    """Past 48 KB with the static arrays, a kernel has to ask. numba has no public way to."""
+    from cuda.bindings import driver
+
+    attribute = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+    (status,) = driver.cuKernelSetAttribute(attribute, nbytes, function.handle, device.id)
+    if status != driver.CUresult.CUDA_SUCCESS:
+        raise ValueError(f"this card cannot give a block {nbytes:,} bytes of shared memory")
+
+
+def perform(job: Job, compiled: Callable[[], None] = lambda: None) -> Outcome:
+    """Compile, call `compiled`, and launch."""
     from numba import cuda
 
-    rounds = []
-    for _ in range(_ROUNDS):
-        start, end = cuda.event(), cuda.event()
+    from warpwise.gpu.timing import median_seconds
+
+    with warnings.catch_warnings(action="ignore"):  # numba warns of every small grid
+        launch = Launch(job)
+        compiled()
         launch()
-        start.record()
-        for _ in range(_LAUNCHES):
-            launch()
-        end.record()
-        end.synchronize()
-        rounds.append(cuda.event_elapsed_time(start, end) / _LAUNCHES / 1000)
-    return statistics.median(rounds)
+        cuda.synchronize()
+        arrays = {position: each.copy_to_host() for position, each in launch.arrays.items()}
+        seconds = median_seconds({"": launch})[""] if job.timed else None
+    return Outcome(arrays, launch.geometry, launch.blocks_per_sm, seconds)

@@ -14,7 +14,7 @@ from typing import IO, Any
 import numpy as np
 
 from warpwise.gpu.compiler import compile_kernel
-from warpwise.gpu.job import Job, Outcome, host_arrays, perform
+from warpwise.gpu.job import Job, Task, host_arrays, perform
 from warpwise.gpu.machine import NoGpu, require_card
 from warpwise.sim.findings import Fault, Finding, Remark
 from warpwise.sim.geometry import Geometry
@@ -37,7 +37,7 @@ class Worker:
         self._answers: queue.Queue[tuple[Any, ...]] = queue.Queue()
         atexit.register(self.stop)
 
-    def run(self, job: Job, seconds: float) -> tuple[Outcome, str]:
+    def run(self, job: Task, seconds: float) -> tuple[Any, str]:
         """The outcome and what the kernel printed. Raises `Fault` or `NoGpu`, by who is to blame."""
         from numba import cloudpickle
 

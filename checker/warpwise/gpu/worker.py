@@ -14,7 +14,6 @@ import time
 from typing import NoReturn
 
 from warpwise.gpu.diagnosis import first_line
-from warpwise.gpu.job import perform
 
 _FAULTS = {
     "ILLEGAL_ADDRESS": "it touched memory that is not its own",
@@ -41,7 +40,7 @@ def main() -> NoReturn:
 
         try:
             while sys.stdin.buffer.read(1):
-                outcome = perform(pickle.load(sys.stdin.buffer), lambda: answer("compiled", None))
+                outcome = pickle.load(sys.stdin.buffer).perform(lambda: answer("compiled", None))
                 ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
                 printed.seek(0)
                 answer("done", outcome, printed.read().decode(errors="replace"))

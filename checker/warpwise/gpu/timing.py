@@ -1,0 +1,46 @@
+# mypy: allow-untyped-defs, allow-untyped-decorators
+"""Times launches with CUDA events, leaving out the host's share."""
+
+import itertools
+import statistics
+import time
+from collections.abc import Callable, Mapping
+
+from numba import cuda
+
+ROUNDS, LAUNCHES = 5, 10
+_REST_SECONDS = 0.1
+"""Between bursts. Under a steady load a card lowers its clock to stay within its power."""
+_HOLD_MICROSECONDS = 8000
+
+
+@cuda.jit
+def _hold(microseconds):
+    for _ in range(microseconds // 100):
+        cuda.nanosleep(100_000)
+
+
+def median_seconds(launches: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+    """Each is warmed up. They then take turns, so that a drift in the card's speed falls on all alike."""
+    for launch in launches.values():
+        launch()
+        launch()
+    rounds: dict[str, list[float]] = {name: [] for name in launches}
+    for _ in range(ROUNDS):
+        for name, launch in launches.items():
+            rounds[name].append(_burst(launch))
+    return {name: statistics.median(times) for name, times in rounds.items()}
+
+
+def _burst(launch: Callable[[], object]) -> float:
+    """The launches queue up behind a kernel that sleeps, and then run back to back."""
+    events = [cuda.event() for _ in range(LAUNCHES + 1)]
+    cuda.synchronize()
+    time.sleep(_REST_SECONDS)
+    _hold[1, 1](_HOLD_MICROSECONDS)
+    events[0].record()
+    for event in events[1:]:
+        launch()
+        event.record()
+    events[-1].synchronize()
+    return statistics.median(cuda.event_elapsed_time(*pair) for pair in itertools.pairwise(events)) / 1000
