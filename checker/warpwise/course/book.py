@@ -12,10 +12,13 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from warpwise.course import stubs
 from warpwise.course.catalog import PLACEMENT, CourseError, Entry, entries
+from warpwise.course.exercises import find_exercise
 from warpwise.sim.geometry import rank
 
 _RECORD = re.compile(r"^<!-- record: (\w+) -->$", re.MULTILINE)
 """The line in a lesson that stands for a benchmark's saved figures."""
+_EXERCISE = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)
+"""The line in a lesson that stands for a short exercise and its check."""
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -27,6 +30,7 @@ def notebook(lesson: Path, root: Path, solved: bool) -> str:
     by_name = {entry.name: entry for entry in entries(root)}
     cells = []
     text = _RECORD.sub(lambda match: _table(root, match[1]), lesson.read_text(encoding="utf-8"))
+    text = _EXERCISE.sub(lambda match: _exercise(root, match[1], solved), text)
     for position, part in enumerate(PLACEMENT.split(text)):
         if position % 2 == 0:
             cells += [cell for cell in jupytext.reads(part.strip() + "\n", "md").cells if cell.source.strip()]
@@ -43,6 +47,15 @@ def _table(root: Path, name: str) -> str:
     record = json.loads((root / "benchmarks" / "records" / f"{name}.json").read_bytes())
     rows = [record["columns"], ["---"] * len(record["columns"]), *record["rows"]]
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows) + f"\n\n*{record['caption']}*"
+
+
+def _exercise(root: Path, name: str, solved: bool) -> str:
+    exercise = find_exercise(root, name)
+    task, check = f"**Exercise.** {exercise.task}", f'check_exercise("{name}", answer)'
+    if not solved:
+        return f"{task}\n\n```python\nanswer = ...  # Layout(shape, stride)\n{check}\n```"
+    answer = f"Layout({exercise.answer.shape}, {exercise.answer.stride})"
+    return f"{task}\n\n```python\nanswer = {answer}\nassert {check}.passed\n```\n\n{exercise.why}"
 
 
 def _task(entry: Entry) -> list[Any]:

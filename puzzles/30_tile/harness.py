@@ -1,0 +1,61 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, blocks_for, distinct, small
+from warpwise.course.rules.ownership import by_owner, dealt, through_shared_memory
+from warpwise.layout import Layout
+
+
+def case(a: np.ndarray, side: int) -> Case:
+    constants = {
+        "SOURCE": Layout(a.shape, tuple(stride // a.itemsize for stride in a.strides)),
+        "TARGET": Layout(a.shape, (a.shape[1], 1)),
+        "TILE": Layout((side, side), (side, 1)),
+    }
+    grid, label = blocks_for(a.shape, (side, side)), f"SOURCE = {constants['SOURCE']}"
+    return Case(a=a, grid=grid, block=(side, side), constants=constants, label=label)
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield case(small(rng, 4, 6), 2)
+    yield case(np.asfortranarray(distinct(rng, 32, 48)), 16)
+    yield case(distinct(rng, 128, 128), 16)
+
+
+def owners(case: Case) -> np.ndarray:
+    return dealt(case.a.shape, case.constants["TILE"], tile=case.constants["TILE"].shape)
+
+
+PUZZLE = Puzzle(
+    task="Store `2 * a` in `out`, a tile for each block and a cell for each thread. "
+    "Take the block's tile of `a`, "
+    "put it in `staged`, double it there, and write it to the same tile of `out`. "
+    "`a` has the layout `SOURCE`, "
+    "and `out` has `TARGET`. The checker gives these and `TILE` other values too: "
+    "2×2 tiles in the first case, "
+    "and a column-major `a` in the second.",
+    reference=lambda a: 2 * a,
+    cases=cases,
+    rules=[
+        by_owner(
+            "Thread `(x, y)` moves cell `[y, x]` of its block's tile, once, and no other.",
+            a=owners,
+            out=owners,
+        ),
+        through_shared_memory(),
+    ],
+    view="owners",
+    hints=[
+        (
+            "A tile's coordinate is (tiles down, tiles across). "
+            "Which of `blockIdx.x` and `blockIdx.y` counts down?"
+        ),
+        "`make_tensor(a, SOURCE).tile(TILE.shape, at)` is the block's part of `a`, and its indices start at "
+        "`[0, 0]`. Do the same for `out`.",
+        "With `at = (cuda.blockIdx.y, cuda.blockIdx.x)`, copy `source[y, x]` to `staged[y, x]`, "
+        "double that, and "
+        "copy it to `target[y, x]`.",
+    ],
+)

@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, distinct
+from warpwise.course.rules.ownership import by_owner, dealt
+from warpwise.layout import Layout
+
+THREADS, VALUES, TILER = Layout((2, 4), (4, 1)), Layout((2, 3), (3, 1)), (4, 12)
+RAKED, BLOCKED = dealt(TILER, THREADS, patch=VALUES.shape), dealt(TILER, THREADS)
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    thread, value = np.indices((8, 6), np.float32)
+    yield Case(labels=10 * thread + value, block=8)
+    yield Case(labels=distinct(rng, 8, 6), block=8)
+
+
+def tiles(labels: np.ndarray) -> list[np.ndarray]:
+    return [labels[RAKED, dealt(TILER, VALUES)], labels[BLOCKED, dealt(TILER, VALUES, patch=THREADS.shape)]]
+
+
+PUZZLE = Puzzle(
+    task="8 threads with 6 values each share a 4×12 tile. Above the kernel, "
+    "derive two thread/value layouts from "
+    "`THREADS` and `VALUES`: one from their raked product, and one from their blocked product. "
+    "In the kernel, "
+    "thread `t` stores `labels[t, v]` in the cell that is its value `v`, "
+    "in `raked` by the first layout and in "
+    "`blocked` by the second. In the first case the label is `10 * t + v`, so each cell names its owner.",
+    outputs=("raked", "blocked"),
+    reference=tiles,
+    cases=cases,
+    rules=[
+        by_owner(
+            "Each cell is written once, by its owner.", raked=lambda case: RAKED, blocked=lambda case: BLOCKED
+        )
+    ],
+    view="owners",
+    hints=[
+        "A product takes a cell to its owner. Which way round does a thread need it? And what kind of number "
+        "comes out then?",
+        "Take the `right_inverse` of each product, and give it the shape (threads, values). Try `show(yours, "
+        "tiler=(4, 12))` in a cell of its own. In the kernel, call it with `(t, v)` to get an index.",
+        "`RAKED = right_inverse(raked_product(THREADS, VALUES)).with_shape((8, 6))`. "
+        "The index counts down the "
+        "columns, so its cell is `[index % ROWS, index // ROWS]`.",
+    ],
+)

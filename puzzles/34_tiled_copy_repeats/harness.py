@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, distinct
+from warpwise.course.rules import no_spills
+from warpwise.course.rules.ownership import by_owner, dealt, whole_vectors
+from warpwise.layout import Layout, TiledCopy, make_tiled_copy, size, universal_copy
+
+WARP = Layout((4, 8), (8, 1))
+
+
+def case(a: np.ndarray, threads: Layout, values: int) -> Case:
+    copy = make_tiled_copy(universal_copy(128, np.float32), threads, Layout((1, values), (values, 1)))
+    constants = {"MATRIX": Layout(a.shape, (a.shape[1], 1)), "COPY": copy}
+    return Case(
+        a=a, block=size(threads), constants=constants, label=f"threads {threads} with {values} values"
+    )
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield case(np.ones((4, 16), np.float32), Layout((2, 2), (2, 1)), 4)
+    for shape, values in [((4, 64), 8), ((8, 128), 4), ((12, 128), 8)]:
+        yield case(distinct(rng, *shape), WARP, values)
+
+
+def stamped(a: np.ndarray, COPY: TiledCopy) -> np.ndarray:
+    (row, column), (height, width) = np.indices(a.shape), COPY.tiler
+    return a + 100 * (row // height) + 10 * (column // width) + column % size(COPY.layout_tv[1]) // 4
+
+
+def owners(case: Case) -> np.ndarray:
+    (height, width), values = case.constants["COPY"].tiler, size(case.constants["COPY"].layout_tv[1])
+    return dealt(case.a.shape, Layout((height, width // values), (width // values, 1)), patch=(1, values))
+
+
+PUZZLE = Puzzle(
+    task="Copy `a` to `out` with `COPY`, and stamp each value on its way: "
+    "add `100 * down + 10 * across + atom`. "
+    "The value's tile is number `down` from the top and `across` from the left, and `atom` says which of the "
+    "thread's atoms in that tile moves it. All count from 0. "
+    "The checker changes `MATRIX` and `COPY`: the cases "
+    "include 8×128 with 4 values a thread, and 4×64 with 8.",
+    reference=stamped,
+    cases=cases,
+    rules=[
+        by_owner("Each cell is read once and written once, by its owner.", a=owners, out=owners),
+        whole_vectors(128),
+        no_spills(),
+    ],
+    view="owners",
+    hints=[
+        "The fragment has the shape of the partition. Which of its modes are `atom`, `down` and `across`?",
+        "Load the whole fragment with one `copy`, change it in four nested loops, and store it with another. "
+        "`(width, atoms), downs, acrosses = fragment.shape` gives the lengths of the loops.",
+        (
+            "In the innermost loop, `fragment[(v, atom), down, "
+            "across] += float32(100 * down + 10 * across + atom)`."
+        ),
+    ],
+)
