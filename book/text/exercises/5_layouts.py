@@ -4,16 +4,6 @@ from warpwise.layout import Layout
 MATRIX = Layout((4, 8), (8, 1))
 
 EXERCISES = {
-    "diagonal": Exercise(
-        task="What is the composition of the matrix `(4,8):(8,1)` with `4:5`? Find the four cells in "
-        "the picture "
-        "first.",
-        objections=composes(MATRIX, Layout(4, 5)),
-        answer=Layout(4, 9),
-        why="The indices 0, 5, 10 and 15 are the cells (0,0), (1,1), (2,2) and (3,3). "
-        "A step down and a step to "
-        "the right make 8 + 1.",
-    ),
     "every_other": Exercise(
         task=(
             "What is the composition of the matrix `(4,8):(8,1)` with `(2,4):(2,8)`? Take one mode at a time."
@@ -24,11 +14,22 @@ EXERCISES = {
         "So this is every "
         "other row and every other column.",
     ),
+    "even_rows": Exercise(
+        task=(
+            "And with `8:2`? List the eight offsets first. No one stride gives them, "
+            "so the answer needs two modes."
+        ),
+        objections=composes(MATRIX, Layout(8, 2)),
+        answer=Layout((2, 4), (16, 1)),
+        why="The offsets are 0, 16, 1, 17 and so on: two steps of 2 rows use up a column, "
+        "and then the next begins. "
+        "This is where nested modes come from.",
+    ),
     "complement": Exercise(
-        task="`(2,2):(1,6)` covers the offsets 0, 1, 6 and 7. What is its complement in 24?",
-        objections=completes(Layout((2, 2), (1, 6)), 24),
-        answer=Layout((3, 2), (2, 12)),
-        why="Copies at 0, 2 and 4 fill the gap, and cover 0 to 11. Those three then repeat, 12 further on.",
+        task="`(2,2):(1,8)` covers the offsets 0, 1, 8 and 9. What is its complement in 48?",
+        objections=completes(Layout((2, 2), (1, 8)), 48),
+        answer=Layout((4, 3), (2, 16)),
+        why="Copies at 0, 2, 4 and 6 fill the gap, and cover 0 to 15. Those four then repeat every 16.",
     ),
     "divide": Exercise(
         task="What is the zipped divide of the matrix `(6,8):(8,1)` into tiles of 2×4? Its shape has "

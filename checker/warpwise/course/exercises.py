@@ -11,7 +11,7 @@ from pathlib import Path
 
 from warpwise.course.catalog import CourseError
 from warpwise.course.display import cell_number
-from warpwise.layout import Layout, idx2crd, product_each, size
+from warpwise.layout import Layout, idx2crd, product_each, rank, size
 from warpwise.layout.shapes import text
 from warpwise.sim.findings import plural
 from warpwise.sim.text import emit, paragraph
@@ -95,7 +95,7 @@ def composes(matrix: Layout, picks: Layout) -> Objections:
         yield from _wrong_size(
             answer, size(picks), f"a composition has one for each of the {size(picks)} of {picks}"
         )
-        if _modes(answer) != _modes(picks):
+        if rank(picks) > 1 and _modes(answer) != _modes(picks):
             yield (
                 f"Yours has the shape {text(answer.shape)}, "
                 f"but a composition takes the same coordinates as {picks}."
