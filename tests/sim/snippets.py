@@ -20,10 +20,12 @@ TABLE = np.array([10, 20, 30, 40], np.float32)
 """
 
 
-def kernel_of(body, parameters="out, a, m, whole, n", above=""):
+def kernel_of(body, parameters="out, a, m, whole, n", above="", options=""):
     """A kernel with this body, in which `t` is `threadIdx.x`. `above` is code that goes before it."""
     body = textwrap.indent(textwrap.dedent(body).strip(), "    ")
-    source = f"{HEAD}{above}\n@cuda.jit\ndef kernel({parameters}):\n    t = cuda.threadIdx.x\n{body}\n"
+    source = (
+        f"{HEAD}{above}\n@cuda.jit({options})\ndef kernel({parameters}):\n    t = cuda.threadIdx.x\n{body}\n"
+    )
     name = f"<snippet {hashlib.sha256(source.encode()).hexdigest()[:12]}>"
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
     namespace = {"__name__": "snippet"}

@@ -109,3 +109,32 @@ def test_an_empty_array_has_no_first_element():
     assert_finding(
         simulate(kernel, 1, 1, np.empty(0, np.float32)), "out-of-bounds", kernel, says="0 elements"
     )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "out[t] = m[3][0]  # here",
+        "out[t] = m[t - 1][0]  # here",
+        "row = m[t]  # here\nrow[0] = 99",
+        "s = cuda.shared.array((3, 4), float32)\ns[t][0] = 1  # here",
+        "x, y, z, w = ld_global_v4(m[t], 0)  # here",
+    ],
+)
+def test_a_row_that_is_out_of_bounds_is_not_followed(body):
+    kernel = kernel_of(body)
+    assert_finding(run_of(kernel, 1, 32), "out-of-bounds", kernel)
+
+
+@pytest.mark.parametrize(("view", "end"), [("a[t - 1 : t + 2]", "start"), ("a[: t - 1]", "end")])
+def test_a_computed_negative_end_of_a_slice_is_out_of_bounds(view, end):
+    kernel = kernel_of(f"out[t] = {view}.sum()  # here")
+    assert_finding(run_of(kernel, 1, 32), "out-of-bounds", kernel, says=f"the {end} of this slice of `a`")
+
+
+@pytest.mark.parametrize(
+    ("value", "says"), [("a.reshape(-n, -16)[0, 0]", "negative size"), ("max(a[t:4])", "an empty array")]
+)
+def test_a_view_with_no_elements_to_give_is_an_error(value, says):
+    kernel = kernel_of(f"out[t] = {value}  # here")
+    assert_finding(run_of(kernel, 1, 32), "error", kernel, says=says)

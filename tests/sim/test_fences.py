@@ -97,6 +97,18 @@ def test_a_reader_that_looks_once_and_does_not_wait_races():
     assert_finding(run_of(kernel, 2, 1), "race", kernel)
 
 
+def test_a_ticket_that_is_not_looked_at_orders_nothing():
+    kernel = kernel_of("""
+        out[cuda.blockIdx.x] = 1  # here
+        cuda.threadfence()
+        cuda.atomic.add(whole, 0, 1)
+        cuda.threadfence()
+        if cuda.blockIdx.x == 3:
+            out[63] = out[0] + out[1] + out[2]  # here
+    """)
+    assert_finding(run_of(kernel, 4, 1), "race", kernel)
+
+
 def test_a_value_passes_down_a_chain_of_blocks():
     body = """
         b = cuda.blockIdx.x

@@ -25,6 +25,9 @@ def scaled(x, by=2):
 """
 
 SUPPORTED = [
+    ("out[0] = cuda.shfl_down_sync(1, a[2], delta=0) + cuda.shfl_up_sync(1, a[2], delta=0)", 6),
+    ("out[0] = cuda.shfl_sync(mask=1, value=a[2], src_lane=0) + cuda.shfl_xor_sync(1, a[1], lane_mask=0)", 5),
+    ("out[0] = len('abc') if (n, n) else 0", 3),
     ("for k in range(9, 0, -n):\n    out[0] += k", 15),
     ("for k, (x, y) in enumerate(zip(a, m[1])):\n    out[0] += k * (y - x)", 24),
     ("for k in range(n):\n    if k == 9:\n        break\nelse:\n    out[0] = k", 3),
@@ -79,11 +82,24 @@ REFUSED = [
     ("out[0] = cuda.syncthreads_count(n > 1)  # here", "int32("),
     ("print(a)  # here", "cannot print"),
     ('print(f"{a[0]}")  # here', "f-string"),
+    ("out[0] = np.max(a)  # here", "`for` loop"),
+    ("out[0] = any(a)  # here", "`for` loop"),
+    ("out[0] = math.gcd(n, 6)  # here", "device function"),
+    ("out[0] = math.cbrt(a[0])  # here", "cuda.cbrt"),
+    ("import os  # here", "`import`"),
+    ("with a:  # here\n    pass", "`with`"),
+    ("out[0] = range(n)[1]  # here", "cannot be indexed"),
+    ("print(1j)  # here", "cannot print"),
+    ("out[0] = float(n > 1)  # here", "float32("),
+    ("cuda.syncwarp(mask=FULL)  # here", "called wrongly"),
+    ("x = n if n > 1 else None\nif x:  # here\n    out[0] = 1", "`is None`"),
     ("return 1  # here", "Store the result"),
     ("if n > 100:\n    out[0] = a[0.5]  # here", "must be an integer"),
 ]
 
 UNSUPPORTED = [
+    "out[0] = a is out  # here",
+    "s = cuda.local.array((), float32)  # here",
     "out[0] = (y := 3)  # here",
     "def inner(x):  # here\n    return x\nout[0] = inner(1)",
     "inner = lambda x: x  # here\nout[0] = inner(1)",

@@ -1,12 +1,14 @@
 """What `simulate` takes, what it refuses before any thread runs, and what it returns."""
 
+import numba
 import numpy as np
 import pytest
 from numba import cuda
 
 from tests.sim.snippets import kernel_of, run_of
-from tests.support import assert_finding, zeros
+from tests.support import assert_finding, python, zeros
 from warpwise import simulate
+from warpwise.source.site import SourceError
 
 
 @cuda.jit
@@ -140,3 +142,23 @@ def test_faults_of_the_first_kind_are_listed_once_a_line_and_their_consequences_
     )
     assert [finding.kind for finding in run.findings] == ["out-of-bounds"] * 2
     assert run.findings[0].lines[0] + 1 == run.findings[1].lines[0]
+
+
+def test_a_kernel_for_the_cpu_is_refused():
+    @numba.njit
+    def kernel(out):
+        out[0] = 1
+
+    with pytest.raises(SourceError, match=r"must be `@cuda\.jit`"):
+        simulate(kernel, 1, 1, zeros(1))
+
+
+@pytest.mark.filterwarnings("ignore:Grid size")
+def test_a_configured_kernel_is_refused():
+    with pytest.raises(SourceError, match=r"without `\[grid, block\]`"):
+        simulate(kernel_of("pass")[1, 1], 1, 1)
+
+
+def test_numbas_own_simulator_may_be_switched_on():
+    result = python("-m", "warpwise", "check", 12, 20, "--solution", NUMBA_ENABLE_CUDASIM="1")
+    assert result.returncode == 0, result.stdout + result.stderr

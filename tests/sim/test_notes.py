@@ -12,6 +12,8 @@ from warpwise import simulate
     ("body", "kind"),
     [
         ("out[t] = a[t] * 0.1  # here", "float64"),
+        ("out[t] = a[t] * n  # here", "float64"),
+        ("out[t] = a[t] / a.size  # here", "float64"),
         ("out[t] = a[t] * t  # here", "float64"),
         ("total = 0.0\nfor x in a:\n    total += x  # here\nout[t] = total", "float64"),
         ("cuda.syncthreads  # here", "no-effect"),
@@ -33,6 +35,7 @@ def test_a_note_names_its_line(body, kind):
     [
         "out[t] = a[t] * float32(0.1)",
         "out[t] = a[t] + 10",
+        "out[t] = a[t] * (N + 1)",
         "out[t] = float64(a[t]) * a[t]",
         "out[t] = 1\nout[t] = 1",
         "if t == 0:\n    out[0] = 1\ncuda.syncthreads()\nif t == 1:\n    out[0] = 1",

@@ -6,7 +6,7 @@ from tests.sim.snippets import kernel_of, output_of, run_of
 from tests.support import assert_finding
 
 
-@pytest.mark.parametrize("waiting", ["pass", "cuda.nanosleep(100)", "tries += 1"])
+@pytest.mark.parametrize("waiting", ["pass", "cuda.nanosleep(100)", "tries += 1", "cuda.threadfence()"])
 def test_waiting_for_a_flag_that_nobody_sets_is_a_deadlock(waiting):
     kernel = kernel_of(f"""
         tries = 0
@@ -87,3 +87,38 @@ def test_the_step_limit_blames_the_endless_loop_and_not_the_one_inside_it():
 def test_a_loop_that_is_merely_too_long_is_not_called_endless():
     kernel = kernel_of("total = t\nfor k in range(10**12):  # here\n    total += k")
     assert_finding(run_of(kernel, 16, 1024), "step-limit", kernel, says="too long to simulate")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "out[t] = 1",
+        "out[t] += a[t]",
+        "if a[t] > k:\n        out[t] += 1\n    cuda.syncthreads()",
+        "cuda.atomic.add(out, 0, 1)\n    k *= 1",
+    ],
+)
+def test_a_forgotten_increment_is_seen_at_once_whatever_the_loop_does(body):
+    kernel = kernel_of(f"k = 1\nwhile k < 64:  # here\n    {body}")
+    run = run_of(kernel, 1, 64)
+    assert_finding(run, "step-limit", kernel, says="never ends")
+    assert run.counts.warp_instructions < 100
+
+
+def test_storing_what_a_cell_already_holds_is_no_progress():
+    kernel = kernel_of("while out[t] < 2:  # here\n    out[t] = 1")
+    assert_finding(run_of(kernel, 1, 64), "step-limit", kernel, says="never ends")
+
+
+def test_a_loop_that_counts_in_memory_ends():
+    assert output_of(kernel_of("while out[t] < 9:\n    out[t] += 1"), 1, 2)[:2] == [9, 9]
+
+
+@pytest.mark.parametrize(
+    ("held", "block", "shared_bytes"), [(4224, 32, 0), (132, 1, 200_000), (264, 1000, 0)]
+)
+def test_a_grid_that_synchronises_is_limited_by_blocks_shared_memory_and_warps(held, block, shared_bytes):
+    kernel = kernel_of("cuda.cg.this_grid().sync()")
+    assert run_of(kernel, held, block, shared_bytes=shared_bytes).findings == []
+    (finding,) = run_of(kernel, held + 1, block, shared_bytes=shared_bytes).findings
+    assert finding.kind == "error" and f"holds {held:,} such blocks" in finding.message

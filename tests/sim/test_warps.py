@@ -120,3 +120,20 @@ def test_a_sum_over_a_partial_warp_must_leave_out_the_lanes_that_do_not_exist():
     assert output_of(kernel_of(body.format("t + distance < 20")), 1, 20)[0] == 210
     kernel = kernel_of(body.format("True"))
     assert_finding(run_of(kernel, 1, 20), "warp-mask", kernel, says="does not take part")
+
+
+@pytest.mark.parametrize("call", ["cuda.syncwarp()", "whole[t] = cuda.ballot_sync(FULL, True)"])
+def test_a_later_call_does_not_stand_in_for_one_that_was_skipped(call):
+    kernel = kernel_of(f"if t < 16:\n    {call}  # here\n{call}")
+    assert_finding(run_of(kernel, 1, 32), "warp-mask", kernel, says="lanes 16–31, which went on without it")
+
+
+def test_two_halves_can_meet_from_two_branches_in_a_row():
+    body = """
+        for k in range(3):
+            if t < 16:
+                out[t] = cuda.shfl_xor_sync(FULL, t, 16)
+            if t >= 16:
+                out[t] = cuda.shfl_xor_sync(FULL, t, 16)
+    """
+    assert output_of(kernel_of(body), 1, 32)[:32] == [t ^ 16 for t in range(32)]

@@ -25,9 +25,12 @@ def diagnose(error: Exception, kernel: Function) -> Finding:
         (sentence.format(*match.groups()) for match, sentence in matches if match), first_line(error)
     )
     summary = re.sub(r"Literal\[\w+\]\((.*?)\)", r"\1", summary)
+    places = re.findall(r'File "(.*?)", line (\d+)', text)
+    if (loc := getattr(error, "loc", None)) and loc.line:
+        places.append((loc.filename, loc.line))
     sites = [
         function.site(int(line))
-        for file, line in re.findall(r'File "(.*?)", line (\d+)', text)
+        for file, line in places
         for function in kernel.family()
         if function.file.endswith(file.lstrip("./\\"))
         and 0 <= int(line) - function.first_line < len(function.lines)

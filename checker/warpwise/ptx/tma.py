@@ -35,6 +35,8 @@ class TensorMap:
 
     def __post_init__(self) -> None:
         shape, itemsize = self.shape, self.itemsize
+        if (dtype := np.dtype(self._interface["typestr"])).kind in "OSU":
+            raise ValueError(f"a tensor map needs a matrix of numbers, not of {dtype}")
         if len(shape) != 2 or itemsize not in (1, 2, 4, 8) or not min(shape):
             raise ValueError(f"a tensor map needs a matrix of numbers, not an array of shape {shape}")
         if self._interface.get("strides") not in (None, (shape[1] * itemsize, itemsize)):

@@ -78,6 +78,11 @@ class Geometry:
         first = self.thread_name(thread_ids[0])
         return first if len(thread_ids) == 1 else f"{first} and {plural(len(thread_ids) - 1, 'other')}"
 
+    def crowd_doing(self, thread_ids: np.ndarray, action: str) -> str:
+        """`thread 4 waits here`, from `wait here`."""
+        verb, space, rest = action.partition(" ")
+        return f"{self.crowd_name(thread_ids)} {verb}{'s' * (len(thread_ids) == 1)}{space}{rest}"
+
     def __str__(self) -> str:
         axes = ("", "", " (x by y)", " (x by y by z)")[max(rank(self.grid), rank(self.block))]
         blocks = "1 block" if self.blocks == 1 else f"{_extent(self.grid)} blocks"

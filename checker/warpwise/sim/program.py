@@ -47,6 +47,12 @@ class Undefine(Op):
     """The threads that come this way have not assigned `variable`. The operands are placeholders."""
 
     variable: str
+    none: bool = False
+    """They have assigned it None, where others have a number."""
+
+
+class IsNone(Op):
+    pass
 
 
 @dataclass(eq=False, kw_only=True)
@@ -92,6 +98,8 @@ class Access(Subscript):
     place: int = 0
     loops: frozenset[Loop] = frozenset()
     """Its number in the program, and the loops that it is in."""
+    may_spin: bool = False
+    """It is in a loop that spins unless memory changes."""
     alignment: int = 0
     """If it is not the width."""
     issue: Issue | None = None
@@ -120,6 +128,8 @@ class Loop:
     """A `for` loop, which is sure to end."""
     state: tuple[str, ...] | None = None
     """The registers that decide what an iteration does, if repeating them proves that the loop spins."""
+    course: tuple[str, ...] | None = None
+    """The registers that decide when it ends, if nothing else does: neither memory nor another thread."""
     polls: bool = False
     """It looks at the result of an atomic, so it may be waiting for another thread."""
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from warpwise.ptx.tma import TensorMap
 from warpwise.sim.allocation import Allocation, round_up
 from warpwise.sim.counts import Counts
 from warpwise.sim.findings import Fault, Finding, Remark
-from warpwise.sim.geometry import MAX_THREADS, Geometry
+from warpwise.sim.geometry import MAX_THREADS, WARP, Geometry
 from warpwise.sim.machine.batch import Batch
 from warpwise.sim.machine.memory import Memories
 from warpwise.sim.machine.report import MAX_PRINTED, Report
@@ -24,6 +25,7 @@ from warpwise.sim.program import GridBarrier, Op, Program, Repeat
 from warpwise.sim.text import describe_finding, emit
 from warpwise.sim.trace import Trace
 from warpwise.sim.translate.kernel import translate
+from warpwise.sim.translate.statements import Translator
 from warpwise.source.function import Function, capture
 from warpwise.staging.instruction import Needs
 
@@ -35,12 +37,15 @@ if TYPE_CHECKING:
 BATCH_THREADS = 1 << 14
 BATCH_BYTES = 1 << 24
 """Limits on the threads, and on the shared and local memory, of the blocks that run together."""
-MAX_COOPERATIVE_THREADS = 132 * 2048
-MAX_RESIDENT_BYTES = 132 * 228 * 1024
-"""The threads and the shared memory that an H100 holds at once."""
+SMS, SM_BLOCKS, SM_WARPS, SM_SHARED = 132, 32, 64, 228 * 1024
+"""An H100's multiprocessors, and what each holds at once. Each block takes 1 KB more than it asks for."""
+MAX_RESIDENT_BYTES = 1 << 26
+"""A limit on the shared and local memory of blocks that run together because they may wait for each other."""
 STEP_LIMIT = 2_000_000
 """The work that one batch may take: a few seconds."""
 TRACE_ROOM = 400_000
+KEPT_BYTES = 1 << 26
+"""`simulate` keeps a copy of arguments up to this size, so that the run can be stepped through."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,6 +62,10 @@ class Run:
     printed: list[str]
     needs: dict[str, Needs]
     """What card each instruction needs."""
+    cluster: int = 1
+    """How many blocks make one."""
+    before: Sequence[Any] | None = None
+    """A copy of the arguments as they were given."""
 
     def show(self, **options: Any) -> Figure:
         """Draw the run. The options are those of `warpwise.show`."""
@@ -85,7 +94,8 @@ def simulate(kernel: Any, grid: Any, block: Any, *args: Any, shared_bytes: int =
         _check_argument(name, argument)
     if not isinstance(shared_bytes, int | np.integer) or shared_bytes < 0:
         raise ValueError(f"shared_bytes must be a whole number of bytes, not {shared_bytes!r}")
-    run = execute(function, Geometry.of(grid, block), args, int(shared_bytes))
+    before = copy.deepcopy(args) if _nbytes(args) <= KEPT_BYTES else None
+    run = replace(execute(function, Geometry.of(grid, block), args, int(shared_bytes)), before=before)
     if run.printed:
         emit("\n".join(run.printed + ["(the rest is left out)"] * (len(run.printed) == MAX_PRINTED)))
     return run
@@ -100,19 +110,22 @@ def execute(
     trace_room: int = TRACE_ROOM,
     step_limit: int = STEP_LIMIT,
     spoilt: str | None = None,
+    translator: type[Translator] = Translator,
+    scheduler: Callable[[State, int], Scheduler] = Scheduler,
 ) -> Run:
     """`simulate` for the checker. The arrays in `unwritten` count as holding garbage.
 
     The instruction called `spoilt` writes nonsense, which shows what depends on it.
+    The stepper passes a translator and a scheduler that also take notes.
     """
-    report, allocations, needs = Report(geometry, Trace(trace_room), spoilt), [], {}
+    report, allocations, needs, cluster = Report(geometry, Trace(trace_room), spoilt), [], {}, 1
     try:
         geometry.require_launchable()
-        _require_at_most(geometry, MAX_THREADS, "unsupported", "The simulator runs")
+        _require_simulable(geometry)
         with np.errstate(all="ignore"):
-            program = translate(kernel, geometry, arguments, shared_bytes, report.notes)
-            allocations, needs = program.allocations, program.needs
-            _run_batches(program, report, Memories(program, report, list(unwritten)), step_limit)
+            program = translate(kernel, geometry, arguments, shared_bytes, report.notes, translator)
+            allocations, needs, cluster = program.allocations, program.needs, program.cluster
+            _run_batches(program, report, Memories(program, report, list(unwritten)), step_limit, scheduler)
     except Fault as fault:
         report.add(
             fault.finding
@@ -132,27 +145,42 @@ def execute(
         report.trace,
         report.printed,
         needs,
+        cluster,
     )
 
 
-def _run_batches(program: Program, report: Report, memories: Memories, step_limit: int) -> None:
+def _run_batches(
+    program: Program,
+    report: Report,
+    memories: Memories,
+    step_limit: int,
+    scheduler: Callable[[State, int], Scheduler],
+) -> None:
     geometry, clock = report.geometry, Clock()
     block_bytes = program.shared_bytes + program.local_bytes * geometry.block_threads
     together = max(1, min(BATCH_THREADS // geometry.block_threads, BATCH_BYTES // max(block_bytes, 1)))
+    warps = -(-geometry.block_threads // WARP)
+    resident = SMS * min(SM_BLOCKS, SM_WARPS // warps, SM_SHARED // (program.shared_bytes + 1024))
     if any(isinstance(op, GridBarrier) for op in program.ops):
-        _require_at_most(
-            geometry, MAX_COOPERATIVE_THREADS, "error", "A grid that synchronises must fit on the card:"
-        )
+        if geometry.blocks > resident:
+            summary = f"a launch of {geometry.blocks:,} blocks is too large"
+            why = (
+                "A grid that synchronises must fit on the card, "
+                f"which holds {resident:,} such blocks at once."
+            )
+            raise Fault(Finding("error", summary, why))
         together = geometry.blocks
-    elif geometry.threads <= MAX_COOPERATIVE_THREADS and any(map(_may_wait_for_a_block, program.ops)):
-        together = min(geometry.blocks, max(together, MAX_RESIDENT_BYTES // max(block_bytes, 1)))
+    elif any(map(_may_wait_for_a_block, program.ops)):
+        if geometry.blocks <= resident:
+            together = max(together, MAX_RESIDENT_BYTES // max(block_bytes, 1))
+        together = min(together, resident)
     together = round_up(together, program.cluster)
     for first in range(0, geometry.blocks, together):
         batch = Batch(geometry, first, min(together, geometry.blocks - first))
         memories.open_batch(batch.blocks, batch.size)
         state = State(program, batch, memories, clock, report)
         try:
-            Scheduler(state, step_limit).run()
+            scheduler(state, step_limit).run()
         finally:
             state.meter.close()
         if report.findings:
@@ -165,10 +193,17 @@ def _may_wait_for_a_block(op: Op) -> bool:
     return isinstance(op, Repeat) and op.loop.polls and not op.loop.counted
 
 
-def _require_at_most(geometry: Geometry, limit: int, kind: Any, who: str) -> None:
-    if geometry.threads > limit:
+def _require_simulable(geometry: Geometry) -> None:
+    if geometry.threads > MAX_THREADS:
         summary = f"a launch of {geometry.threads:,} threads is too large"
-        raise Fault(Finding(kind, summary, f"{who} at most {limit:,} threads. Try a smaller input."))
+        why = f"The simulator runs at most {MAX_THREADS:,} threads. Try a smaller input."
+        raise Fault(Finding("unsupported", summary, why))
+
+
+def _nbytes(argument: Any) -> int:
+    if isinstance(argument, tuple):
+        return sum(map(_nbytes, argument))
+    return getattr(argument.array if isinstance(argument, TensorMap) else argument, "nbytes", 0)
 
 
 def _check_argument(name: str, argument: Any) -> None:

@@ -35,6 +35,8 @@ class Touch:
     """How many barriers the thread's block had passed."""
     undefined: np.ndarray | None
     """If any value was undefined: not zero for those, by thread and element."""
+    blocks: np.ndarray | None = None
+    """Whose shared memory an instruction reached, since in a cluster it may be another block's."""
 
     def elements(self, chosen: slice = slice(None)) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The row-major number and the value of each thread's first element, then its second, and so on."""

@@ -40,6 +40,10 @@ class Scalar:
     known: Any = None
     fixed: Fixed = Fixed.NO
     register: str | None = None
+    foldable: bool = False
+    """It comes from constants alone, and not from the launch, so the compiler can work it out too."""
+    optional: bool = False
+    """It is None on some path. There it holds an undefined value, whose code says so."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,21 +88,30 @@ class Name:
 
 Value = Scalar | Array | Group | Static | Name
 NONE = Static(None)
+TENSOR_MAP = "tensor map"
+"""The kind of a group that holds the array behind a `TensorMap`."""
 
 
-def constant(value: Any, dtype: np.dtype = I64, fixed: Fixed = Fixed.NO) -> Scalar:
+def is_none(value: Value) -> bool:
+    return isinstance(value, Static) and value.value is None
+
+
+def constant(value: Any, dtype: np.dtype = I64, fixed: Fixed = Fixed.NO, foldable: bool = False) -> Scalar:
     number = dtype.type(value)
-    return Scalar(dtype, lambda registers: number, known=number, fixed=fixed)
+    return Scalar(
+        dtype, lambda registers: number, known=number, fixed=fixed, foldable=foldable or bool(fixed)
+    )
 
 
-def register(name: str, dtype: np.dtype) -> Scalar:
-    return Scalar(dtype, operator.itemgetter(name), frozenset([name]), register=name)
+def register(name: str, dtype: np.dtype, optional: bool = False) -> Scalar:
+    return Scalar(dtype, operator.itemgetter(name), frozenset([name]), register=name, optional=optional)
 
 
 def apply(function: Callable[..., Vector], dtype: np.dtype, *operands: Scalar) -> Scalar:
     """`function` of the operands, which must give values of type `dtype`."""
     if all(operand.known is not None for operand in operands):
-        return constant(function(*(operand.known for operand in operands)), dtype)
+        foldable = all(operand.foldable for operand in operands)
+        return constant(function(*(operand.known for operand in operands)), dtype, foldable=foldable)
     reads = frozenset().union(*(operand.reads for operand in operands))
     match [operand.evaluate for operand in operands]:
         case [only]:

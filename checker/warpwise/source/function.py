@@ -111,14 +111,19 @@ def capture(kernel: Any, overrides: Mapping[str, Any] | None = None) -> Function
     if isinstance(kernel, FunctionType):
         site = capture_plain(kernel).site()
         raise SourceError(f"`{kernel.__name__}` is not a kernel: put `@cuda.jit` on the line above it", site)
+    if is_jitted(getattr(kernel, "dispatcher", None)):
+        raise SourceError("pass the kernel itself, without `[grid, block]`")
+    if is_jitted(kernel) and "cuda" not in type(kernel).__module__:
+        name, site = kernel.py_func.__name__, capture_plain(kernel).site()
+        raise SourceError(f"`{name}` is compiled for the CPU: its decorator must be `@cuda.jit`", site)
     if not is_jitted(kernel):
         raise SourceError(f"expected a `@cuda.jit` kernel, but got a value of type {type(kernel).__name__}")
     return _capture(kernel, {}, kernel.py_func.__globals__, overrides or {})
 
 
-def capture_plain(function: FunctionType) -> Function:
-    """Freeze an undecorated function as though it were a device function."""
-    return _capture(function, {}, function.__globals__, {})
+def capture_plain(function: Any) -> Function:
+    """Freeze a function as a device function, whichever jit decorator it has, if any."""
+    return _capture(function, {}, getattr(function, "py_func", function).__globals__, {})
 
 
 def _capture(

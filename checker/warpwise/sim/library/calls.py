@@ -25,6 +25,9 @@ _REFUSED = {
     **dict.fromkeys(
         ("np.add", "np.multiply", "np.abs"), "Use Python's own operators, on one element at a time."
     ),
+    **dict.fromkeys(("np.max", "np.min", "any", "all"), "Write a `for` loop."),
+    **dict.fromkeys(("math.gcd", "math.isclose", "math.factorial"), "Write it as a device function."),
+    "math.cbrt": "Use `cuda.cbrt`.",
     "reversed": "Count down with `range(last, -1, -1)`.",
     "cuda.synchronize": "That is for the host. Inside a kernel, `cuda.syncthreads()` waits for the block.",
 }

@@ -33,7 +33,9 @@ def _declare(space: Space, builder: Builder, shape: Value, dtype: Value, alignme
     dynamic = space == "shared" and extents == (0,)
     if dynamic:
         extents = (builder.dynamic_shared // element.itemsize,)
-    elif not extents or min(extents) < 1:
+    elif not extents:
+        builder.unsupported(f"a {space} array with no axes")
+    elif min(extents) < 1:
         builder.refuse(f"a {space} array needs a size of at least 1 on each axis")
     aligned = DYNAMIC_ALIGNMENT if dynamic else 8 if element.names else element.alignment
     if not isinstance(alignment, Static):

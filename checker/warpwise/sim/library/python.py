@@ -71,6 +71,8 @@ def _zip(builder: Builder, first: Value, *others: Value) -> Value:
 def _len(builder: Builder, sequence: Value) -> Value:
     if staged.is_staged(sequence):
         return staged.special(builder, sequence, "__len__", "len")
+    if isinstance(sequence, Static) and isinstance(sequence.value, str):
+        return constant(len(sequence.value))
     return sequences.length(builder, sequence)
 
 
@@ -88,6 +90,8 @@ def _float(builder: Builder, value: Value) -> Value:
         except ValueError:
             builder.refuse(f"{value.value!r} is not a number")
     number = builder.number(value, "the argument of `float`")
+    if number.dtype == BOOL:
+        builder.refuse("`float` does not work on a bool", "Write `float32(…)`.")
     return number if number.dtype in FLOATS else builder.converted(number, F64, "the argument of `float`")
 
 
@@ -114,6 +118,8 @@ elementwise("round", _round, ((F32, I64), (F64, I64), (F32, I64, F32), (F64, I64
 
 def _extreme(name: str, pick: Any, builder: Builder, first: Value, *rest: Value) -> Value:
     if isinstance(first, Array) and not rest:
+        filled = apply(lambda n: n > 0, BOOL, sequences.length(builder, first))
+        builder.require(filled, "error", f"`{name}` is given an empty array")
         return run(builder, routines.fold, first, Name(name))
     numbers = [builder.number(each, f"an argument of `{name}`") for each in (*items_of(first), *rest)]
     for number in numbers:
@@ -171,7 +177,7 @@ def _print(builder: Builder, *arguments: Value) -> Value:
     def pieces(values: tuple[Value, ...], between: str) -> Iterator[str | Scalar]:
         for position, value in enumerate(values):
             yield between if position else ""
-            if isinstance(value, Scalar):
+            if isinstance(value, Scalar) and value.dtype.kind != "c":
                 yield value
             elif isinstance(value, Static) and isinstance(value.value, str):
                 yield value.value
@@ -179,7 +185,7 @@ def _print(builder: Builder, *arguments: Value) -> Value:
                 yield from ("(", *pieces(value.items, ", "), ")")
             else:
                 builder.refuse(
-                    f"a kernel cannot print {describe(value)}", "It can print numbers and fixed text."
+                    f"a kernel cannot print {describe(value)}", "It can print real numbers and fixed text."
                 )
 
     line = list(pieces(arguments, " "))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from warpwise.sim.allocation import Allocation
+from warpwise.sim.findings import plural
 from warpwise.sim.library.table import FUNCTIONS
 from warpwise.sim.numeric import BOOL, I32, I64, U32, U64
 from warpwise.sim.program import Access, Issue
@@ -17,6 +18,7 @@ from warpwise.sim.translate.builder import Builder, items_of
 from warpwise.sim.translate.outside import from_python
 from warpwise.sim.values import (
     NONE,
+    TENSOR_MAP,
     Array,
     Fixed,
     Group,
@@ -35,7 +37,11 @@ from warpwise.staging.compiler import Refusal
 from warpwise.staging.instruction import Address, Instruction, Map, Registers, Result
 from warpwise.staging.values import Buffer, Native, Number
 
-TENSOR_MAP = "tensor map"
+_SPACES = {
+    "global": "Global memory is an argument of the kernel.",
+    "shared": "Shared memory comes from `cuda.shared.array`.",
+    "local": "A thread's registers come from `cuda.local.array`.",
+}
 
 
 def is_staged(value: Value) -> bool:
@@ -216,8 +222,8 @@ class Stage:
                     fits = apply(lambda n: n * itemsize == 4 * count, BOOL, array.handle.shape[0])
                     summary = f"`{array.label}` is not the size that `{op.name}` needs for {operand.role}"
                     why = (
-                        f"That is {count} registers of 32 bits, "
-                        f"which make {4 * count // itemsize} elements of {array.dtype}."
+                        f"It takes {plural(count, 'register')} of 32 bits, "
+                        f"so declare it with {plural(4 * count // itemsize, 'element')} of {array.dtype}."
                     )
                     self.builder.require(fits, "error", summary, why)
             case Map(value=Group(kind="tensor map", items=(Array() as matrix,), form=tensor_map)):
@@ -233,7 +239,11 @@ class Stage:
         for origin in array.handle.origins:
             if origin.space != space:
                 raise Refusal(
-                    f"`{op.name}` needs {space} memory there, but `{array.label}` is in {origin.space} memory"
+                    (
+                        f"`{op.name}` needs {space} memory there, "
+                        f"but `{array.label}` is in {origin.space} memory"
+                    ),
+                    f"Check the order of the arguments. {_SPACES[space]}",
                 )
         if size % array.dtype.itemsize:
             raise Refusal(f"{size} bytes are not a whole number of elements of `{array.label}`")

@@ -99,7 +99,7 @@ def _collective(
 
 
 @function("cuda.syncwarp")
-def _syncwarp(builder: Builder, mask: Value | None = None) -> Value:
+def _syncwarp(builder: Builder, mask: Value | None = None, /) -> Value:
     _collective(builder, "syncwarp", mask or constant(-1), [])
     return NONE
 
@@ -129,8 +129,15 @@ def _vote(name: str, builder: Builder, mask: Value, predicate: Value) -> Value:
     return _collective(builder, name, mask, [cast(vote, BOOL)], I32 if name == "ballot_sync" else BOOL)[0]
 
 
-for _name in ("shfl_sync", "shfl_up_sync", "shfl_down_sync", "shfl_xor_sync"):
-    FUNCTIONS[f"cuda.{_name}"] = functools.partial(_shuffle, _name)
+# numba has its own name for each one's last parameter.
+FUNCTIONS["cuda.shfl_sync"] = lambda b, mask, value, src_lane: _shuffle("shfl_sync", b, mask, value, src_lane)
+FUNCTIONS["cuda.shfl_up_sync"] = lambda b, mask, value, delta: _shuffle("shfl_up_sync", b, mask, value, delta)
+FUNCTIONS["cuda.shfl_down_sync"] = lambda b, mask, value, delta: _shuffle(
+    "shfl_down_sync", b, mask, value, delta
+)
+FUNCTIONS["cuda.shfl_xor_sync"] = lambda b, mask, value, lane_mask: _shuffle(
+    "shfl_xor_sync", b, mask, value, lane_mask
+)
 for _name in ("ballot_sync", "all_sync", "any_sync", "eq_sync"):
     FUNCTIONS[f"cuda.{_name}"] = functools.partial(_vote, _name)
 

@@ -57,7 +57,13 @@ def check_subscript(state: State, op: Subscript) -> tuple[np.ndarray, np.ndarray
         state.undefined.forbid(
             state.undefined.codes(op.address_reads, state.lanes), op, "is used as an index"
         )
-    return locate(op, state.registers, state.report)
+    offsets, inside = locate(op, state.registers, state.report)
+    if inside is not None and not isinstance(op, Access):
+        state.strayed = np.zeros(state.batch.size, bool) if state.strayed is None else state.strayed
+        state.strayed[state.lanes[~inside]] = True
+    if state.strayed is not None and (strayed := state.strayed[state.lanes]).any():
+        inside = ~strayed if inside is None else inside & ~strayed
+    return offsets, inside
 
 
 def perform(state: State, op: Access) -> None:
@@ -198,11 +204,11 @@ def _store(state: State, target: Target, operands: list[np.ndarray]) -> list[np.
         .ravel()
     )
     write = functools.partial(data.__setitem__, target.cells, new)
+    state.version += not target.op.may_spin or bool((data[target.cells] != new).any())
     if memory.history:
         memory.history.store(_visit(state, target), state.ordering, write, lambda: data[target.cells] == new)
     else:
         write()
-    state.version += 1
     return operands
 
 
@@ -218,7 +224,9 @@ def _atomic(state: State, target: Target, operands: list[np.ndarray]) -> list[np
     else:
         old, order = take_turns(data, target.elements, op.update, operands)
         changed = ~same_bits(op.update(old, *operands), old)
-        state.ordering.atomic(memory.mailboxes, target.lanes[order], target.addresses[order], changed[order])
+        state.ordering.atomic(
+            memory.mailboxes, target.lanes[order], target.addresses[order], changed[order], bool(op.results)
+        )
     state.version += bool(changed.any())
     return [old]
 
@@ -272,6 +280,8 @@ def _record(state: State, target: Target, values: list[np.ndarray], codes: np.nd
             values = [target.memory.typed(target.op.array.dtype)[target.elements]]
         threads, phases = batch.pick(batch.ids, target.lanes), batch.pick(state.phases, target.lanes)
         step = len(trace.steps) - 1
-        trace.events.append(
-            Touch(target.op, step, target.allocation, threads, target.offsets, tuple(values), phases, codes)
-        )
+        blocks = None
+        if target.op.issue and space == "shared":
+            blocks = batch.first_block + target.addresses // target.memory.stride
+        where = target.allocation, threads, target.offsets
+        trace.events.append(Touch(target.op, step, *where, tuple(values), phases, codes, blocks))

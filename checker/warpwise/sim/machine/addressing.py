@@ -53,7 +53,8 @@ def aligned(
     elif allocation.alignment < width:
         valid[:] = False
         why = f"`{allocation.name}` may start at any multiple of {allocation.alignment} bytes. "
-        why += f"Declare it with `alignment={max(width, 8)}`."
+        why += f"Declare it with `alignment={max(width, 8)}`"
+        why += ", or with 8 times its swizzle if it has one." if op.alignment == 128 else "."
     elif not valid.all():
         why = f"Its address must be a multiple of {width} bytes, but this element is "
         why += f"{offsets[valid.argmin()]} bytes into the array. On a card that ends the whole program."
@@ -108,7 +109,7 @@ def _out_of_bounds(
     else:
         why += " A card does not check: the thread would touch whatever lies there."
     threads = registers.batch.ids[registers.lanes[positions]]
-    verb = _VERBS[op.kind] if isinstance(op, Access) and not op.issue else "takes"
+    verb = _VERBS[op.kind] if isinstance(op, Access) and not op.issue else "asks for"
     others = f" (and {len(threads) - 1:,} more go out of bounds here)" * (len(threads) > 1)
     remark = Remark(op.site, f"{report.geometry.thread_name(threads[0])} {verb} it{others}")
     # A picture can mark the cell only if the indices are those of the whole array.

@@ -73,10 +73,8 @@ def divergence(state: State, waiting: dict[Wait, np.ndarray]) -> Finding:
     here = {op: threads for op, threads in here.items() if len(threads)}
     if len(here) == 1:  # a block waits for the grid, whose other blocks are elsewhere
         here = {op: batch.ids[lanes] for op, lanes in waiting.items()}
-    remarks = tuple(Remark(op.site, _waits(state, threads)) for op, threads in here.items())
+    remarks = tuple(
+        Remark(op.site, batch.geometry.crowd_doing(threads, "wait here")) for op, threads in here.items()
+    )
     threads = tuple(int(threads[0]) for threads in here.values())
     return Finding("barrier-divergence", "threads wait at different barriers", _WHY, remarks, threads=threads)
-
-
-def _waits(state: State, threads: np.ndarray) -> str:
-    return f"{state.report.geometry.crowd_name(threads)} wait{'s' * (len(threads) == 1)} here"

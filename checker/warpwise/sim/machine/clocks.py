@@ -7,6 +7,7 @@ for what has also been through a proxy fence. Threads that know the same share a
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,7 @@ from warpwise.staging.instruction import WARPGROUP
 from warpwise.staging.threads import Agent
 
 if TYPE_CHECKING:
-    from warpwise.sim.machine.gates import Gate
+    from warpwise.sim.machine.gates import Gate, Passage
     from warpwise.sim.program import Issue
 
 GATES_PER_BLOCK = 128
@@ -55,6 +56,8 @@ class Clocks:
         self.last_wait: dict[Agent, tuple[Issue, int]] = {}
         self.deliveries: dict[int, Delivery] = {}
         """By the time of each access that a TMA load makes."""
+        self.stale: deque[tuple[Gate, Passage]] = deque(maxlen=256)
+        """Waits for a phase that the thread had waited for before. They are legal, but often a slip."""
 
     def _column(self, agents: np.ndarray | int, threads: np.ndarray) -> np.ndarray:
         thread = thread_of(threads)
@@ -81,6 +84,12 @@ class Clocks:
 
     def known(self, lanes: np.ndarray, column: int) -> np.ndarray:
         return self._table[self._row[lanes], 0, column]
+
+    def phases_known(self, lane: int) -> np.ndarray:
+        """The lane's row, with nothing but its barriers."""
+        row = self._table[self._row[lane]].copy()
+        row[:, : self.first_gate] = 0
+        return row
 
     def threads_known(self, lane: int) -> dict[int, int]:
         """The same, by thread id, for all the threads of the lane's cluster."""

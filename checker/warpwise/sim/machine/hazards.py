@@ -51,7 +51,8 @@ class Clash:
 
 
 def _doing(op: Access, who: str) -> str:
-    return f"{who} starts to {_VERBS[op.kind]} it" if op.agent else f"{who} {_VERBS[op.kind]}s it"
+    doer = f"the `{op.issue.name}` of {who}" if op.agent and op.issue else who
+    return f"{doer} {_VERBS[op.kind]}s it"
 
 
 def explain(clash: Clash) -> Finding:
@@ -64,6 +65,12 @@ def explain(clash: Clash) -> Finding:
         )
     if not agent or (clash.earlier is clash.op and clash.time == clash.clocks.clock.now - 1):
         why = "No barrier lies between the two, so either may come first."
+        if clash.op.agent in (Agent.WGMMA, Agent.TMA_STORE_READ) and clash.op.kind == "load":
+            why += (
+                " Let every thread finish its stores, call `fence_proxy_async()`, and then meet at a barrier."
+            )
+        if clash.op.agent == Agent.CP_ASYNC and clash.earlier.kind == "load":
+            why += " Refill a stage only after a barrier that follows its last use."
         if clash.op.agent == Agent.TMA_LOAD:
             why += (
                 " Read a tile only after waiting on its mbarrier, "
@@ -88,14 +95,18 @@ def _in_flight(clash: Clash) -> str:
 def _unfinished(clash: Clash, agent: Agent, starter: int) -> Finding:
     clocks, summary = clash.clocks, _in_flight(clash)
     commit, wait = (f"{_FAMILY[agent]}_{step}_group" for step in ("commit", "wait"))
+    assert clash.earlier.issue
+    that = f"That `{clash.earlier.issue.name}`"
     if clash.time < clocks.finished_until(agent, starter):
         waiting = Remark(clocks.last_wait[agent][0].site, "only the thread that started it waits here")
         by_thread = np.array([clash.stamp & ~ID_MASK | clash.stamp & ((1 << AGENT_SHIFT) - 1)])
         if clocks.covers(by_thread, np.array([clash.lane]))[0] or agent == Agent.WGMMA:
             why = (
-                "Other threads learn that it is over only from a barrier, or an arrival, "
-                f"that comes after `{wait}`."
+                f"{that} is waited for, but other threads learn that it is over only from a barrier, "
+                f"or an arrival, that comes after `{wait}`."
             )
+            if pending := clocks.last_wait[agent][1]:
+                why += f" `{wait}({pending})` covers only earlier groups, so release an earlier stage there."
             return clash.finding("async-hazard", summary, why, Remark(waiting.site, "it is waited for here"))
         why = (
             "A wait covers only a thread's own copies. Put a barrier after the wait, "
@@ -104,14 +115,14 @@ def _unfinished(clash: Clash, agent: Agent, starter: int) -> Finding:
         return clash.finding("race", f"race on {clash.cell}", why, waiting)
     has_waited = clocks.waited[agent, starter] > clash.time
     if clash.time >= clocks.committed_until(agent, starter):
-        why = f"It is in no group, so no wait covers it. Call `{commit}()` after starting it"
+        why = f"{that} is in no group, so no wait covers it. Call `{commit}()` after it"
         return clash.finding(
             "async-hazard",
             summary,
             why + (", before the wait." if has_waited else f", and then `{wait}(0)`."),
         )
     if not has_waited:
-        why = f"It is committed, but not yet waited for. Call `{wait}` first"
+        why = f"{that} is committed, but not yet waited for. Call `{wait}` first"
         why += ", without `read`." if agent == Agent.TMA_STORE_WRITE else "."
         return clash.finding("async-hazard", summary, why)
     op, pending = clocks.last_wait[agent]
@@ -120,16 +131,16 @@ def _unfinished(clash: Clash, agent: Agent, starter: int) -> Finding:
             f"`{wait}({pending})` leaves the latest {'group' if pending == 1 else f'{pending} groups'} "
             "in flight, "
         )
-        why += "and it is among those. Wait for more, or touch the cell later."
+        why += f"and {that.lower()} is there. Give it a smaller number, or commit another group before it."
     else:
         why = f"The wait comes before `{commit}()`, so it does not cover it. Commit first."
-    return clash.finding("async-hazard", summary, why, Remark(op.site, "this does not wait for it"))
+    return clash.finding("async-hazard", summary, why, Remark(op.site, "this wait does not cover it"))
 
 
 def _undelivered(clash: Clash) -> Finding:
     delivery, summary = clash.clocks.deliveries[clash.time], _in_flight(clash)
     gate, phase = delivery.gate, delivery.phase
-    why = f"The copy is over only when phase {phase} of {gate.name} is. "
+    why = f"The copy is over only when phase {phase} of {gate.name} has ended. "
     if clash.op.agent == Agent.TMA_LOAD and clash.op.site == clash.earlier.site:
         why += "Just one thread starts each copy, and a stage is refilled only after it has been used."
     elif (passed := gate.last_passed(clash.lane, since=phase - 2)) and passed.phase < phase:

@@ -137,7 +137,11 @@ class Issuer:
             self._registers = np.full(state.batch.size, self._start_registers)
         held = self._registers[state.lanes]
         summary = f"`{threads.op.name}` cannot go from {held[0]} registers to {abs(wanted)}"
-        threads.require(held <= wanted if wanted > 0 else held >= -wanted, "error", summary)
+        why = (
+            f"In a block of this size each thread starts with {self._start_registers}. "
+            "`setmaxnreg_dec` can only lower that, and `setmaxnreg_inc` only raise it."
+        )
+        threads.require(held <= wanted if wanted > 0 else held >= -wanted, "error", summary, why)
         self._registers[state.lanes] = abs(wanted)
 
     @property
@@ -177,7 +181,8 @@ class Issuer:
             teams = self.teams(op)
             present = lanes[teams[lanes] == teams[lanes[0]]]
             absent = np.setdiff1d(np.flatnonzero(teams == teams[lanes[0]]), present)
-            if not at_gates[absent].any() or (op in bypassed and bypassed[op][absent].any()):
+            gone = not batch.alive[absent].all()
+            if gone or not at_gates[absent].any() or (op in bypassed and bypassed[op][absent].any()):
                 return self._partial(op, present, absent)
         return gates.deadlock(waiters, others) if waiters else None
 
@@ -189,7 +194,8 @@ class Issuer:
             who = batch.geometry.crowd_name(batch.ids[absent])
             why = (
                 f"All of a {team} must make the same call together, so move it out of the branch, "
-                f"or branch on the {team}'s number."
+                f"or branch on the {team}'s number: threads 0 to {size - 1} are the first, "
+                f"{size} to {2 * size - 1} the second, and so on."
             )
             remark = Remark(op.site, f"{who} never {'come' if len(absent) > 1 else 'comes'}")
         else:

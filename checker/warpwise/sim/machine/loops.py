@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from warpwise.sim.findings import Finding, Remark
+from warpwise.sim.findings import Fault, Finding, Remark
 from warpwise.sim.machine.state import State
 from warpwise.sim.program import Loop, Repeat
 
@@ -40,15 +40,29 @@ class Loops:
         self._iterations[loop] += 1
         if loop.counted and not loop.polls:
             return None
-        if loop.state is not None:
-            version, before = self._last.get(loop, (-1, []))
-            now = [state.lanes, *(state.registers[name] for name in loop.state)]
-            self._last[loop] = state.version, now
-            if version == state.version and all(map(np.array_equal, before, now)):
-                return Spinner(op, state.lanes, version)
+        if loop.course is not None:
+            if self._repeats(loop, loop.course, 0):
+                raise Fault(self._endless(loop, state.lanes))
+        elif loop.state is not None and self._repeats(loop, loop.state, state.version):
+            return Spinner(op, state.lanes, state.version)
         if self._iterations[loop] % (_POLLING_TURN if loop.polls else _TURN) == 0:
             return Spinner(op, state.lanes, None)
         return None
+
+    def _repeats(self, loop: Loop, names: tuple[str, ...], version: int) -> bool:
+        """Whether the same lanes ended their last iteration with the same in these registers."""
+        last, before = self._last.get(loop, (-1, []))
+        now = [*(self.state.registers[name] for name in names), self.state.lanes]
+        self._last[loop] = version, now
+        return last == version and all(map(np.array_equal, before, now))
+
+    def _endless(self, loop: Loop, lanes: np.ndarray) -> Finding:
+        threads = self.state.batch.ids[lanes]
+        remark = Remark(
+            loop.site, f"{self.state.report.geometry.crowd_name(threads)} would repeat it for ever"
+        )
+        why = "An iteration changes nothing that the loop's condition depends on."
+        return Finding("step-limit", "this loop never ends", why, (remark,), threads=(int(threads[0]),))
 
     def out_of_steps(self) -> Finding:
         """Blame the loop that has gone round most often since it was entered."""
@@ -66,13 +80,12 @@ class Loops:
     def stuck(self, spinners: list[Spinner], others: list[Remark]) -> Finding:
         """For when nobody can move, and some spin."""
         batch, geometry = self.state.batch, self.state.report.geometry
-        endless = [spinner for spinner in spinners if not spinner.op.loop.polls]
-        first = (endless or spinners)[0]
-        threads = batch.ids[first.lanes]
+        for spinner in spinners:
+            if not spinner.op.loop.polls:
+                return self._endless(spinner.op.loop, spinner.lanes)
+        first = spinners[0]
+        threads = batch.ids[np.sort(np.concatenate([each.lanes for each in spinners if each.op is first.op]))]
         remark = Remark(first.op.loop.site, f"{geometry.crowd_name(threads)} would repeat it for ever")
-        if endless:
-            why = "An iteration changes nothing that the loop's condition depends on."
-            return Finding("step-limit", "this loop never ends", why, (remark,), threads=(int(threads[0]),))
         why = "The loop waits for a value in memory that no running thread is left to write."
         if batch.first_block + batch.blocks < geometry.blocks:
             why += " Later blocks cannot help: they may not start until these have finished."

@@ -162,9 +162,18 @@ class Ordering:
                 self._released[scope][lane] = released
 
     def atomic(
-        self, mailboxes: Mailboxes, lanes: np.ndarray, addresses: np.ndarray, changed: np.ndarray
+        self,
+        mailboxes: Mailboxes,
+        lanes: np.ndarray,
+        addresses: np.ndarray,
+        changed: np.ndarray,
+        heeded: bool,
     ) -> None:
-        """The lanes, in this order, each did an atomic. One that changes nothing signals nothing."""
+        """The lanes, in this order, each did an atomic.
+
+        One that changes nothing signals nothing. One whose result is not `heeded` receives nothing: the
+        thread would go on in the same way if it had come first.
+        """
         for scope, released in self._released.items():
             if not (mailboxes or released):
                 continue
@@ -175,7 +184,7 @@ class Ordering:
             )
             for start, end in itertools.pairwise([*starts.tolist(), len(lanes)]):
                 key = int(addresses[start]), int(blocks[start]) if scope else None
-                if box := mailboxes.get(key):
+                if heeded and (box := mailboxes.get(key)):
                     self._received[box].update(dict.fromkeys(lanes[start:end].tolist(), box.posted))
                 if changed[end - 1] and (message := released.get(int(lanes[end - 1]))):
                     box = mailboxes.setdefault(key, Mailbox(scope))

@@ -18,7 +18,8 @@ from warpwise.sim.program import Issue
 from warpwise.staging.threads import CHUNK, Agent, Bytes, Span
 
 _OTHER_GARBAGE = 0x35
-_SPOILT = 0x7B
+_SPOILT = 0x7F
+"""Bytes of this make NaN, or a number near the largest, in every format."""
 _MAX_COUNT = (1 << 20) - 1
 """An mbarrier has 20 bits for its arrivals, and 20 for its bytes."""
 
@@ -99,7 +100,10 @@ class RunningThreads:
         for number, each in reversed(list(enumerate(allocations))):
             if each.space == "shared":
                 which[(addresses[:, 0] >= each.base) & (addresses[:, 0] < each.base + each.nbytes)] = number
-        self.require(which.repeat(WARP) >= 0, "out-of-bounds", "this descriptor points at no shared array")
+        why = "Is it the descriptor of this operand's tile, and are the tile's start and its strides right?"
+        self.require(
+            which.repeat(WARP) >= 0, "out-of-bounds", "this descriptor leads to no shared array", why
+        )
         offsets, used = (
             np.zeros((rows, addresses.shape[1]), np.int64),
             np.zeros((rows, addresses.shape[1]), bool),
@@ -109,7 +113,10 @@ class RunningThreads:
             True,
         )
         self.require(
-            offsets.min(axis=1) >= 0, "out-of-bounds", "this descriptor reaches before the start of its array"
+            offsets.min(axis=1) >= 0,
+            "out-of-bounds",
+            "this descriptor reaches before the start of its array",
+            why,
         )
         return Span(which.repeat(WARP), offsets, CHUNK, used)
 

@@ -26,6 +26,7 @@ STRAGGLE = 8
 _HANDLERS: dict[type, Callable[[State, Any], object]] = {
     ops.Assign: simple.assign,
     ops.Undefine: simple.undefine,
+    ops.IsNone: simple.is_none,
     ops.Require: simple.require,
     ops.Print: simple.print_line,
     ops.ActiveMask: simple.active_mask,
@@ -47,6 +48,7 @@ class Scheduler:
         self.after_fences: list[tuple[int, ops.Fence, np.ndarray]] = []
         """Lanes that are held back until a later round of waking, or until nobody else can move."""
         self._round = 0
+        self._fenced_at: dict[ops.Fence, np.ndarray] = {}
         self.bypassed: dict[Any, np.ndarray] = {}
         """For each wait, the lanes that went past it while their block or warp was waiting there."""
         self._blocks = {block.end: block for block in state.program.blocks}
@@ -137,6 +139,13 @@ class Scheduler:
         lanes = self.state.lanes
         self.state.ordering.fence(lanes, op.block_only)
         self._pause(op)
+        # Lanes that come round again with memory unchanged stay together, so that their spinning shows.
+        versions = self._fenced_at.setdefault(op, np.full(self.state.batch.size, -1))
+        again = (versions[lanes] == self.state.version).all()
+        versions[lanes] = self.state.version
+        if again:
+            self.after_fences.append((self._round, op, lanes))
+            return
         self.after_fences.append((self._round + STRAGGLE, op, lanes[-1:]))
         if len(lanes) > 1:
             self.after_fences.append((self._round, op, lanes[:-1]))

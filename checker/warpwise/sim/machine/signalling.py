@@ -64,11 +64,15 @@ class Signals:
     def initialise(self, op: Issue, span: Span, counts: np.ndarray) -> None:
         lanes, clock = self.state.lanes, self.clocks.clock
         for chosen, block, address, name, data in self._places(span, self.state.batch.block[lanes]):
+            if (old := self._gates.get((block, address))) and (old.arrived or old.copied):
+                why = "Initialise each mbarrier once, before the loop. It is reused by flipping the parity."
+                summary = f"{name} is initialised again in the middle of phase {old.phase}"
+                old.fault("async-hazard", summary, why, op, lanes[chosen], "initialise it")
             gate = self._open(op, block, address, name, int(counts[chosen][0]))
             if chosen.sum() > 1:
                 why = "Let just one thread do it, and put a barrier after that."
                 gate.fault(
-                    "race", f"several threads initialise {name}", why, op, lanes[chosen], "initialising it"
+                    "race", f"several threads initialise {name}", why, op, lanes[chosen], "initialise it"
                 )
             gate.stamp = clock.tick(None) << ID_BITS | int(self.state.batch.ids[lanes[chosen][0]])
             data[:] = _INITIALISED
@@ -88,7 +92,7 @@ class Signals:
                     "One thread calls `mbarrier_init`, and a barrier follows before anyone uses it. "
                     "Nothing else may share its bytes."
                 )
-                remark = Remark(op.site, state.report.geometry.crowd_name(state.batch.ids[users]))
+                remark = Remark(op.site, state.report.geometry.crowd_doing(state.batch.ids[users], "use it"))
                 raise Fault(Finding("uninitialized-read", summary, why, (remark,)))
             if not (ready := state.ordering.before(np.full(len(users), gate.stamp), users)).all():
                 barrier = "cuda.syncthreads()" if state.batch.block[users[0]] == block else "cluster_sync()"
@@ -100,7 +104,7 @@ class Signals:
                     why,
                     op,
                     users[~ready],
-                    "using it",
+                    "use it",
                     origin,
                 )
             yield gate, chosen
@@ -129,7 +133,7 @@ class Signals:
                     "All must give the same count.",
                     op,
                     members,
-                    f"the count is {count}",
+                    f"give the count {count}",
                     gate.origin,
                 )
             gate.count, gate.origin = count, Remark(op.site, f"its count is {count}")
@@ -171,7 +175,11 @@ class Signals:
             summary = f"there is no block {ranks[outside][0]} in a cluster of {clocks.cluster}"
             raise Fault(
                 self._about(
-                    op, lanes[outside], "out-of-bounds", summary, "`cluster_dims` sets a cluster's size."
+                    op,
+                    lanes[outside],
+                    "out-of-bounds",
+                    summary,
+                    "Ranks count from 0, and `cluster_dims` sets how many there are.",
                 )
             )
         blocks = own - own % clocks.cluster + ranks
@@ -188,7 +196,7 @@ class Signals:
 
     def _about(self, op: Issue, lanes: np.ndarray, kind: Kind, summary: str, why: str) -> Finding:
         threads = self.state.batch.ids[lanes]
-        remark = Remark(op.site, self.state.report.geometry.crowd_name(threads))
+        remark = Remark(op.site, f"in {self.state.report.geometry.crowd_name(threads)}")
         return Finding(kind, summary, why, (remark,), threads=(int(threads[0]),))
 
     def left_behind(self) -> Iterator[Finding]:

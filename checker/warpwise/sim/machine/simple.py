@@ -9,7 +9,7 @@ from warpwise.sim.findings import Fault, Finding, Remark
 from warpwise.sim.machine.report import MAX_PRINTED
 from warpwise.sim.machine.state import State
 from warpwise.sim.numeric import U32
-from warpwise.sim.program import RESULT, ActiveMask, Assign, Print, Require, Undefine
+from warpwise.sim.program import RESULT, ActiveMask, Assign, IsNone, Print, Require, Undefine
 
 
 def assign(state: State, op: Assign) -> None:
@@ -38,6 +38,15 @@ def undefine(state: State, op: Undefine) -> None:
                 (Remark(op.site),),
                 threads=(thread,),
             )
+        if op.none:
+            summary = f"`{op.variable}` is used as a number, but in {who} it is None"
+            return Finding(
+                "uninitialized-read",
+                summary,
+                "Test it with `is None` first.",
+                (Remark(op.site),),
+                threads=(thread,),
+            )
         variable = op.results[0].rpartition(":")[0]
         uses = (
             each
@@ -56,6 +65,11 @@ def undefine(state: State, op: Undefine) -> None:
 
     placeholders = [operand.known for operand in op.operands]
     state.set_results(op.results, placeholders, state.undefined.arise(op, explain, state.lanes, 0))
+
+
+def is_none(state: State, op: IsNone) -> None:
+    nones = [each for each in state.program.ops if isinstance(each, Undefine) and each.none]
+    state.set_results(op.results, [state.undefined.arose_from(nones, op.reads, state.lanes)])
 
 
 def require(state: State, op: Require) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from warpwise.sim.findings import Finding
 from warpwise.sim.machine.batch import Batch, Registers
 from warpwise.sim.machine.memory import Memories, Memory
 from warpwise.sim.machine.meter import Meter
@@ -9,7 +10,7 @@ from warpwise.sim.machine.ordering import Ordering
 from warpwise.sim.machine.report import Report
 from warpwise.sim.machine.stamps import Clock
 from warpwise.sim.machine.undefined import Undefined
-from warpwise.sim.program import Program
+from warpwise.sim.program import Collective, Program
 
 
 class State:
@@ -28,6 +29,10 @@ class State:
         """How many barriers each lane has passed."""
         self.version = 0
         """Rises whenever memory may have changed."""
+        self.strayed: np.ndarray | None = None
+        """Lanes that have taken a view that is out of bounds. They touch no memory after that."""
+        self.stood_in: list[tuple[Collective, np.ndarray, Finding]] = []
+        """Lanes that a later warp instruction let through, and the finding if they come to that one too."""
         self._origins: dict[Memory, np.ndarray] = {}
 
     @property

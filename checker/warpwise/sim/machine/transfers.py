@@ -127,7 +127,7 @@ def _require_inside(
             f"`{allocation.name}`, which has only {allocation.nbytes:,}"
         )
         why = "Is the array large enough for the whole tile, and are the tile's start and its strides right?"
-        remark = Remark(part.site, state.report.geometry.thread_name(thread))
+        remark = Remark(part.site, f"in {state.report.geometry.thread_name(thread)}")
         raise Fault(Finding("out-of-bounds", summary, why, (remark,), threads=(thread,)))
 
 

@@ -43,6 +43,16 @@ class Undefined:
         codes = np.maximum.reduce(found) if found else None
         return codes if codes is not None and codes.any() else None
 
+    def arose_from(self, causes: Iterable[Hashable], names: Iterable[str], lanes: np.ndarray) -> np.ndarray:
+        """In which lanes these registers hold an undefined value with one of these causes."""
+        codes = self.codes(names, lanes)
+        numbers = [self._causes[cause][0] for cause in causes if cause in self._causes]
+        return (
+            np.zeros(len(lanes), bool)
+            if codes is None
+            else np.isin(codes >> _LANE_BITS + _DETAIL_BITS, numbers)
+        )
+
     def mark(self, name: str, lanes: np.ndarray, codes: np.ndarray | None) -> None:
         codes = codes if codes is not None and codes.any() else None
         if codes is not None and name not in self.registers:

@@ -55,6 +55,11 @@ class Arrival:
 def arrive(state: State, op: Collective) -> Arrival:
     """The running group reaches the instruction."""
     registers, undefined, lanes = state.registers, state.undefined, state.lanes
+    if state.stood_in:
+        for later, early, finding in state.stood_in:
+            if later is op and np.isin(early, lanes).any():
+                raise Fault(finding)
+        state.stood_in = [each for each in state.stood_in if not np.isin(each[1], lanes).all()]
     operands = [registers.spread(operand.evaluate(registers)) for operand in op.operands]
     operands = [each.view(f"u{each.dtype.itemsize}").astype(np.int64) for each in operands]
     moved = op.operands[1:2] if op.name in _SOURCES else ()
@@ -199,6 +204,17 @@ class Meeting:
         if skipped.any():
             first = np.flatnonzero(skipped)[0]
             self.state.report.add(self._absence(op, part.start + first, skipped[first], "went on without it"))
+        # Lanes that skipped this call may meet it from a later one. That is fair only if it is theirs alone.
+        for other in self.arrivals:
+            late = other.lanes[bypassed[other.lanes]]
+            skipped = (
+                self.masks[part]
+                & np.bincount(batch.warp[late], batch.bit[late], len(gone)).astype(np.int64)[self.warps[part]]
+            )
+            if other.op is not op and skipped.any():
+                first = np.flatnonzero(skipped)[0]
+                finding = self._absence(op, part.start + first, skipped[first], "went on without it")
+                self.state.stood_in.append((other.op, self.lanes[part][skipped != 0], finding))
         bypassed[np.isin(batch.warp, self.warps[part])] = False
 
     def stuck(self, whereabouts: Callable[[int], Remark]) -> Finding:

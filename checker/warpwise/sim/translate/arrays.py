@@ -112,7 +112,7 @@ def subarray(builder: Builder, array: Array, index: Value, label: str) -> Array:
     checked: list[Scalar | None] = []
     for item, extent, stride in zip(items, array.shape, array.strides, strict=True):
         if isinstance(item, Group) and item.kind == "slice":
-            start, length, step = _slice(builder, item, extent)
+            start, length, step = _slice(builder, item, extent, label)
             shape.append(length)
             strides.append(times(stride, step))
             checked.append(None)
@@ -175,6 +175,8 @@ def reshape(builder: Builder, array: Array, extents: list[Scalar]) -> Array:
     rest = size(replace(array, shape=tuple(extent for extent in extents if extent.known != -1)))
     shape = tuple(apply(operator.floordiv, I64, total, rest) if e.known == -1 else e for e in extents)
     result = replace(array, shape=shape, strides=_dense_strides(shape, array.dtype))
+    for extent in shape:
+        builder.require(apply(lambda n: n >= 0, BOOL, extent), "error", "`reshape` is given a negative size")
     builder.require(
         apply(operator.eq, BOOL, size(result), total), "error", "`reshape` changes the array's size"
     )
@@ -203,8 +205,17 @@ def _index(builder: Builder, item: Value, extent: Scalar) -> Scalar:
     return cast(index, I64)
 
 
-def _slice(builder: Builder, bounds: Group, extent: Scalar) -> tuple[Scalar, Scalar, Scalar]:
+def _slice(builder: Builder, bounds: Group, extent: Scalar, label: str) -> tuple[Scalar, Scalar, Scalar]:
     """The first index, the length and the step, with the ends clipped as Python clips them."""
+    for end, which in zip(bounds.items, ("start", "end"), strict=False):
+        if isinstance(end, Scalar) and end.dtype.kind == "i" and end.fixed is not Fixed.FROZEN:
+            builder.require(
+                apply(lambda at: at >= 0, BOOL, end),
+                "out-of-bounds",
+                f"the {which} of this slice of `{label}` is negative",
+                "numba would silently count it from the end. That hides slips, so here it is a fault. "
+                "To stop at the edge, write `max(…, 0)`.",
+            )
     start, stop, step = (
         None
         if isinstance(item, Static) and item.value is None

@@ -15,10 +15,23 @@ import numpy as np
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import Fault, Finding, Kind, NoteKind, Remark
 from warpwise.sim.geometry import Geometry
-from warpwise.sim.numeric import F64, IMPOSSIBLE, conversion, unify
-from warpwise.sim.program import RESULT, Assign, Block, Branch, Jump, Op, Require, Transfer, Undefine, Wait
+from warpwise.sim.numeric import BOOL, F64, IMPOSSIBLE, conversion, unify
+from warpwise.sim.program import (
+    RESULT,
+    Assign,
+    Block,
+    Branch,
+    IsNone,
+    Jump,
+    Op,
+    Require,
+    Transfer,
+    Undefine,
+    Wait,
+)
 from warpwise.sim.translate.merge import Variables, home, is_conflict, merge_variables, same
 from warpwise.sim.values import (
+    TENSOR_MAP,
     Array,
     Fixed,
     Group,
@@ -29,6 +42,7 @@ from warpwise.sim.values import (
     cast,
     constant,
     describe,
+    is_none,
     map_scalars,
     register,
     scalars,
@@ -87,6 +101,7 @@ class Builder(ABC):
         self.kernel_options = kernel.options
         self.cluster: int | None = None
         self.needs: dict[str, Needs] = {}
+        self.tensor_maps: dict[Hashable, object] = {}
         self._joins: list[Block] = []
         self._numbers = itertools.count()
 
@@ -161,6 +176,13 @@ class Builder(ABC):
     def require(self, condition: Scalar, kind: Kind, summary: str, explanation: str = "") -> None:
         if not condition.known:
             self.emit(Require(self.site, (condition,), finding=self.finding(kind, summary, explanation)))
+
+    def is_none(self, value: Value) -> Scalar:
+        if not (isinstance(value, Scalar) and value.optional):
+            return constant(is_none(value), BOOL, Fixed.FROZEN)
+        name, outcome = self.fresh(BOOL)
+        self.emit(IsNone(self.site, (value,), (name,)))
+        return outcome
 
     def hold(self, value: Value, path: str | None = None) -> Value:
         """Evaluate `value` now, into the registers of `path` or else into new ones."""
@@ -238,9 +260,12 @@ class Builder(ABC):
         """End a path, first bringing its variables into the registers and types that are wanted."""
         moves: dict[str, Scalar] = {}
         for name, goal in wanted.items():
-            if name not in edge.variables:
+            none = isinstance(goal, Scalar) and is_none(edge.variables.get(name, goal))
+            if none or name not in edge.variables:
                 blank = {s.register: constant(0, s.dtype) for s in scalars(goal) if s.register}
-                edge.block.ops.append(Undefine(self.site, tuple(blank.values()), tuple(blank), variable=name))
+                edge.block.ops.append(
+                    Undefine(self.site, tuple(blank.values()), tuple(blank), variable=name, none=none)
+                )
             elif not is_conflict(goal) and not same(edge.variables[name], goal):
                 for have, want in zip(scalars(edge.variables[name]), scalars(goal), strict=True):
                     if want.register and have.register != want.register:
@@ -269,6 +294,11 @@ class Builder(ABC):
         """`value`, unless the paths that lead here disagree about its type."""
         if is_conflict(value):
             conflict = value.value  # type: ignore[union-attr]
+            if conflict.first == conflict.second == f"a {TENSOR_MAP}":
+                self.unsupported("choosing between tensor maps that differ in shape, type, box or swizzle")
+            if "None" in (conflict.first, conflict.second):
+                other = conflict.second if conflict.first == "None" else conflict.first
+                self.unsupported(f"a value that is None on one path and {other} on another")
             self.refuse(
                 f"{what} is {conflict.first} on one path and {conflict.second} on another",
                 "numba needs one type that covers every path.",
@@ -286,8 +316,10 @@ def how_to_get_a_number(value: Value) -> str:
                 if path.endswith(("Idx", "Dim"))
                 else "Is a call missing its `()`?"
             )
+        case Group() if value.kind == TENSOR_MAP:
+            return "Only `tma_load` and `tma_store` can use a tensor map."
         case Static(value=None):
-            return "It comes from a function that returns nothing."
+            return "Does it come from a function that returns nothing?"
     return ""
 
 

@@ -12,17 +12,31 @@ from warpwise.sim.numeric import BOOL, I64
 from warpwise.sim.translate.arrays import range_length
 from warpwise.sim.translate.builder import Builder
 from warpwise.sim.translate.operators import OPERATORS, operate
-from warpwise.sim.values import Fixed, Group, Scalar, Static, Value, apply, cast, constant, describe, scalars
+from warpwise.sim.values import (
+    Array,
+    Fixed,
+    Group,
+    Scalar,
+    Static,
+    Value,
+    apply,
+    cast,
+    constant,
+    describe,
+    is_none,
+    scalars,
+)
 
 
 def compare(builder: Builder, kind: type[ast.cmpop], left: Value, right: Value) -> Scalar:
     if kind in (ast.IsNot, ast.NotIn):
         return negate(compare(builder, ast.Is if kind is ast.IsNot else ast.In, left, right))
     if kind is ast.Is:
-        nones = [isinstance(side, Static) and side.value is None for side in (left, right)]
-        if not any(nones):
-            return compare(builder, ast.Eq, left, right)
-        return constant(all(nones), BOOL, Fixed.FROZEN)
+        if is_none(left) or is_none(right):
+            return builder.is_none(left if is_none(right) else right)
+        if isinstance(left, Array) or isinstance(right, Array):
+            builder.unsupported("`is` with an array")
+        return compare(builder, ast.Eq, left, right)
     if kind is ast.In:
         if isinstance(right, Group) and right.kind == "range":
             bounds = (

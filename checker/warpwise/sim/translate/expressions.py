@@ -20,12 +20,13 @@ from warpwise.sim.findings import Fault
 from warpwise.sim.library import staged
 from warpwise.sim.numeric import BOOL
 from warpwise.sim.translate import arrays, sequences
-from warpwise.sim.translate.builder import Builder, items_of
+from warpwise.sim.translate.builder import Builder, how_to_get_a_number, items_of
 from warpwise.sim.translate.comparisons import compare, negate
 from warpwise.sim.translate.operators import OPERATORS, operate
-from warpwise.sim.translate.outside import LIBRARIES, NAMESPACES, as_dtype, from_python, look_up
+from warpwise.sim.translate.outside import LIBRARIES, as_dtype, from_python, look_up
 from warpwise.sim.values import (
     NONE,
+    TENSOR_MAP,
     Array,
     Fixed,
     Group,
@@ -48,6 +49,7 @@ _REFUSED: dict[type[ast.AST], tuple[str, str]] = {
     ast.Set: ("a set", _NO_HEAP),
     ast.SetComp: ("a set", _NO_HEAP),
     ast.GeneratorExp: ("a generator", "Write a `for` loop."),
+    ast.Yield: ("`yield`", "Write a `for` loop."),
     ast.JoinedStr: ("an f-string", 'Give `print` the pieces: `print("i =", i)`.'),
 }
 _IMPORTS = {"cuda": "from numba import cuda", "math": "import math", "np": "import numpy as np"} | {
@@ -96,7 +98,11 @@ class Expressions(Builder):
     def truth(self, value: Value) -> Scalar:
         if isinstance(value, Static) and value.value is None:
             return constant(False, BOOL, Fixed.FROZEN)
+        if isinstance(value, Group) and value.kind == "tuple":
+            return constant(bool(value.items), BOOL)
         scalar = self.number(value, "a condition")
+        if scalar.optional:
+            self.refuse("a value that may be None cannot be a condition", "Test it with `is None`.")
         return replace(cast(scalar, BOOL), fixed=scalar.fixed)
 
     def condition(self, node: ast.expr) -> Scalar:
@@ -143,7 +149,11 @@ class Expressions(Builder):
             return staged.special(self, owner, "__getitem__", label, index)
         if isinstance(owner, Static) and isinstance(owner.value, enum.EnumType) and isinstance(index, Static):
             return self._member(owner.value, index.value, f"{label}[{index.value!r}]")
-        if isinstance(owner, Scalar):
+        if isinstance(owner, Group) and owner.kind == TENSOR_MAP:
+            self.refuse(f"`{label}` is a tensor map, which cannot be indexed", how_to_get_a_number(owner))
+        if isinstance(owner, Scalar) or (
+            isinstance(owner, Group) and owner.kind in ("range", "zip", "enumerate")
+        ):
             self.refuse(f"`{label}` is {describe(owner)}, which cannot be indexed")
         if isinstance(owner, Group) and isinstance(index, Group) and index.kind == "slice":
             if any(isinstance(end, Scalar) and not end.fixed for end in index.items):
@@ -172,13 +182,17 @@ class Expressions(Builder):
     def _library_member(self, path: str) -> Value:
         if path in library.VALUES:
             return library.VALUES[path](self)
-        if path in library.FUNCTIONS or path in LIBRARIES or path in NAMESPACES:
+        # The real module is not asked, since under NUMBA_ENABLE_CUDASIM it lacks most of its names.
+        if path in LIBRARIES or path in _library_paths():
             return Name(path)
         try:
             thing = look_up(path)
         except AttributeError:
             owner, _, name = path.rpartition(".")
-            self.refuse(f"`{path}` does not exist", _suggestion(name, dir(look_up(owner)), f"{owner}."))
+            members = [
+                each.rpartition(".")[2] for each in _library_paths() if each.rpartition(".")[0] == owner
+            ]
+            self.refuse(f"`{path}` does not exist", _suggestion(name, members, f"{owner}."))
         if callable(thing) and as_dtype(thing) is None and not is_jitted(thing):
             return Name(path)
         return from_python(self, thing, path)
@@ -240,6 +254,13 @@ class Expressions(Builder):
 @functools.lru_cache(maxsize=4096)
 def spell(node: ast.AST) -> str:
     return ast.unparse(node)
+
+
+@functools.cache
+def _library_paths() -> frozenset[str]:
+    """Each name that the simulator knows, and each namespace that holds one."""
+    paths = [*library.FUNCTIONS, *library.VALUES]
+    return frozenset(paths + [path.rpartition(".")[0] for path in paths])
 
 
 def _suggestion(name: str, known: Iterable[str], prefix: str = "") -> str:

@@ -103,11 +103,34 @@ def _study_loop(latch: Block, body: list[Block]) -> None:
         if isinstance(op, Access):
             op.loops |= {loop}
             loop.polls |= op.kind == "atomic" and bool(op.results)
-    if loop.counted or any(isinstance(op, Wait | Print) and not isinstance(op, Fence) for op in ops):
+    if loop.counted:
         return
-    deciding = set[str]().union(*(op.reads for op in ops if isinstance(op, Branch | Subscript)))
-    size = -1
-    while size != len(deciding):
-        size = len(deciding)
-        deciding.update(*[op.reads for op in ops if not deciding.isdisjoint(op.results)])
-    loop.state = tuple(sorted(deciding & latch.live_out & {name for op in ops for name in op.results}))
+    written = {name for op in ops for name in op.results}
+    ways_out = [b.end for b in body if isinstance(b.end, Exit) or not set(b.end.targets) <= set(body)]
+    # The branches inside do not matter if the only way out is a test of what the loop never assigns.
+    fixed = all(way is body[0].end and written.isdisjoint(way.reads) for way in ways_out)
+    steering = _behind([] if fixed else [op for op in ops if isinstance(op, Branch)], ops)
+    if all(isinstance(op, Assign | Undefine) or steering.isdisjoint(op.results) for op in ops):
+        loop.course = tuple(sorted(steering & latch.live_out & written))
+    if any(isinstance(op, Wait | Print) and not isinstance(op, Fence) for op in ops):
+        return
+    deciding = _behind([op for op in ops if isinstance(op, Branch | Subscript)], ops)
+    loop.state = tuple(sorted(deciding & latch.live_out & written))
+    for op in ops:
+        if isinstance(op, Access):
+            op.may_spin = True
+
+
+def _behind(chosen: list[Op], ops: list[Op]) -> set[str]:
+    """The registers that the chosen operations read, and those that `ops` compute them from."""
+    found, size = set[str]().union(*(op.reads for op in chosen)), -1
+    while size != len(found):
+        size = len(found)
+        for op in ops:
+            if isinstance(op, Assign):
+                found.update(
+                    *[v.reads for name, v in zip(op.results, op.operands, strict=True) if name in found]
+                )
+            elif not found.isdisjoint(op.results):
+                found.update(op.reads)
+    return found

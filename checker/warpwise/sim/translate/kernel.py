@@ -10,13 +10,12 @@ from warpwise.ptx.tma import TensorMap
 from warpwise.sim.allocation import GLOBAL_ALIGNMENT, Allocation, round_up
 from warpwise.sim.findings import Fault, Finding
 from warpwise.sim.geometry import Geometry
-from warpwise.sim.library.staged import TENSOR_MAP
 from warpwise.sim.numeric import F64
 from warpwise.sim.program import Program
 from warpwise.sim.translate.flow import tidy
 from warpwise.sim.translate.outside import from_python
 from warpwise.sim.translate.statements import Translator
-from warpwise.sim.values import Fixed, Group, Value, map_scalars
+from warpwise.sim.values import TENSOR_MAP, Fixed, Group, Value, map_scalars
 from warpwise.source.function import Function
 
 MAX_SHARED = 227 * 1024
@@ -30,9 +29,10 @@ def translate(
     arguments: Sequence[Any],
     dynamic_shared: int,
     notes: dict[str, Finding],
+    kind: type[Translator] = Translator,
 ) -> Program:
     """Raises `Fault` for what cannot be compiled. `notes` is filled in even then."""
-    translator = Translator(kernel, geometry, dynamic_shared)
+    translator = kind(kernel, geometry, dynamic_shared)
     translator.notes = notes
     bounds = kernel.options.get("launch_bounds")
     if bounds and geometry.block_threads > (most := bounds[0] if isinstance(bounds, tuple) else bounds):
@@ -77,12 +77,18 @@ def _argument(translator: Translator, name: str, given: Any) -> Value:
         )
         return translator.allocate(name, allocation)
     if isinstance(given, TensorMap):
-        return Group((_argument(translator, name, given.array),), TENSOR_MAP, form=given)
+        # Maps that differ only in where their matrix lies share a form, so a variable can hold either.
+        form = translator.tensor_maps.setdefault(
+            (given.shape, given.array.dtype, given.box, given.swizzle), given
+        )
+        return Group((_argument(translator, name, given.array),), TENSOR_MAP, form=form)
     if isinstance(given, tuple):
         items = tuple(_argument(translator, f"{name}[{k}]", each) for k, each in enumerate(given))
         return Group(items, fields=getattr(given, "_fields", ()))
     return map_scalars(
-        from_python(translator, given, name), name, lambda _, number: replace(number, fixed=Fixed.NO)
+        from_python(translator, given, name),
+        name,
+        lambda _, number: replace(number, fixed=Fixed.NO, foldable=False),
     )
 
 

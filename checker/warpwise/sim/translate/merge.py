@@ -11,6 +11,7 @@ from warpwise.sim.values import (
     Static,
     Value,
     describe,
+    is_none,
     parts,
     register,
     with_parts,
@@ -29,13 +30,18 @@ class Conflict:
 
 def home(path: str, scalar: Scalar) -> Scalar:
     """The register that holds this part of a variable while it has this type."""
-    return register(f"{path}:{scalar.dtype.str[1:]}", scalar.dtype)
+    return register(f"{path}:{scalar.dtype.str[1:]}", scalar.dtype, scalar.optional)
 
 
 def merge_variables(prefix: str, paths: list[Variables]) -> Variables:
     merged: Variables = {}
     for name in {name: None for variables in paths for name in variables}:
-        value, *others = [variables[name] for variables in paths if name in variables]
+        given = [variables[name] for variables in paths if name in variables]
+        numbers = [each for each in given if isinstance(each, Scalar)]
+        if numbers and any(map(is_none, given)):
+            either = home(prefix + name, replace(numbers[0], optional=True))
+            given = [either if is_none(each) else each for each in given]
+        value, *others = given
         if len(others) + 1 < len(paths) and isinstance(value, Scalar):
             value = home(prefix + name, value)  # only a register can be undefined for some threads
         for other in others:
@@ -48,7 +54,8 @@ def merge(path: str, first: Value, second: Value) -> Value:
     if same(first, second):
         return first
     if isinstance(first, Scalar) and isinstance(second, Scalar):
-        return home(path, replace(first, dtype=unify(first.dtype, second.dtype)))
+        optional = first.optional or second.optional
+        return home(path, replace(first, dtype=unify(first.dtype, second.dtype), optional=optional))
     for value in (first, second):
         if is_conflict(value):
             return value
@@ -74,7 +81,8 @@ def same(first: Value, second: Value) -> bool:
         case Scalar(), Scalar():
             if first.known is not None and second.known is not None:
                 return first.dtype == second.dtype and first.known.tobytes() == second.known.tobytes()
-            return first.register is not None and first.register == second.register
+            alike = (first.register, first.optional) == (second.register, second.optional)
+            return first.register is not None and alike
         case Array(), Array() if (first.origins, first.reinterpreted) != (
             second.origins,
             second.reinterpreted,

@@ -125,7 +125,7 @@ def _note_float64(builder: Builder, operands: list[Scalar]) -> None:
     if len(others) == len(operands):
         return
     # With a constant that float32 holds exactly, the compiler can do a lone operation in float32.
-    if others[0].known is None or float(F32.type(others[0].known)) != others[0].known:
+    if not others[0].foldable or float(F32.type(others[0].known)) != others[0].known:
         builder.note(
             "float64",
             f"float32 meets {describe(others[0])} here, so the arithmetic is done in float64",

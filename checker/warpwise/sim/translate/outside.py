@@ -4,7 +4,6 @@ import builtins
 import enum
 import functools
 import importlib
-import math
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -15,7 +14,7 @@ from warpwise.sim.allocation import GLOBAL_ALIGNMENT, Allocation
 from warpwise.sim.numeric import BOOL, C128, F64, I64, NUMBERS, U64
 from warpwise.sim.translate.builder import Builder
 from warpwise.sim.values import Fixed, Group, Name, Static, Value, constant
-from warpwise.source.function import Function, capture, is_jitted
+from warpwise.source.function import Function, capture_plain, is_jitted
 from warpwise.staging.forms import name_of
 
 LIBRARIES = {
@@ -34,7 +33,7 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
     if isinstance(thing, enum.Enum):
         thing = thing.value
     if (dtype := _number_type(builder, thing)) is not None:
-        return constant(thing, dtype, Fixed.NO if isinstance(thing, np.generic) else Fixed.FROZEN)
+        return constant(thing, dtype, Fixed.NO if isinstance(thing, np.generic) else Fixed.FROZEN, True)
     if isinstance(thing, tuple):
         items = tuple(from_python(builder, each, name) for each in thing)
         return Group(items, fields=getattr(thing, "_fields", ()))
@@ -53,7 +52,7 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
     if isinstance(thing, type) and hasattr(thing, "_fields"):  # a named tuple
         return Static(thing)
     if is_jitted(thing):
-        return Static(capture(thing))
+        return Static(capture_plain(thing))
     if path := _paths().get(id(thing)):
         return Name(path)
     if isinstance(thing, ModuleType):
@@ -62,6 +61,8 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
     if isinstance(thing, FunctionType | type) and thing.__module__.startswith("warpwise."):
         advice = "Use it outside the kernel, give the result a name, and use that name inside."
         builder.refuse(f"`{name}` does not work inside a kernel", advice)
+    if isinstance(thing, FunctionType) and thing.__module__.startswith("numba."):
+        builder.unsupported(f"`{name}`")
     if isinstance(thing, FunctionType):
         builder.refuse(f"`{name}` is an ordinary Python function", "Put `@cuda.jit(device=True)` above it.")
     if isinstance(thing, list | dict | set):
@@ -104,7 +105,9 @@ def _number_type(builder: Builder, thing: Any) -> np.dtype | None:
         return BOOL
     if isinstance(thing, int):
         if not -(2**63) <= thing < 2**64:
-            builder.refuse(f"an integer of {math.ceil(math.log2(abs(thing) + 1))} bits does not fit in 64")
+            builder.refuse(
+                f"an integer of {(thing if thing > 0 else ~thing << 1).bit_length()} bits does not fit in 64"
+            )
         return I64 if thing < 2**63 else U64
     return F64 if isinstance(thing, float) else C128 if isinstance(thing, complex) else None
 

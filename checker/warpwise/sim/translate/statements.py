@@ -13,7 +13,7 @@ from warpwise.sim.library import staged
 from warpwise.sim.numeric import BOOL, I64
 from warpwise.sim.program import RESULT, Assign, Block, Enter, Exit, Jump, Loop, Repeat
 from warpwise.sim.translate import arrays, sequences
-from warpwise.sim.translate.builder import Edge, Frame, Typing
+from warpwise.sim.translate.builder import Edge, Frame, Typing, how_to_get_a_number
 from warpwise.sim.translate.expressions import Expressions, Unassigned, spell
 from warpwise.sim.translate.merge import home, merge_variables, same
 from warpwise.sim.translate.operators import operate
@@ -71,11 +71,6 @@ class Translator(Expressions):
                 self._function_body()
                 if self.reachable:
                     self._return(NONE)
-            if any(isinstance(edge.variables[RESULT], Scalar) for edge in frame.returns):
-                # Falling off the end leaves the result undefined, for the threads that do.
-                for edge in frame.returns:
-                    if same(edge.variables[RESULT], NONE):
-                        edge.variables.clear()
             if frame.returns:
                 self.join(frame.returns, after)
             else:  # it never returns, so what follows is never reached
@@ -125,6 +120,8 @@ class Translator(Expressions):
                 return
             with self.at(statement):
                 translate = getattr(self, f"_{type(statement).__name__}", None)
+                if isinstance(statement, ast.Try | ast.With | ast.Import | ast.ImportFrom):
+                    self.refuse(f"`{spell(statement).split()[0].rstrip(':')}` does not work inside a kernel")
                 if translate is None:
                     self.unsupported(f"`{spell(statement).split()[0].rstrip(':')}` inside a kernel")
                 start, variables = len(self.blocks), dict(self.frame.variables)
@@ -152,12 +149,23 @@ class Translator(Expressions):
             )
 
     def _Assign(self, node: ast.Assign) -> None:
-        self.target = spell(node.targets[0])
-        value = self.value(node.value)
+        value = self._named(node.targets[0], node.value)
         if len(node.targets) > 1 or isinstance(node.targets[0], ast.Tuple | ast.List):
             value = self.hold(value)
         for target in node.targets:
             self._assign(target, value)
+
+    def _named(self, target: ast.expr, node: ast.expr) -> Value:
+        """The value of `node`. Arrays that it declares are named after their part of `target`."""
+        if (
+            isinstance(target, ast.Tuple)
+            and isinstance(node, ast.Tuple)
+            and len(target.elts) == len(node.elts)
+            and not any(isinstance(each, ast.Starred) for each in node.elts)
+        ):
+            return Group(tuple(map(self._named, target.elts, node.elts)))
+        self.target = spell(target)
+        return self.value(node)
 
     def _AnnAssign(self, node: ast.AnnAssign) -> None:
         if node.value:
@@ -206,9 +214,8 @@ class Translator(Expressions):
             staged.special(self, owner, "__setitem__", label, index, value)
             return
         if not isinstance(owner, Array):
-            self.refuse(
-                f"`{label}` is {describe(owner)}, which cannot be changed", "Only an array's elements can."
-            )
+            advice = how_to_get_a_number(owner) or "Only an array's elements can."
+            self.refuse(f"`{label}` is {describe(owner)}, which cannot be changed", advice)
         if isinstance(index, Static) and isinstance(index.value, str):
             owner, index = arrays.field(self, owner, index.value), Group(())
         if owner.dtype.names and isinstance(value, Array):  # a whole record
