@@ -1,0 +1,38 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, distinct, small
+from warpwise.course.rules import global_reads, global_writes
+from warpwise.course.rules.tensor_cores import product_from
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    for values in (small, distinct):
+        yield Case(
+            a=values(rng, 16, 16).astype(np.float16), b=values(rng, 8, 16).astype(np.float16), block=32
+        )
+
+
+PUZZLE = Puzzle(
+    task="Compute `out = a @ b.T` with one warp and one `mma`. `a` is 16×16 and `b` is 8×16, in float16, and "
+    "`out` is 16×8, in float32. Work out each lane's rows and columns from the picture, in plain arithmetic: "
+    "the library's shortcuts are for the next puzzle.",
+    reference=lambda a, b: a.astype(np.float32) @ b.astype(np.float32).T,
+    cases=cases,
+    rules=[
+        product_from("mma", lambda case: 16 * 8 * 16),
+        global_reads(per_thread=12),
+        global_writes(per_thread=4),
+    ],
+    view="fragments",
+    hints=[
+        "Find the eight cells of A that lane 0 holds. How far do they move for lane 1? And for lane 4?",
+        "In all three arrays, a lane's value 0 is in row `lane // 4` and column `2 * (lane % 4)`. "
+        "Each bit of "
+        "the value's number `v` then adds a fixed amount to the row or to the column.",
+        "`v % 2` is always added to the column. In `a` and `out`, `v // 2 % 2` moves 8 rows down. In `a`, "
+        "`v // 4` moves 8 columns on, and in `b`, `v // 2` does.",
+    ],
+)
