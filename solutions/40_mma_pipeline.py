@@ -44,10 +44,9 @@ def start_copies(ring, at, matrix, top, rows, tile):
     mine, threads = 8 * uint32(cuda.threadIdx.x), 32 * WARPS_DOWN * WARPS_ACROSS
     row, k = uint32(top + mine // DEPTH), uint32(tile * DEPTH + mine % DEPTH)
     rows_left = int32(matrix.shape[0] - row) if k < uint32(matrix.shape[1]) else int32(0)
+    source = matrix[row:, k:]
     for i in ptx.unrolled(0, rows, 8 * threads // DEPTH):
-        ptx.cp_async(
-            ring, at + i * DEPTH + SWIZZLE(mine), matrix[row:, k:], (i, 0), valid=int32(i) < rows_left
-        )
+        ptx.cp_async(ring, at + i * DEPTH + SWIZZLE(mine), source, (i, 0), valid=int32(i) < rows_left)
 
 
 @cuda.jit(device=True)

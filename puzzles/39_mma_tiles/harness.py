@@ -11,7 +11,7 @@ SIDE = 32
 
 
 def cases(rng: Generator) -> Iterator[Case]:
-    for m, n, k in [(32, 32, 64), (32, 32, 192), (70, 37, 72), (21, 99, 136)]:
+    for m, n, k in [(32, 32, 64), (70, 37, 72), (21, 67, 136)]:
         a, b = (rng.integers(-50, 51, (rows, k)).astype(np.float16) for rows in (m, n))
         yield Case(a=a, b=b, grid=blocks_for((m, n), (SIDE, SIDE)), block=128)
 

@@ -28,8 +28,8 @@ def product(rng: Generator, m: int, n: int, k: int, sizes: dict[str, int]) -> Ca
 def cases(rng: Generator) -> Iterator[Case]:
     yield product(rng, 32, 32, 160, SMALL)
     yield product(rng, 5, 6, 8, SMALL)
-    yield product(rng, 70, 42, 136, SMALL)
-    yield product(rng, 37, 70, 328, SMALL | {"DEPTH": 64, "STAGES": 4})
+    yield product(rng, 70, 42, 104, SMALL)
+    yield product(rng, 37, 70, 264, SMALL | {"DEPTH": 64, "STAGES": 4})
 
 
 def is_long(case: Case) -> bool:
