@@ -19,7 +19,7 @@ WORKERS = Layout((2, 16), (16, 1))
 
 @cuda.jit
 def async_copy_kernel(out, a):
-    cache = cuda.shared.array(256, float32, alignment=16)
+    cache = cuda.shared.array((16, 16), float32, alignment=16)
     staged = make_tensor(cache, TILE)
     lane, at = cuda.threadIdx.x, (cuda.blockIdx.y, cuda.blockIdx.x)
     source = make_tensor(a, MATRIX).tile(TILE.shape, at)

@@ -20,7 +20,7 @@ PUZZLE = Puzzle(
     reference=lambda a: a.T,
     cases=cases,
     rules=[no_bank_conflicts(), shared_bytes(32 * 32 * 4), coalesced(slack=1.5), even_work(of="a", times=4)],
-    view="banks",
+    view="tiles",
     hints=[
         (
             "The 32 cells of a column have to go to 32 different banks. "

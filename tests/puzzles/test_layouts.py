@@ -204,8 +204,8 @@ MISTAKES = {
         "rule", "results[i]", "out[0, 4] is written by thread 0",
     ),
     "unaligned tile": (
-        36, ["    cache = cuda.shared.array(256, float32, alignment=16)",
-             "    cache = cuda.shared.array(260, float32, alignment=16)[1:]"],
+        36, ["array((16, 16), float32, alignment=16)",
+             "array(260, float32, alignment=16)[1:]"],
         "misaligned", "copy_async(", "16",
     ),
     "two blocks only": (36, [BLOCK, TWO_BLOCKS], "wrong-result", "results[i]", "never written"),
