@@ -10,6 +10,8 @@ from warpwise.course.display import display_hints as _display_hints
 from warpwise.course.display import display_verdict as _display_verdict
 from warpwise.gpu.launcher import launch
 from warpwise.layout.display import Drawn as _Drawn
+from warpwise.ptx.fragments import Product as _Product
+from warpwise.ptx.tiles import TileFormat as _TileFormat
 from warpwise.sim.run import simulate
 
 if TYPE_CHECKING:
@@ -27,17 +29,20 @@ def check(puzzle: int | str, kernel: Any) -> Verdict:
     return verdict
 
 
-def show(puzzle: int | str | _Drawn, kernel: Any = None, **options: Any) -> Figure:
+def show(puzzle: int | str | _Drawn | _Product | _TileFormat, kernel: Any = None, **options: Any) -> Figure:
     """Draw what a kernel does in a puzzle; with no kernel, draw the goal. Returns a matplotlib figure.
 
-    `view` is "flow", "lanes", "sectors" or "banks". `block` and `thread` choose whom to follow, by
-    number or as `(x, y)`. `cell`, as in `cell="out[3, 4]"`, asks who wrote and read that cell.
+    `view` is "flow", "lanes", "sectors", "banks", "owners", "fragments", "tiles" or "timeline".
+    `block` and `thread` choose whom to follow, by number or as `(x, y)`.
+    `cell`, as in `cell="out[3, 4]"`, asks who wrote and read that cell.
 
     `show(layout)` draws a layout, a swizzle, a copy atom or a tiled copy. `view` is "offsets", "tiles",
     "banks", "owners", "sides" or "threads". `tiler=(4, 32)` reads a layout as (thread, value) on that tile,
     `over=(8, 128)` repeats the tile over a tensor, and `cell=(3, 4)` or `thread=5` asks about one.
+
+    `show(Mma(…))` and `show(Wgmma(…))` draw who holds each element, and `show(TileFormat(…))` where it lies.
     """
-    if isinstance(puzzle, _Drawn):
+    if isinstance(puzzle, _Drawn | _Product | _TileFormat):
         from warpwise.draw.layouts import show_layout
 
         if kernel is not None:

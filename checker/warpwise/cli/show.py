@@ -18,7 +18,9 @@ def show(
     file: Annotated[Path | None, typer.Argument(show_default=False)] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .png, .svg or .pdf file.")] = None,
     solution: Solution = False,
-    view: Annotated[str | None, typer.Option(help="flow, lanes, sectors or banks.")] = None,
+    view: Annotated[
+        str | None, typer.Option(help="flow, lanes, sectors, banks, owners, fragments, tiles or timeline.")
+    ] = None,
     block: Annotated[str | None, typer.Option(help="The block to draw: a number, or x,y.")] = None,
     thread: Annotated[str | None, typer.Option(help="The thread to follow: a number, or x,y.")] = None,
     cell: Annotated[str | None, typer.Option(help="Say who wrote and read a cell, such as 'out[3]'.")] = None,

@@ -15,17 +15,25 @@ from warpwise.sim.geometry import Geometry
 
 if TYPE_CHECKING:
     from warpwise.course.rules import CompilerRule, Rule
+    from warpwise.sim.run import Run
 
 View = Literal["flow", "lanes", "sectors", "banks", "owners", "fragments", "tiles", "timeline"]
 
 
-def view_for(findings: Sequence[Finding]) -> View:
-    """Faults of waiting are about which threads got where. The others are about cells."""
-    return (
-        "lanes"
-        if findings and findings[0].kind in ("warp-mask", "barrier-divergence", "deadlock")
-        else "flow"
-    )
+def view_for(findings: Sequence[Finding], run: Run | None = None, usual: View = "flow") -> View:
+    """The picture that shows the first finding best. `usual` is that of the puzzle's goal."""
+    kind = findings[0].kind if findings else None
+    used = set(run.needs) if run else set()
+    is_pipeline = any(name.startswith(("cp_async", "tma_", "mbarrier_", "bar_", "wgmma")) for name in used)
+    if kind == "async-hazard" or (kind in ("deadlock", "race") and is_pipeline):
+        return "timeline"
+    if kind in ("warp-mask", "barrier-divergence", "deadlock"):
+        return "lanes"
+    if kind == "wrong-result" and usual in ("owners", "tiles"):
+        return usual
+    if kind in (None, "wrong-result") and used & {"mma", "wgmma", "ldmatrix", "stmatrix"}:
+        return "fragments"
+    return "flow"
 
 
 class Case:

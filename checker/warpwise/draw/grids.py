@@ -76,6 +76,12 @@ class Sheet(Canvas):
         self.paragraph(answer, 10)
         self._description = f"{title}: {subtitle}"
 
+    def heading(self, text: str, remark: str = "", alarming: bool = False) -> None:
+        """Starts a part of the page."""
+        self.y += 10
+        self.paragraph(text, 10, ALARM if alarming else INK, weight="bold")
+        self.paragraph(remark, 9, MUTED)
+
     def flow(self, grids: list[Grid], one_scale: bool = True) -> None:
         """Side by side, or in more rows if that makes room for labels."""
         choices: list[Arrangement] = [
@@ -94,8 +100,9 @@ class Sheet(Canvas):
         else:
             self._draw(rows, style)
 
-    def arrange(self, rows: Arrangement) -> None:
-        self._draw(rows, self._fit(rows))
+    def arrange(self, rows: Arrangement, coloured: bool = False) -> None:
+        """With `coloured`, as a small overview that has no labels."""
+        self._draw(rows, _Style(_COLOUR, 0, min(_widest_cell(rows), 6)) if coloured else self._fit(rows))
 
     def advice(self, question: str = "a cell with cell=(row, column)") -> str:
         """How to learn what the picture has no room to say."""
@@ -114,10 +121,7 @@ class Sheet(Canvas):
 
     def _fit(self, rows: Arrangement) -> _Style:
         grids = [grid for row in rows for grid in row if grid]
-        low, high = 0.0, 44.0
-        for _ in range(24):  # The widest cell that the page has room for.
-            middle = (low + high) / 2
-            low, high = (middle, high) if _span(rows, middle) <= _ROOM else (low, middle)
+        low = _widest_cell(rows)
         few = all(grid.cells.size <= MOST_LABELS for grid in grids)
         if self.labels and not few:
             raise BadOption(f"only a grid of up to {MOST_LABELS:,} cells can be labelled")
@@ -314,6 +318,12 @@ def name_of(index: int, shape: tuple[int, ...]) -> str:
     return f"({place})" if len(shape) > 1 else place
 
 
+def window(size: int, most: int, wanted: int = 0) -> slice:
+    """At most `most` places out of `size`, starting at a multiple of that, with `wanted` among them."""
+    start = wanted // most * most
+    return slice(start, min(start + most, size))
+
+
 def span(first: int, last: int) -> str:
     return str(first) if first == last else f"{first}–{last}"
 
@@ -323,7 +333,8 @@ def _slots(rows: Arrangement, width: float) -> list[tuple[float, float]]:
     slots = []
     for column in itertools.zip_longest(*rows):
         grids = [grid for grid in column if grid]
-        gutter = max(text_width(grid.row_name(len(grid.cells) - 1), _TICK_SIZE) for grid in grids) + 7
+        names = (grid.row_name(row) for grid in grids for row in range(len(grid.cells))[-_FOLD:])
+        gutter = max(text_width(name, _TICK_SIZE) for name in names) + 7
         title = min(max(_title_width(grid.title + "  ") for grid in grids), _TITLE_ROOM)
         slots.append((gutter, max(title, width * max(grid.cells.shape[1] for grid in grids))))
     return slots
@@ -331,6 +342,15 @@ def _slots(rows: Arrangement, width: float) -> list[tuple[float, float]]:
 
 def _span(rows: Arrangement, width: float) -> float:
     return sum(gutter + room + _GAP for gutter, room in _slots(rows, width)) - _GAP
+
+
+def _widest_cell(rows: Arrangement) -> float:
+    """That the page has room for."""
+    low, high = 0.0, 56.0
+    for _ in range(24):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _span(rows, middle) <= _ROOM else (low, middle)
+    return low
 
 
 def _title_width(title: str) -> float:

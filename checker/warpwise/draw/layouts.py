@@ -1,4 +1,6 @@
-"""`show` for a layout, a swizzle, a copy atom or a tiled copy: chooses the picture and checks the options."""
+"""`show` for a layout, a swizzle, a copy, a product or a tile format: chooses the picture and checks
+options.
+"""
 
 import io
 from collections.abc import Callable
@@ -9,8 +11,12 @@ from warpwise.course.display import cell_number
 from warpwise.draw.canvas import WIDTH, Picture
 from warpwise.draw.copies import draw_atom, draw_copy, draw_layout_tv
 from warpwise.draw.offsets import draw_banks, draw_offsets, draw_swizzle, draw_tiles
+from warpwise.draw.placement import draw_format
+from warpwise.draw.products import draw_product
 from warpwise.draw.scene import BadOption
 from warpwise.layout import CopyAtom, Layout, Swizzle, SwizzledLayout, TiledCopy
+from warpwise.ptx.fragments import Product
+from warpwise.ptx.tiles import TileFormat
 
 View = tuple[Callable[..., Picture], tuple[str, ...]]
 """What draws it, and its options besides `cell` and `labels`."""
@@ -33,6 +39,8 @@ VIEWS: dict[type, dict[str, View]] = {
     Swizzle: {"banks": (draw_swizzle, _BANKS[1])},
     TiledCopy: _shared_out(draw_copy, "owners sides threads", "over"),
     CopyAtom: _shared_out(draw_atom, "sides threads"),
+    Product: {"fragments": (draw_product, ("thread",))},
+    TileFormat: {"tiles": (draw_format, ())},
 }
 """The default is the first view that takes all the options that were given."""
 

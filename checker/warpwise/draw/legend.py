@@ -20,7 +20,15 @@ def legend(canvas: Canvas, geometry: Geometry, others: dict[str, Colour], remark
         x = _label(canvas, x, palette.thread_label(geometry, 0))
         canvas.image(x, canvas.y, palette.ramp(count)[None], _BAR / count, _SWATCH)
         x = _label(canvas, x + _BAR + 6, palette.thread_label(geometry, count - 1)) + 14
-    for text, colour in keys:
+    swatches(canvas, x, dict(keys))
+    names = (
+        "T is a thread" + ", as x,y" * (rank(geometry.block) > 1) + "; B is its block" * (geometry.blocks > 1)
+    )
+    canvas.paragraph(f"{names}. {remark}", _SIZE, MUTED)
+
+
+def swatches(canvas: Canvas, x: float, keys: dict[str, Colour]) -> None:
+    for text, colour in keys.items():
         if x + _SWATCH + len(text) * _SIZE * CHAR_WIDTH > WIDTH - MARGIN:
             x, canvas.y = MARGIN, canvas.y + _SWATCH + 8
         canvas.box(x, canvas.y, _SWATCH, _SWATCH, BLANK if colour == ALARM else colour)
@@ -28,10 +36,6 @@ def legend(canvas: Canvas, geometry: Geometry, others: dict[str, Colour], remark
             canvas.frame(x, canvas.y, _SWATCH, _SWATCH, ALARM, 2.2)
         x = _label(canvas, x + _SWATCH + 5, text) + 8
     canvas.y += _SWATCH + 8
-    names = (
-        "T is a thread" + ", as x,y" * (rank(geometry.block) > 1) + "; B is its block" * (geometry.blocks > 1)
-    )
-    canvas.paragraph(f"{names}. {remark}", _SIZE, MUTED)
 
 
 def _label(canvas: Canvas, x: float, text: str) -> float:

@@ -24,7 +24,7 @@ def show_puzzle(entry: Entry, kernel: Any, **options: Any) -> Picture:
 
 def show_run(run: Run, view: str | None = None, **focus: Any) -> Picture:
     scene = Scene(run, run.kernel.name, str(run.geometry), next(iter(run.findings), None))
-    return _displayed(draw(scene, view or view_for(run.findings), **focus))
+    return _displayed(draw(scene, view or view_for(run.findings, run), **focus))
 
 
 def _displayed(picture: Picture) -> Picture:

@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from warpwise.draw.canvas import MARGIN, Picture
 from warpwise.draw.grids import Grid, Sheet, index_of, laid_out, name_of, require_drawable, run_length, span
 from warpwise.draw.lettering import text_width
-from warpwise.draw.palette import IDLE, MUTED
+from warpwise.draw.palette import IDLE, MUTED, bands
 from warpwise.draw.scene import BadOption
 from warpwise.layout import (
     Layout,
@@ -54,7 +54,7 @@ def draw_tiles(layout: Layout, tiler: Tiler, cell: Any = None, labels: bool | No
     outlined, answer = _asked(layout, cell)
     if cell is not None:
         answer += f" It is in tile {tiles[index_of(cell, shape)]}."
-    colours, step = _bands(count), shape[0] if len(shape) > 1 else 1
+    colours, step = bands(count), shape[0] if len(shape) > 1 else 1
 
     def label(first: int, last: int) -> str:
         run = found[first : last + 1 : step]
@@ -96,7 +96,7 @@ def draw_banks(
     column = np.arange(count) // step % shape[min(1, len(shape) - 1)]
     unit = 2**layout.swizzle.base if isinstance(layout, SwizzledLayout) else 1
     unit = unit if unit <= column.max() else 1
-    colours = _bands(column.max() // unit + 1)
+    colours = bands(column.max() // unit + 1)
     outlined, answer = _asked(layout, cell)
     subtitle = f"{bits}-bit elements, in {counted(banks, 'bank')} of 4 bytes."
 
@@ -185,13 +185,6 @@ def _axes(shape: tuple[int, ...]) -> str:
 def _shades(fractions: np.ndarray) -> np.ndarray:
     """Pale enough for dark text, and unlike the threads' colours."""
     return colormaps["Blues"](0.03 + 0.55 * fractions)[:, :3]
-
-
-def _bands(count: int) -> np.ndarray:
-    """Colours in order, with neighbours that differ in lightness."""
-    band = np.arange(count)
-    whiteness = (0.62 - 0.2 * band / count + 0.16 * (band % 2))[:, None]
-    return colormaps["plasma"](0.05 + 0.9 * band / max(count - 1, 1))[:, :3] * (1 - whiteness) + whiteness
 
 
 def _keyed(sheet: Sheet, first: str, colours: np.ndarray, last: str, remark: str) -> Picture:

@@ -50,6 +50,10 @@ class Owners:
         arrays: dict = {name: array.T for name, array in self._arrays().items()}
         return replace(self, **arrays, tile=self.tile and (self.tile[1], self.tile[0]))
 
+    def cropped(self, crop: tuple[slice, ...]) -> Owners:
+        arrays: dict = {name: array[crop] for name, array in self._arrays().items()}
+        return replace(self, **arrays)
+
     def _arrays(self) -> dict[str, np.ndarray]:
         names = "threads", "values", "marked", "several", "outlined"
         return {name: np.asarray(getattr(self, name)) for name in names if getattr(self, name) is not None}
@@ -137,6 +141,11 @@ def grids_of(owners: Owners, count: int, cell: object = None) -> list[Grid]:
 def with_key(
     sheet: Sheet, owners: tuple[Owners, ...], count: int, marks: str = "", advice: bool = True
 ) -> Picture:
+    owners_key(sheet, owners, count, marks, sheet.advice() if advice else sheet.advice(""))
+    return sheet.picture()
+
+
+def owners_key(sheet: Sheet, owners: tuple[Owners, ...], count: int, marks: str, advice: str) -> None:
     keys = {}
     if any((one.threads < 0).any() for one in owners):
         keys["no thread"] = IDLE
@@ -145,8 +154,7 @@ def with_key(
     if any(one.marked is not None and one.marked.any() for one in owners):
         keys[marks] = ALARM
     remark = "V counts that thread's values." * any(one.values is not None for one in owners)
-    thread_key(sheet, count, keys, (remark + (sheet.advice() if advice else sheet.advice(""))).strip())
-    return sheet.picture()
+    thread_key(sheet, count, keys, (remark + advice).strip())
 
 
 def thread_key(sheet: Sheet, count: int, keys: dict[str, palette.Colour], remark: str) -> None:

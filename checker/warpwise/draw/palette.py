@@ -20,7 +20,8 @@ ALARM: Colour = (0.75, 0.0, 0.25)
 """Always with a thick frame and words, so that nothing rests on seeing red."""
 
 TINY_LAUNCH = 8
-_GOLDEN_TURN = 0.381966
+_TURN = 0.424
+"""Of the hue, from a thread to the next. Twice, 4, 8 and 16 times this are all far from a whole turn."""
 
 
 def coloured_threads(geometry: Geometry) -> int:
@@ -30,13 +31,23 @@ def coloured_threads(geometry: Geometry) -> int:
 
 @functools.cache
 def ramp(count: int) -> np.ndarray:
-    """Up to a warp, hues far apart. Beyond, a ramp that shows the order. Neighbours differ in lightness."""
+    """Up to a warp, hues far apart. Beyond, a ramp that shows the order.
+
+    Neighbours in a tile are a power of two apart, which 3 never divides, so lightness goes round in threes.
+    """
     thread = np.arange(count)
     if count <= WARP:
-        hue = (0.58 + thread * _GOLDEN_TURN) % 1
-        return hsv_to_rgb(np.stack([hue, 0.42 - 0.17 * (thread % 2), 0.93 + 0.07 * (thread % 2)], axis=1))
-    whiteness = 0.6 - 0.3 * thread[:, None] / count + 0.16 * (thread[:, None] % 2)
-    return colormaps["viridis"](0.08 + 0.92 * thread / count)[:, :3] * (1 - whiteness) + whiteness
+        saturation, value = np.array([(0.46, 0.9), (0.22, 1.0), (0.34, 0.96)])[thread % 3].T
+        return hsv_to_rgb(np.stack([(0.58 + thread * _TURN) % 1, saturation, value], axis=1))
+    whiteness = np.array([0.44, 0.8, 0.62])[thread % 3, None] - 0.24 * thread[:, None] / count
+    return colormaps["viridis"](0.2 + 0.8 * thread / count)[:, :3] * (1 - whiteness) + whiteness
+
+
+def bands(count: int) -> np.ndarray:
+    """Colours in order, with neighbours that differ in lightness."""
+    band = np.arange(count)
+    whiteness = (0.62 - 0.2 * band / count + 0.16 * (band % 2))[:, None]
+    return colormaps["plasma"](0.05 + 0.9 * band / max(count - 1, 1))[:, :3] * (1 - whiteness) + whiteness
 
 
 def fills(geometry: Geometry, threads: np.ndarray | int) -> np.ndarray:

@@ -4,11 +4,13 @@ from typing import Any
 
 from warpwise.course import stubs
 from warpwise.course.catalog import CourseError, Entry
+from warpwise.course.harness import Case, view_for
 from warpwise.course.trial import Trial
 from warpwise.course.verdict import Verdict
 from warpwise.draw.canvas import Picture
 from warpwise.draw.picture import draw
 from warpwise.draw.scene import Scene
+from warpwise.gpu.job import host_arrays
 
 
 class NothingToDraw(CourseError):
@@ -17,9 +19,7 @@ class NothingToDraw(CourseError):
 
 def draw_goal(entry: Entry, view: str | None = None, remark: str = "", **focus: Any) -> Picture:
     """What the solution does in the first case."""
-    trial = Trial(entry.puzzle, entry.puzzle.first_case(), stubs.solution(entry))
-    trial.simulate()
-    scene = _scene(trial, f"{entry.title}: the goal{remark}")
+    scene = _scene(_solved(entry, entry.puzzle.first_case()), f"{entry.title}: the goal{remark}")
     scene.with_lines = False
     return draw(scene, view or entry.puzzle.view, **focus)
 
@@ -36,11 +36,20 @@ def draw_verdict(verdict: Verdict, view: str | None = None, **focus: Any) -> Pic
     scene = _scene(trial, f"{entry.title}: what the kernel did")
     scene.finding = next(iter(verdict.findings), None)
     if scene.finding and scene.finding.kind == "wrong-result":
-        results = dict(zip(trial.names, trial.run.arguments, strict=True))
+        results = {trial.names[at]: array for at, array in host_arrays(trial.run.arguments).items()}
         scene.wrong = {
             trial.allocation(name): trial.wrong_cells(name, results[name]) for name in trial.expected
         }
+    scene.solve = lambda: _solved(entry, trial.case).run
+    if view is None and scene.finding and scene.finding.kind != "rule":
+        view = view_for(verdict.findings, trial.run, entry.puzzle.view)
     return draw(scene, view or verdict.view, **focus)
+
+
+def _solved(entry: Entry, case: Case) -> Trial:
+    trial = Trial(entry.puzzle, case, stubs.solution(entry))
+    trial.simulate()
+    return trial
 
 
 def _scene(trial: Trial, title: str) -> Scene:

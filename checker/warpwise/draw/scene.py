@@ -1,15 +1,21 @@
 """What a picture is to show: a run, its fault, and whom to follow."""
 
+from __future__ import annotations
+
+import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from warpwise.course.catalog import CourseError
+from warpwise.draw.lineage import Lineage
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import Cell, Finding, plural
-from warpwise.sim.geometry import THREAD_BITS, Dims, block_of, rank
+from warpwise.sim.geometry import THREAD_BITS, Dims, block_of, rank, thread_of
+from warpwise.sim.program import Op
 from warpwise.sim.run import Run
 
 
@@ -33,6 +39,28 @@ class Scene:
     """The ids of the threads to follow. With none, the picture chooses."""
     asked: Cell | None = None
     answer: str = ""
+    solve: Callable[[], Run] | None = None
+    """For an answer to a puzzle: runs the solution on the same case."""
+
+    @functools.cached_property
+    def goal(self) -> Scene | None:
+        return Scene(self.solve(), "", "", with_lines=False, block=self.block) if self.solve else None
+
+    @functools.cached_property
+    def lineage(self) -> Lineage:
+        return Lineage(self.run, self.block)
+
+    def team(self, size: int) -> range:
+        """The warp or the warpgroup that is followed, as numbers within the block."""
+        first = thread_of(self.threads[0]) // size * size if self.threads else 0
+        return range(first, first + size)
+
+    def line_of(self, op: Op) -> str:
+        """To put before the name of an operation."""
+        return f"Line {op.site.line}, " * self.with_lines
+
+    def is_at_fault(self, op: Op) -> bool:
+        return self.finding is not None and any(remark.site == op.site for remark in self.finding.remarks)
 
     def focus(self, block: Any = None, thread: Any = None, cell: str | None = None) -> None:
         """Follow what was asked for, or else the threads at fault."""

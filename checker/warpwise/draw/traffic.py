@@ -15,6 +15,7 @@ from warpwise.sim.findings import plural
 from warpwise.sim.geometry import THREAD_BITS, lane_of, warp_of
 from warpwise.sim.trace import Touch
 from warpwise.sim.traffic import BANK_BYTES, BANKS, SECTOR, wavefronts
+from warpwise.staging.threads import Agent
 
 MAX_ACCESSES = 6
 SECTORS_ACROSS = 4
@@ -83,17 +84,14 @@ def _requests(canvas: Canvas, scene: Scene, space: Space) -> Iterator[tuple[Touc
     """The first time that the warp does each access in the source, those at fault before the others."""
     firsts: dict[object, Touch] = {}
     for touch in scene.run.trace.touches(space):
-        if _warp(scene) in warp_of(touch.threads):
+        # TMA and `wgmma` reach memory by a path of their own.
+        if touch.op.agent <= Agent.CP_ASYNC and _warp(scene) in warp_of(touch.threads):
             firsts.setdefault((touch.op.site, touch.op.label, touch.op.kind), touch)
     if not firsts:
         canvas.paragraph(f"This warp does not touch {space} memory.")
-    for touch in sorted(firsts.values(), key=lambda touch: not _at_fault(scene, touch))[:MAX_ACCESSES]:
+    for touch in sorted(firsts.values(), key=lambda touch: not scene.is_at_fault(touch.op))[:MAX_ACCESSES]:
         mine = warp_of(touch.threads) == _warp(scene)
         yield touch, touch.threads[mine], touch.offsets[mine]
-
-
-def _at_fault(scene: Scene, touch: Touch) -> bool:
-    return scene.finding is not None and any(remark.site == touch.op.site for remark in scene.finding.remarks)
 
 
 def _words(touch: Touch, threads: np.ndarray, addresses: np.ndarray) -> dict[int, list[int]]:
@@ -106,12 +104,15 @@ def _words(touch: Touch, threads: np.ndarray, addresses: np.ndarray) -> dict[int
 
 
 def _heading(canvas: Canvas, scene: Scene, touch: Touch, cost: str) -> None:
-    where = f"Line {touch.op.site.line}, " * scene.with_lines
+    where = scene.line_of(touch.op)
     what = (
         f"{8 * touch.op.width}-bit {touch.op.kind} "
         f"{'from' if touch.op.kind == 'load' else 'to'} {touch.op.label}"
     )
-    canvas.paragraph(f"{where}{what}. {cost}", 9.5, ALARM if _at_fault(scene, touch) else INK, weight="bold")
+    what += f" by {touch.op.issue.name}" if touch.op.issue else ""
+    canvas.paragraph(
+        f"{where}{what}. {cost}", 9.5, ALARM if scene.is_at_fault(touch.op) else INK, weight="bold"
+    )
 
 
 def _word(
