@@ -20,8 +20,8 @@ MMA = ptx.Wgmma(8, a_major="K", b_major="K")
 
 
 @cuda.jit(device=True)
-def stage(tile, form, matrix):
-    # gap: all the threads together copy matrix into tile, in the format form
+def copy_in(tile, form, matrix):
+    # gap: the block's threads copy matrix into tile, which has this form
     for i in range(cuda.threadIdx.x, form.size, THREADS):
         row, k = i // form.depth, i % form.depth
         tile[form.offset(row, k)] = matrix[row, k]
@@ -33,8 +33,8 @@ def wgmma_swizzle_kernel(out, a, b):
     a_tile = cuda.shared.array(A.size, float16, alignment=A.alignment)
     b_tile = cuda.shared.array(B.size, float16, alignment=B.alignment)
     total = cuda.local.array(MMA.d_values, float32)
-    stage(a_tile, A, a)
-    stage(b_tile, B, b)
+    copy_in(a_tile, A, a)
+    copy_in(b_tile, B, b)
 
     # gap: leave the product in total
     ptx.fence_proxy_async()

@@ -18,7 +18,7 @@ MMA = ptx.Wgmma(8)
 
 
 @cuda.jit(device=True)
-def stage(tile, form, matrix):
+def copy_in(tile, form, matrix):
     for i in range(cuda.threadIdx.x, form.size, THREADS):
         row, k = i // form.depth, i % form.depth
         tile[form.offset(row, k)] = matrix[row, k]
@@ -30,7 +30,7 @@ def wgmma_registers_kernel(out, a, b):
     fragments = cuda.local.array((B.steps, 8), float16)  # a row for each step
     total = cuda.local.array(MMA.d_values, float32)
     t = cuda.threadIdx.x
-    stage(b_tile, B, b)
+    copy_in(b_tile, B, b)
     ptx.fence_proxy_async()
     cuda.syncthreads()
 

@@ -20,7 +20,7 @@ IN_REGISTERS = True
 
 
 @cuda.jit(device=True)
-def stage(tile, form, matrix):
+def copy_in(tile, form, matrix):
     for i in range(cuda.threadIdx.x, form.size, THREADS):
         row, k = i // form.depth, i % form.depth
         tile[form.offset(row, k)] = matrix[row, k]
@@ -30,7 +30,7 @@ def stage(tile, form, matrix):
 def wgmma_types_kernel(out, a, b):
     a_tile = cuda.shared.array(A.size, A.dtype, alignment=A.alignment)
     b_tile = cuda.shared.array(B.size, B.dtype, alignment=B.alignment)
-    # gap: declare the local arrays fragments, with a row for each step, and total
+    # gap: declare fragments, with a row for each step, and total
     fragments = cuda.local.array((A.steps, 4), uint32)
     total = cuda.local.array(MMA.d_values, MMA.d_dtype)
     # end gap
@@ -46,8 +46,8 @@ def wgmma_types_kernel(out, a, b):
                 fragments[step, register] = words[row, 8 * step + word]
         # end gap
     else:
-        stage(a_tile, A, a)
-    stage(b_tile, B, b)
+        copy_in(a_tile, A, a)
+    copy_in(b_tile, B, b)
     ptx.fence_proxy_async()
     cuda.syncthreads()
 

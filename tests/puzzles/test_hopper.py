@@ -58,7 +58,7 @@ MISTAKES = [
     ("last step only", 42, "wrong-result", STORE, "step > 0", "False"),
     ("always accumulating", 42, "uninitialized-read", STORE, "step > 0", "True"),
     ("right for two steps", 42, "wrong-result", STORE, "unrolled(A.steps)", "unrolled(2)"),
-    ("rows upside down", 42, "wrong-result", STORE, "stage(a_tile, A, a)", "stage(a_tile, A, a[::-1])"),
+    ("rows upside down", 42, "wrong-result", STORE, "copy_in(a_tile, A, a)", "copy_in(a_tile, A, a[::-1])"),
     ("misaligned tile", 42, "misaligned", "A.descriptor", "alignment=A.alignment", "alignment=16"),
     ("sized by an argument", 42, "compile-error", "a.size", "array(A.size", "array(a.size"),
     ("one warp's rows for all", 43, "wrong-result", STORE, "16 * warp + ", ""),
@@ -93,7 +93,7 @@ MISTAKES = [
     ("one thread hands back", 46, "deadlock", "mbarrier_wait(empty",
      "if turn > 0:", "if turn > 0 and t == 0:"),
     ("producer's parity", 46, "deadlock", "mbarrier_wait(empty", "(lap + 1) % 2", "lap % 2"),
-    ("parity never flips", 46, "async-hazard", "ptx.mbarrier_", "stage, lap % 2", "stage, 0"),
+    ("parity never flips", 46, "async-hazard", "mbarrier_wait(full", "stage, lap % 2", "stage, 0"),
     ("one tile's bytes", 46, "async-hazard", "expect_tx", "A.nbytes + B.nbytes", "A.nbytes"),
     ("total restarted each turn", 46, "wrong-result", STORE, "turn > 0 or step > 0", "step > 0"),
     ("and for or", 46, "wrong-result", STORE, "turn > 0 or step > 0", "turn > 0 and step > 0"),
@@ -149,7 +149,7 @@ for i in range(lane, 256, 32):
     turned[TILE.offset(r, c)] = tile[TILE.offset(c, r)]"""
 A_THROUGH_SHARED = """\
 a_tile = cuda.shared.array(A.size, float16, alignment=128)
-stage(a_tile, A, a)
+copy_in(a_tile, A, a)
 ptx.fence_proxy_async()
 cuda.syncthreads()
 ptx.wgmma_fence()
@@ -197,10 +197,10 @@ def test_a_tile_in_a_format_of_ones_own_breaks_a_rule():
     plain = "a_tile[i % A.depth // 8 * 512 + i // A.depth * 8 + i % 8] = a[i // A.depth, i % A.depth]"
     source = edited(
         42,
-        "    stage(a_tile, A, a)\n",
+        "    copy_in(a_tile, A, a)\n",
         "    if A.swizzle == 64 and A.steps == 2:\n"
         f"        for i in range(cuda.threadIdx.x, A.size, THREADS): {plain}\n"
-        "    else: stage(a_tile, A, a)\n",
+        "    else: copy_in(a_tile, A, a)\n",
         "A.descriptor(a_tile, step)",
         f"{by_hand} if A.swizzle == 64 and A.steps == 2 else A.descriptor(a_tile, step)",
     )
