@@ -15,7 +15,7 @@ from warpwise import ptx
 
 CONSUMERS = 128
 # The check sets these four for each case.
-STAGES = 2
+STAGES = 3
 A = ptx.TileFormat(64, 16, swizzle=32)
 B = ptx.TileFormat(8, 16, swizzle=32)
 MMA = ptx.Wgmma(8)

@@ -23,7 +23,7 @@ PUZZLE = Puzzle(
     reference=product,
     cases=cases,
     rules=[product_from("wgmma", multiply_adds)],
-    view="fragments",
+    view="tiles",
     hints=[
         "In each tile, how many bytes lie between the elements at (row 0, k 0) and (row 0, k 8)? And "
         "between those at (row 0, k 0) and (row 8, k 0)?",

@@ -10,7 +10,7 @@ from warpwise.ptx import TileFormat, Wgmma
 
 
 def cases(rng: Generator) -> Iterator[Case]:
-    for n, size, depth, stages in [(8, 80, 16, 2), (64, 128, 64, 3), (64, 456, 64, 3), (128, 600, 64, 4)]:
+    for n, size, depth, stages in [(8, 80, 16, 3), (128, 128, 64, 4), (64, 456, 64, 2), (128, 600, 64, 4)]:
         a, b = (TileFormat(rows, depth, swizzle=2 * depth) for rows in (64, n))
         yield Case(
             a=operand(rng, 64, size),
