@@ -294,7 +294,8 @@ RIGHT = {
 
 @pytest.mark.parametrize("number", NUMBERS)
 def test_another_right_answer_passes(number):
-    verdict = verdict_on(number, RIGHT[number], "compile")
+    # These two have a specialisation for each of their many cases, which the test on the card compiles.
+    verdict = verdict_on(number, RIGHT[number], "simulate" if number in (42, 44) else "compile")
     assert verdict.passed, verdict
 
 
