@@ -6,12 +6,16 @@ dependencies:
   - python>=3.11,<3.14
   - numpy>=2.0,<2.5
   - numba>=0.61
+  - filelock>=3.13
   - jupyterlab>=4.2
   - jupytext>=1.16
   - matplotlib-base>=3.9
   - ml_dtypes>=0.5
   - nbformat>=5.10
+  - packaging>=23
+  - psutil>=5.9
   - typer>=0.15
+  - watchfiles>=0.22
   - pip
   - pip:
       # The project, with numba-cuda and its compiler on Linux and Windows.

@@ -5,12 +5,14 @@ import pytest
 
 from tests.clones import write_fresh_answers
 from warpwise.cli import main
+from warpwise.course import progress
 
 
 @pytest.fixture
 def clone(tmp_path, monkeypatch):
     """The current folder, with the notebooks and stubs of a student who has not begun."""
     monkeypatch.chdir(write_fresh_answers(tmp_path))
+    monkeypatch.delenv(progress.OFF)
     return tmp_path
 
 

@@ -125,6 +125,20 @@ def test_an_answer_is_found_from_a_subfolder_and_a_comment_is_no_answer(warpwise
     ]
 
 
+@pytest.mark.parametrize("name", ["12", "012", "p12", "P12", "dot_product", "Dot-Product", "12_dot_product"])
+def test_a_puzzle_has_many_spellings(warpwise, name):
+    assert objects(warpwise("check", name, "--json"))[0]["puzzle"] == 12
+
+
+def test_an_answer_that_a_duplicate_of_its_cell_hides_is_pointed_out(warpwise):
+    notebook = json.loads(NOTEBOOK.read_bytes())
+    notebook["cells"].insert(0, {"cell_type": "code", "source": MAP})
+    NOTEBOOK.write_text(json.dumps(notebook))
+    result = warpwise("check", 1)
+    assert result.code == 1
+    assert "defined in cells 1, " in result.out and "the last counts" in result.out
+
+
 def test_a_damaged_notebook_is_reported(warpwise):
     NOTEBOOK.write_text("{")
     result = warpwise("check", 1)

@@ -6,8 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from warpwise.course import stubs
+from warpwise.course import progress
 from warpwise.course.catalog import entries
+from warpwise.course.verdict import Verdict
 
 
 @pytest.fixture
@@ -35,13 +36,14 @@ def test_others_get_the_chapter_of_the_first_unsolved_puzzle(lab, clone):
     first = [entry for entry in entries() if entry.chapter == entries()[0].chapter]
     for solved, upcoming in [(first[:1], first[1]), (first, entries()[len(first)])]:
         for entry in solved:
-            (clone / "puzzles" / entry.slug / "kernel.py").write_text(stubs.solution_code(entry), "utf-8")
+            progress.record(Verdict(entry), clone)
         assert lab().page == f"book/{upcoming.chapter}.ipynb"
 
 
 def test_a_damaged_notebook_does_not_keep_the_lab_shut(lab, clone):
     page = f"book/{entries()[0].chapter}.ipynb"
     (clone / page).write_text("{")
+    progress.record(Verdict(entries()[0]), clone)
     assert lab().page == page
 
 
@@ -53,8 +55,8 @@ def test_the_lab_starts_at_the_top_of_the_clone_with_the_flags_and_the_command(l
     assert started.path.split(os.pathsep) == [str(Path(sys.executable).parent), "elsewhere"]
 
 
-def test_without_notebooks_it_says_where_to_run(warpwise, clone):
+def test_without_notebooks_it_says_how_to_get_them(warpwise, clone):
     for notebook in clone.glob("book/*.ipynb"):
         notebook.unlink()
     result = warpwise("lab")
-    assert result.code == 2 and "inside a clone" in result.err
+    assert result.code == 2 and "warpwise init" in result.err

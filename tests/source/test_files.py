@@ -5,7 +5,7 @@ import pytest
 
 from tests.clones import MAP
 from warpwise.source import statements
-from warpwise.source.files import MAX_BYTES, MissingKernel, UnreadableFile, load_kernel
+from warpwise.source.files import MAX_BYTES, MissingKernel, UnreadableFile, load_kernel, open_file
 from warpwise.source.function import fingerprint
 from warpwise.source.site import SourceError
 
@@ -57,11 +57,29 @@ def test_a_helper_may_come_after_the_kernel(load):
         "\f\n# \u2028\n" + MAP,
         codecs.BOM_UTF8 + MAP.encode(),
         ("# coding: latin-1\n# größe\n" + MAP).encode("latin-1"),
+        (MAP + "    # größe – “n”\n").encode("cp1252"),
+        ("# größe\n" + MAP).replace("\n", "\r\n").encode("utf-16"),
+        codecs.BOM_UTF16_BE + MAP.encode("utf-16-be"),
+        MAP.encode("utf-16-le"),
     ],
-    ids=["crlf", "cr", "tabs", "no last newline", "odd separators", "bom", "declared encoding"],
+    ids=range(11),
 )
 def test_the_way_a_file_is_saved_does_not_matter(load, content):
     assert fingerprint(load(content)) == fingerprint(load(MAP))
+
+
+def test_spaces_and_accents_in_a_path_do_not_matter(load):
+    assert load(MAP, "Zoë’s répons (1).PY").name == "map_kernel"
+
+
+def test_a_script_runs_once_for_all_its_kernels(tmp_path):
+    second = WITH_STEP.replace("map_kernel", "zip_kernel")
+    count = f"open({str(tmp_path / 'runs')!r}, 'a').write('x')"
+    (tmp_path / "all.py").write_text(f"{count}\nSTEP = 1\n{WITH_STEP}STEP = 2\n{second}")
+    names = ["map_kernel", "zip_kernel"]
+    file = open_file(tmp_path / "all.py", names)
+    assert [file.kernel(name).bindings["STEP"] for name in names] == [1, 2]
+    assert (tmp_path / "runs").read_text() == "x"
 
 
 def test_a_file_is_read_again_after_an_edit(load):
@@ -97,7 +115,7 @@ def test_each_folder_has_its_own_neighbours(tmp_path):
         (MAP.replace("a):", "a)"), "syntax error: expected ':'", 4),
         (MAP.replace("    out", "  out"), "syntax error: unindent", 6),
         (MAP + "return\n", "syntax error: 'return' outside function", 7),
-        ("\0" + MAP, "syntax error", 1),
+        ("# \0\n" + MAP, "syntax error", 1),
         ("import no_such_module\n" + MAP, "No module named 'no_such_module'", 1),
         (f"def size():\n    return 1 / 0\nN = size()\n{MAP}", "ZeroDivisionError", 2),
         (MAP + "raise SystemExit(0)\n", "SystemExit", 7),
@@ -143,12 +161,12 @@ def test_a_slow_statement_is_not_taken_for_a_loop(load, impatient):
 @pytest.mark.parametrize(
     ("content", "name", "cause"),
     [
-        (MAP.encode("utf-16"), "answer.py", "not UTF-8"),
+        ((MAP + "    größe = 1").encode("cp1252"), "answer.py", "line 7 of .* is not UTF-8"),
         (bytes(range(128, 256)), "answer.py", "not UTF-8"),
         (b"#" * (MAX_BYTES[".py"] + 1), "answer.py", "the limit"),
         (MAP, "answer.txt", "not a .py file"),
     ],
-    ids=["utf-16", "binary", "huge", "other suffix"],
+    ids=["a name in windows-1252", "binary", "huge", "other suffix"],
 )
 def test_an_unreadable_file_is_not_a_wrong_answer(load, content, name, cause):
     with pytest.raises(UnreadableFile, match=cause):

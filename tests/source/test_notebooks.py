@@ -1,3 +1,5 @@
+import json
+
 import nbformat
 import pytest
 
@@ -33,8 +35,24 @@ def test_the_last_definition_counts_and_its_lines_are_those_of_its_cell(load):
         ("def ten():\n    return 2 * HALF", "HALF = 5", "STEP = ten()", WITH_STEP),
         ("STEP = 0", "for n in range(5):\n    STEP += n", WITH_STEP),
         (WITH_STEP, "STEP = 10"),
+        ("STEP = 2 * HALF", WITH_STEP, "HALF = 5"),
+        ("STEP = 10", "%%bash\nSTEP=3", WITH_STEP),
+        ("%%time\nSTEP = (42\n  % 32)", WITH_STEP),
+        ("  STEP = 10\n  OTHER = 1", WITH_STEP),
     ],
-    ids=["nearest", "chain", "augmented", "item", "function", "loop", "only below"],
+    ids=[
+        "nearest",
+        "chain",
+        "augmented",
+        "item",
+        "function",
+        "loop",
+        "only below",
+        "moved",
+        "bash",
+        "modulo",
+        "indented",
+    ],
 )
 def test_constants_are_found_in_other_cells(load, cells):
     assert load(*cells).bindings["STEP"] == 10
@@ -53,10 +71,51 @@ def test_nothing_else_is_run(load, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "magic", ["%%time", "%matplotlib inline", "!echo hello", "files = !ls", "cuda.jit?", "?cuda.jit"]
+    "magic",
+    [
+        "%%time",
+        "%matplotlib inline",
+        "!echo hello",
+        "files = !ls",
+        "cuda.jit?",
+        "?cuda.jit",
+        "pip install numba",
+        "!echo it's",
+    ],
 )
 def test_magics_are_passed_over(load, magic):
     assert load(f"{magic}\n{MAP}").site().line == 5
+
+
+def test_a_magic_may_go_on_over_lines(load):
+    assert load(f"!pip install -q \\\n  numba-cuda \\\n  warpwise\n{MAP}").site().line == 7
+
+
+def test_the_imports_may_have_been_moved_below_the_kernel(load):
+    imports, _, kernel = MAP.partition("\n")
+    assert load(kernel, imports).name == "map_kernel"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_notebook_as_colab_or_an_editor_saves_it(tmp_path, encoding):
+    mount = "from google.colab import drive\ndrive.mount('/content/drive')"
+    cells = [
+        {"cell_type": "markdown", "source": ["def map_kernel(): größe"]},
+        {
+            "cell_type": "code",
+            "source": mount,
+            "metadata": {"id": "x"},
+            "outputs": [{"output_type": "error"}],
+        },
+        {
+            "cell_type": "code",
+            "source": f"#@title größe\n{MAP}".replace("\n", "\r\n").splitlines(keepends=True),
+        },
+        {"cell_type": "code", "source": []},
+    ]
+    path = tmp_path / "Copie de 1_threads (1).ipynb"
+    path.write_text(json.dumps({"cells": cells, "nbformat_minor": 0}, ensure_ascii=False), encoding)
+    assert load_kernel(path, "map_kernel").site(7).text == "    out[i] = a[i] + 10"
 
 
 def test_a_syntax_error_matters_only_in_a_cell_that_the_kernel_needs(load):

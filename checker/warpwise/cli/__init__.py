@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from warpwise.cli import bench, check, dev, lab, reading, show
+from warpwise.cli import bench, check, dev, doctor, folder, grade, lab, reading, show, watch
 from warpwise.course.catalog import CourseError
 from warpwise.gpu.machine import NoGpu
 from warpwise.sim.text import printable
@@ -22,11 +22,16 @@ app = typer.Typer(
 )
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(lab.lab)
 app.command()(check.check)
+app.command()(watch.watch)
 app.command()(show.show)
 app.command("list")(reading.list_puzzles)
 app.command()(reading.hint)
 app.command()(reading.solution)
+app.command()(folder.reset)
 app.command()(bench.bench)
+app.command()(folder.init)
+app.command()(doctor.doctor)
+app.command()(grade.grade)
 app.add_typer(dev.app, name="dev")
 
 

@@ -16,6 +16,7 @@ from warpwise.sim.text import emit
 Solution = Annotated[
     bool, typer.Option("--solution", help="Use the reference solution instead of your answer.")
 ]
+Cpu = Annotated[bool, typer.Option("--cpu", help="Do not run on the GPU.")]
 
 
 def check(
@@ -24,7 +25,7 @@ def check(
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="Check every puzzle.")] = False,
     solution: Solution = False,
-    cpu: Annotated[bool, typer.Option("--cpu", help="Do not run on the GPU.")] = False,
+    cpu: Cpu = False,
     gpu: Annotated[bool, typer.Option("--gpu", help="Insist on running on the GPU.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
 ) -> None:
@@ -34,7 +35,7 @@ def check(
     and puzzles/*/kernel.py are searched.
     """
     names = list(targets or [])
-    file = Path(names.pop()) if names and _is_path(names[-1]) else None
+    file = pop_file(names)
     if cpu and gpu:
         raise CourseError("--cpu and --gpu cannot be used together")
     if every == bool(names):
@@ -45,7 +46,7 @@ def check(
     passed = []
     for entry in chosen:
         for answer in choose_answers(entry, file, solution):
-            verdict = answer.check("compile" if cpu else "gpu")
+            verdict = answer.check_and_record("compile" if cpu else "gpu")
             if gpu and verdict.passed and not verdict.stages["gpu"].ran:
                 raise NoGpu(f"{entry.title} did not run on the GPU: {verdict.stages['gpu'].detail}")
             if as_json:
@@ -66,5 +67,7 @@ def choose_answers(entry: Entry, file: Path | None, solution: bool) -> list[Answ
     return [answers.in_file(entry, file)] if file else answers.attempts(entry) or [answers.untouched(entry)]
 
 
-def _is_path(argument: str) -> bool:
-    return bool(Path(argument).suffix[1:].isalpha() or Path(argument).parent.name)
+def pop_file(arguments: list[str]) -> Path | None:
+    """Takes the last argument away, if it looks like a file's name rather than a puzzle's."""
+    last = Path(arguments[-1] if arguments else "")
+    return Path(arguments.pop()) if last.suffix[1:].isalpha() or last.parent.name else None

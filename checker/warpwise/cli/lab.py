@@ -7,8 +7,9 @@ from pathlib import Path
 
 import typer
 
-from warpwise.course import answers
+from warpwise.course import progress
 from warpwise.course.catalog import CourseError, course_root, entries, lessons
+from warpwise.course.workspace import require_workspace
 
 SETTINGS = Path(__file__).with_name("lab_settings")
 """Defaults, which a student's own settings come before. Cells get line numbers, as findings name lines."""
@@ -16,10 +17,10 @@ SETTINGS = Path(__file__).with_name("lab_settings")
 
 def lab(context: typer.Context) -> None:
     """Open JupyterLab at the next unsolved chapter. Further flags go to Jupyter."""
-    root = answers.workspace()
+    root = require_workspace()
     notebook = next_notebook(root)
     if importlib.util.find_spec("jupyterlab") is None:
-        raise CourseError("JupyterLab is not installed here: run `python start.py` in the course's folder")
+        raise CourseError("JupyterLab is not installed here: `warpwise doctor` says how to mend that")
     from jupyterlab.labapp import main
 
     os.chdir(root)
@@ -36,8 +37,9 @@ def next_notebook(root: Path) -> Path:
     notebooks = [root / "book" / f"{lesson.stem}.ipynb" for lesson in lessons(course_root())]
     notebooks = [path for path in notebooks if path.exists()]
     if not notebooks:
-        raise CourseError("there are no notebooks here: run this inside a clone of the course")
-    if not any(map(answers.attempts, entries())):
+        raise CourseError("there are no notebooks here: `warpwise init .` lays them out again")
+    statuses = progress.read(root)
+    if not statuses:
         return notebooks[0]
-    unsolved = next((entry for entry in entries() if answers.status(entry) != "solved"), entries()[-1])
+    unsolved = progress.next_unsolved(statuses) or entries()[-1]
     return next((path for path in notebooks if path.stem == unsolved.chapter), notebooks[0])

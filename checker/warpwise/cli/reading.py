@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from warpwise.course import answers, stubs
+from warpwise.course import progress, stubs
 from warpwise.course.catalog import entries, find
 from warpwise.course.display import display_hints
+from warpwise.course.workspace import workspace
 from warpwise.sim.text import emit
 
 _MARKS = {"solved": "✓", "": " "}
@@ -15,15 +16,19 @@ _MARKS = {"solved": "✓", "": " "}
 
 def list_puzzles() -> None:
     """List the puzzles, and which of them you have solved."""
-    solved = 0
+    statuses, solved = progress.read(workspace()), 0
     for chapter, members in itertools.groupby(entries(), lambda entry: entry.chapter or "_unplaced"):
         number, _, title = chapter.partition("_")
         emit(f"{number} {title.replace('_', ' ').capitalize()}")
         for entry in members:
-            status = answers.status(entry)
+            status = statuses.get(entry.name, "")
             solved += status == "solved"
             emit(f"  {_MARKS.get(status, '✗')} {entry.title:24}{status}".rstrip())
     emit(f"\n{solved} of {len(entries())} solved")
+    if not statuses:
+        emit("Each check records your progress. If you have answers already, run `warpwise check --all`.")
+    elif upcoming := progress.next_unsolved(statuses):
+        emit(f"Next: {upcoming.title}")
 
 
 def hint(puzzle: str, n: Annotated[int, typer.Argument(min=1, help="How many hints to show.")] = 1) -> None:

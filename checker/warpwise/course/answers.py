@@ -3,14 +3,15 @@
 import functools
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from warpwise.course import stubs
-from warpwise.course.catalog import Entry, course_root
+from warpwise.course import progress, stubs
+from warpwise.course.catalog import Entry
 from warpwise.course.checking import Through, check_answer
 from warpwise.course.verdict import Verdict
-from warpwise.source.files import MissingKernel, UnreadableFile, load_kernel
+from warpwise.course.workspace import workspace
+from warpwise.source.files import KernelFile, MissingKernel, Notebook, UnreadableFile, open_file
 from warpwise.source.function import Function, capture, fingerprint, is_jitted
 from warpwise.source.site import SourceError
 
@@ -20,17 +21,38 @@ class Answer:
     entry: Entry
     load: Callable[[], Function]
     source: str | None = None
+    rivals: Callable[[], list[int]] = list
+    """The notebook's cells that define the kernel, if there are several."""
 
     def check(self, through: Through = "gpu") -> Verdict:
         verdict = check_answer(self.entry, self.load, through)
         verdict.source = self.source
+        if not verdict.passed and (cells := self.rivals()):
+            first = verdict.findings[0]
+            remark = f"The kernel is defined in cells {', '.join(map(str, cells))}, and the last counts."
+            verdict.findings[0] = replace(first, explanation=f"{first.explanation} {remark}".lstrip())
+        return verdict
+
+    def check_and_record(self, through: Through = "gpu") -> Verdict:
+        """For the student's own checks, which count towards their progress."""
+        verdict = self.check(through)
+        if self.source:
+            progress.record(verdict, Path(self.source))
         return verdict
 
 
 _latest: dict[Entry, tuple[object, Verdict]] = {}
 
 
-def check_live(entry: Entry, kernel: object, through: Through = "gpu") -> Verdict:
+def check_live(entry: Entry, kernel: object) -> Verdict:
+    verdict = _judge(entry, kernel, "gpu")
+    if is_jitted(kernel):
+        # Jupyter runs a notebook in the notebook's own folder.
+        progress.record(verdict, Path())
+    return verdict
+
+
+def _judge(entry: Entry, kernel: object, through: Through) -> Verdict:
     verdict = check_answer(entry, lambda: capture(kernel), through)
     if verdict.trial:
         _latest.clear()
@@ -43,24 +65,24 @@ def latest_verdict(entry: Entry, kernel: object) -> Verdict:
     identity, verdict = _latest.get(entry, (None, None))
     if verdict is not None and is_jitted(kernel) and identity == _identity(kernel):
         return verdict
-    return check_live(entry, kernel, "simulate")
+    return _judge(entry, kernel, "simulate")
 
 
 def _identity(kernel: object) -> object:
     return kernel, fingerprint(capture(kernel))
 
 
-def workspace() -> Path:
-    """The copy of the course that holds the current folder, or else the one that Warpwise came with."""
-    here = Path.cwd()
-    copies = (
-        each for each in (here, *here.parents) if (each / "book").is_dir() and (each / "puzzles").is_dir()
-    )
-    return next(copies, course_root())
-
-
 def in_file(entry: Entry, path: Path) -> Answer:
-    return Answer(entry, functools.cache(lambda: load_kernel(path, entry.kernel_name)), str(path))
+    return taken_from(entry, functools.cache(lambda: open_file(path, [entry.kernel_name])), str(path))
+
+
+def taken_from(entry: Entry, file: Callable[[], KernelFile], source: str) -> Answer:
+    def rivals() -> list[int]:
+        opened = file()
+        cells = opened.cells_defining(entry.kernel_name) if isinstance(opened, Notebook) else []
+        return cells if len(cells) > 1 else []
+
+    return Answer(entry, functools.cache(lambda: file().kernel(entry.kernel_name)), source, rivals)
 
 
 def reference(entry: Entry) -> Answer:
@@ -71,26 +93,23 @@ def untouched(entry: Entry) -> Answer:
     return Answer(entry, lambda: stubs.stub(entry))
 
 
+def places(entry: Entry) -> list[Path]:
+    """The chapter's notebook and `kernel.py`, as paths from the current folder."""
+    root = workspace()
+    paths = root / "book" / f"{entry.chapter}.ipynb", root / "puzzles" / entry.slug / "kernel.py"
+    return [Path(os.path.relpath(path)) if path.drive == Path.cwd().drive else path for path in paths]
+
+
 def attempts(entry: Entry) -> list[Answer]:
     """The chapter's notebook and `kernel.py`, each if it differs from the stub."""
-    root, found = workspace(), []
-    for path in (root / "book" / f"{entry.chapter}.ipynb", root / "puzzles" / entry.slug / "kernel.py"):
-        if path.exists():
-            answer = in_file(entry, Path(os.path.relpath(path)) if path.drive == Path.cwd().drive else path)
-            try:
-                if stubs.is_untouched(entry, answer.load()):
-                    continue
-            except (SourceError, UnreadableFile) as error:  # checking the answer reports it
-                if isinstance(error, MissingKernel) and path.suffix == ".ipynb":
-                    continue
-            found.append(answer)
+    found = []
+    for path in filter(Path.exists, places(entry)):
+        answer = in_file(entry, path)
+        try:
+            if stubs.is_untouched(entry, answer.load()) and not answer.rivals():
+                continue
+        except (SourceError, UnreadableFile) as error:  # checking the answer reports it
+            if isinstance(error, MissingKernel) and path.suffix == ".ipynb":
+                continue
+        found.append(answer)
     return found
-
-
-def status(entry: Entry) -> str:
-    """Whether it is "solved", "started" or "" (not begun), going by the simulator alone."""
-    try:
-        verdicts = [answer.check("simulate") for answer in attempts(entry)]
-    except UnreadableFile:
-        return "unreadable"
-    return "solved" if any(verdicts) else "started" if verdicts else ""

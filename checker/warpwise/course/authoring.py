@@ -1,7 +1,5 @@
 """For those who write the course: regenerating its files, and proving that it hangs together."""
 
-import hashlib
-import itertools
 import json
 import traceback
 from collections.abc import Iterator
@@ -10,6 +8,7 @@ from pathlib import Path
 
 from warpwise.course import answers, book, stubs
 from warpwise.course.catalog import PLACEMENT, Entry, entries, lessons
+from warpwise.course.workspace import back_up, digest, write_whole
 
 MANIFEST = "book/text/generated.json"
 """A digest of each file as it was last generated, which tells a stale file from a student's work."""
@@ -42,8 +41,8 @@ def pending(root: Path) -> list[Change]:
     changes, digests = [], {}
     for name, text in generated(root).items():
         path = root / name
-        digests[name] = _digest(name, text.encode())
-        present = _digest(name, path.read_bytes()) if path.exists() else None
+        digests[name] = digest(name, text.encode())
+        present = digest(name, path.read_bytes()) if path.exists() else None
         if present != digests[name]:
             changes.append(Change(path, text, edited=present not in (None, recorded.get(name))))
     if digests != recorded:
@@ -55,14 +54,8 @@ def pending(root: Path) -> list[Change]:
 
 def write(change: Change) -> Path | None:
     """Returns the backup, which is made if the file was edited."""
-    backup = None
-    if change.edited:
-        names = (
-            change.path.with_name(f"{change.path.stem}.backup{n}{change.path.suffix}")
-            for n in itertools.count(1)
-        )
-        backup = change.path.rename(next(name for name in names if not name.exists()))
-    change.path.write_text(change.text, encoding="utf-8", newline="\n")
+    backup = back_up(change.path) if change.edited else None
+    write_whole(change.path, change.text.encode())
     return backup
 
 
@@ -104,14 +97,3 @@ def _faults(entry: Entry) -> Iterator[str]:
         yield "its solution does not say why it works"
     if entry.chapter is None:
         yield "no lesson places it"
-
-
-def _digest(name: str, content: bytes) -> str:
-    """Of a notebook only the cells' sources count: running it is not editing it."""
-    content = content.replace(b"\r\n", b"\n")
-    if name.endswith(".ipynb"):
-        try:
-            content = json.dumps(["".join(cell["source"]) for cell in json.loads(content)["cells"]]).encode()
-        except (ValueError, KeyError, TypeError):
-            content = b"damaged" + content
-    return hashlib.sha256(content).hexdigest()[:16]

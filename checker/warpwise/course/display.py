@@ -5,7 +5,7 @@ import sys
 
 from warpwise.course.catalog import CourseError, Entry
 from warpwise.course.verdict import Verdict
-from warpwise.sim.text import emit, paragraph
+from warpwise.sim.text import emit, paragraph, printable
 
 _PASSED, _FAILED = "1;32", "1;31"
 
@@ -30,3 +30,7 @@ def display_hints(entry: Entry, count: int) -> None:
         raise CourseError(f"the number of hints must be a whole number up to {len(hints)}, not {count!r}")
     for number, text in enumerate(hints[:count], 1):
         emit(f"Hint {number} of {len(hints)}\n{paragraph(text)}")
+
+
+def warn(text: str) -> None:
+    print(printable(f"warpwise: {text}"), file=sys.stderr)

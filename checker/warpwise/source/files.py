@@ -1,20 +1,22 @@
-"""Reads a kernel from a `.py` file or a notebook."""
+"""Reads kernels from a `.py` file or a notebook."""
 
-import ast
 import contextlib
-import importlib.util
+import functools
 import json
-import re
 import sys
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
+from warpwise.source.cells import parse_cell
 from warpwise.source.function import Function, capture
 from warpwise.source.site import SourceError
-from warpwise.source.statements import Statement, needed_by, parse, run
+from warpwise.source.statements import Statement, needed_by, parse, run, unparsed
 
 MAX_BYTES = {".py": 1 << 20, ".ipynb": 64 << 20}
-_MAGIC = re.compile(r"^(\s*)(?:\w+\s*=\s*)?[%!?](?!=).*|^(\s*)[\w.]+\?\??$", re.MULTILINE)
+
+Namespace = dict[str, Any]
 
 
 class UnreadableFile(Exception):
@@ -25,101 +27,137 @@ class MissingKernel(SourceError):
     pass
 
 
-def load_kernel(path: Path, name: str) -> Function:
-    """The last definition of `name` in the file, with the nearest bindings above it."""
-    content = _read(path)
-    with _importing_from(path.parent):
-        if path.suffix.lower() == ".ipynb":
-            return _from_cells(_code_cells(content, path), name, path.name)
+class KernelFile(ABC):
+    """A file that has been parsed. None of it runs until a kernel is asked for."""
+
+    def __init__(self, title: str, statements: list[Statement], neighbours: Path | None) -> None:
+        self.title, self.statements, self.neighbours = title, statements, neighbours
+
+    def definitions(self, name: str) -> list[Statement]:
+        return [statement for statement in self.statements if name in statement.binds]
+
+    def kernel(self, name: str) -> Function:
+        """The last definition of `name`, with the nearest bindings above it."""
+        if not (definitions := self.definitions(name)):
+            raise self._missing(name)
+        with _importing_from(self.neighbours):
+            namespace = self._run_through(definitions[-1])
+        if name not in namespace:
+            raise SourceError(f"`{name}` is not defined when the file is imported", definitions[-1].site())
+        return capture(namespace[name], namespace)
+
+    @abstractmethod
+    def _run_through(self, definition: Statement) -> Namespace:
+        """The names as they stand just after `definition`."""
+
+    def _missing(self, name: str) -> SourceError:
+        others = sorted({each for part in self.statements for each in part.binds if "kernel" in each.lower()})
+        found = f" (it has {', '.join(others[:4])}{', …' * (len(others) > 4)})" if others else ""
+        return MissingKernel(f"{self.title} does not define `{name}`{found}")
+
+
+class Script(KernelFile):
+    """Runs whole, as importing it would, and once however many of `names` are taken from it."""
+
+    def __init__(self, text: str, file: str, names: Collection[str], neighbours: Path | None = None) -> None:
+        self.file, self.names, self.syntax_error = file, names, None
         try:
-            text = importlib.util.decode_source(content)
-        except (SyntaxError, UnicodeError):
-            raise UnreadableFile(f"{path} is not UTF-8 text: save it again with the encoding UTF-8") from None
-        return load_text(text, str(path), name)
+            statements = parse(text, file)
+        except SourceError as error:
+            self.syntax_error, statements = error, [unparsed(text, file, error)]
+        super().__init__(Path(file).name, statements, neighbours)
+
+    @functools.cached_property
+    def _outcome(self) -> tuple[dict[Statement, Namespace], SourceError | None]:
+        namespace, stages = {"__name__": "answer", "__file__": self.file}, dict[Statement, Namespace]()
+        wanted = {statement for name in self.names for statement in self.definitions(name)[-1:]}
+        for statement in self.statements:
+            try:
+                run(statement, namespace)
+            except SourceError as error:
+                return stages, error
+            if statement in wanted:
+                stages[statement] = dict(namespace)
+        return stages, None
+
+    def _run_through(self, definition: Statement) -> Namespace:
+        stages, error = self._outcome
+        # A launch of the student's own, further down, is no fault of the kernel's.
+        if error and not (error.needs_gpu and definition in stages):
+            raise error
+        return stages[definition]
+
+    def _missing(self, name: str) -> SourceError:
+        return self.syntax_error or super()._missing(name)
+
+
+class Notebook(KernelFile):
+    """Runs only the statements that a kernel needs."""
+
+    def __init__(self, path: Path, neighbours: Path | None = None) -> None:
+        self.document, self.cells = _read_notebook(path)
+        self._numbers = {
+            statement: number
+            for number, text in self.cells.items()
+            for statement in parse_cell(text, f"{path}, cell {number}")
+        }
+        super().__init__(path.name, list(self._numbers), neighbours)
+
+    def cells_defining(self, name: str) -> list[int]:
+        return sorted({self._numbers[statement] for statement in self.definitions(name)})
+
+    def _run_through(self, definition: Statement) -> Namespace:
+        namespace, above = {"__name__": "answer"}, {}
+        for statement in needed_by(definition, self.statements):
+            run(statement, namespace)
+            if statement is definition:
+                above = dict(namespace)
+        return above
+
+
+def open_file(path: Path, names: Collection[str], alone: bool = False) -> KernelFile:
+    """For taking the kernels in `names`. Unless it is `alone`, the file can import those beside it."""
+    neighbours = None if alone else path.parent
+    if path.suffix.lower() == ".ipynb":
+        return Notebook(path, neighbours)
+    script = Script(_read(path), str(path), names, neighbours)
+    site = script.syntax_error.site if script.syntax_error else None
+    if site and "\N{REPLACEMENT CHARACTER}" in site.text.partition("#")[0]:
+        raise UnreadableFile(
+            f"line {site.line} of {path} is not UTF-8 text: save the file again with the encoding UTF-8"
+        )
+    return script
+
+
+def load_kernel(path: Path, name: str) -> Function:
+    return open_file(path, [name]).kernel(name)
 
 
 def load_text(text: str, file: str, name: str) -> Function:
-    """Run a script as importing it would, and take its kernel."""
-    statements = parse(text, file)
-    last = _last_definition(statements, name, Path(file).name)
-    namespace = {"__name__": "answer", "__file__": file}
-    above: dict[str, object] = {}
-    for statement in statements:
-        try:
-            run(statement, namespace)
-        except SourceError as error:
-            # A launch of the student's own, further down, is no fault of the kernel's.
-            if not (above and error.needs_gpu):
-                raise
-            break
-        if statement is last:
-            above = dict(namespace)
-    return _captured(above, name, last)
+    return Script(text, file, [name]).kernel(name)
 
 
-def _from_cells(cells: dict[str, str], name: str, title: str) -> Function:
-    """Run only the statements that the kernel needs."""
-    statements = []
-    for file, text in cells.items():
-        try:
-            statements += parse(text, file)
-        except SourceError:
-            statements += _parse_with_magics(text, file)
-    last = _last_definition(statements, name, title)
-    namespace: dict[str, object] = {"__name__": "answer"}
-    above: dict[str, object] = {}
-    for statement in needed_by(last, statements):
-        run(statement, namespace)
-        if statement is last:
-            above = dict(namespace)
-    return _captured(above, name, last)
-
-
-def _parse_with_magics(text: str, file: str) -> list[Statement]:
-    try:
-        return parse(_MAGIC.sub(lambda match: (match[1] or match[2] or "") + "pass", text), file)
-    except SourceError as error:
-        # The cell matters only if the kernel needs something that it seems to define.
-        names = re.findall(r"^(?:def\s+(\w+)|(\w+)\s*=)", text, re.MULTILINE)
-        names += [("", name) for name in re.findall(r"^\s+def\s+(\w+_kernel)\b", text, re.MULTILINE)]
-        return [Statement(ast.Pass(), file, (), frozenset(map("".join, names)), error)]
-
-
-def _last_definition(statements: list[Statement], name: str, title: str) -> Statement:
-    for statement in reversed(statements):
-        if name in statement.binds:
-            return statement
-    others = sorted(
-        {each for statement in statements for each in statement.binds if "kernel" in each.lower()}
-    )
-    found = f" (it has {', '.join(others[:4])}{', …' * (len(others) > 4)})" if others else ""
-    raise MissingKernel(f"{title} does not define `{name}`{found}")
-
-
-def _captured(namespace: dict[str, object], name: str, definition: Statement) -> Function:
-    if name not in namespace:
-        raise SourceError(f"`{name}` is not defined when the file is imported", definition.site())
-    return capture(namespace[name], namespace)
-
-
-def _read(path: Path) -> bytes:
+def _read(path: Path) -> str:
     limit = MAX_BYTES.get(path.suffix.lower())
     try:
         if path.is_dir() or (path.exists() and (limit is None or not path.is_file())):
             raise UnreadableFile(f"{path} is not a .py file or an .ipynb notebook")
         if (size := path.stat().st_size) > (limit or 0):
             raise UnreadableFile(f"{path} has {size:,} bytes, but the limit for such a file is {limit:,}")
-        return path.read_bytes()
+        content = path.read_bytes()
     except OSError as error:
         raise UnreadableFile(f"cannot read {path}: {error.strerror}") from None
+    # This tells UTF-8, 16 and 32 apart. Bytes of another encoding do no harm in a comment or a string.
+    return content.decode(json.detect_encoding(content), errors="replace")
 
 
-def _code_cells(content: bytes, path: Path) -> dict[str, str]:
+def _read_notebook(path: Path) -> tuple[dict[str, Any], dict[int, str]]:
+    """The notebook's JSON, and the text of each code cell. Cells of all kinds are counted, from 1."""
     try:
-        cells = json.loads(content)["cells"]
-        return {
-            f"{path}, cell {number}": "".join(cell["source"])
-            for number, cell in enumerate(cells, 1)
+        document = json.loads(_read(path))
+        return document, {
+            number: "".join(cell["source"])
+            for number, cell in enumerate(document["cells"], 1)
             if cell["cell_type"] == "code"
         }
     except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -128,14 +166,18 @@ def _code_cells(content: bytes, path: Path) -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
+def _importing_from(folder: Path | None) -> Iterator[None]:
     """Let the file import its neighbours, and forget them afterwards: another folder has its own."""
+    if folder is None:
+        yield
+        return
     folder, known = folder.resolve(), set(sys.modules)
     sys.path.insert(0, str(folder))
     try:
         yield
     finally:
-        sys.path.remove(str(folder))
+        with contextlib.suppress(ValueError):  # the file has replaced `sys.path`
+            sys.path.remove(str(folder))
         for name in set(sys.modules) - known:
-            if Path(vars(sys.modules[name]).get("__file__") or "/").parent == folder:
+            if Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "/").parent == folder:
                 del sys.modules[name]

@@ -7,6 +7,7 @@ import builtins
 import contextlib
 import io
 import linecache
+import re
 import sys
 import traceback
 import warnings
@@ -29,7 +30,7 @@ class Statement:
     lines: tuple[str, ...]
     binds: frozenset[str]
     error: SourceError | None = None
-    """Set if this stands for a cell that does not parse."""
+    """Set if this stands for a file or a cell that does not parse."""
 
     def site(self, line: int | None = None) -> Site:
         line = line or self.node.lineno
@@ -51,10 +52,17 @@ def parse(text: str, file: str) -> list[Statement]:
     return [Statement(node, file, tuple(lines), frozenset(_bound(node))) for node in tree.body]
 
 
+def unparsed(text: str, file: str, error: SourceError) -> Statement:
+    """Stands for text that does not parse, and binds the names that it seems to define."""
+    names = re.findall(r"^(?:def\s+(\w+)|(\w+)\s*=)", text, re.MULTILINE)
+    names += [("", name) for name in re.findall(r"^[^\S\n]+def\s+(\w+_kernel)\b", text, re.MULTILINE)]
+    return Statement(ast.Pass(), file, (), frozenset(map("".join, names)), error)
+
+
 def needed_by(target: Statement, statements: list[Statement]) -> list[Statement]:
-    """`target` and all that it depends on, in order."""
+    """`target` and all that it depends on, in an order in which they can run."""
     position = {statement: number for number, statement in enumerate(statements)}
-    needed = [target]
+    needed, first = [target], {}
 
     def nearest(name: str, before: Statement) -> list[Statement]:
         binders = [statement for statement in statements if name in statement.binds]
@@ -69,10 +77,18 @@ def needed_by(target: Statement, statements: list[Statement]) -> list[Statement]
     for statement in needed:
         # A function's body looks its names up when the kernel is compiled, not when it is defined.
         later = outside_names(statement.node) if isinstance(statement.node, ast.FunctionDef) else ()
-        found = [each for name in _used_at_once(statement.node) for each in nearest(name, statement)]
-        found += [each for name in later for each in nearest(name, target)]
+        at_once = sorted(_used_at_once(statement.node))
+        first[statement] = [each for name in at_once for each in nearest(name, statement)]
+        found = first[statement] + [each for name in later for each in nearest(name, target)]
         needed += [each for each in dict.fromkeys(found) if each not in needed]
-    return sorted(needed, key=position.__getitem__)
+    # The order of the file, except where a cell has been moved below one that uses it.
+    ordered, waiting = [], sorted(needed, key=position.__getitem__, reverse=True)
+    while waiting:
+        if (statement := waiting[-1]) in first:
+            waiting += [each for each in reversed(first.pop(statement)) if each in first]
+        elif waiting.pop() not in ordered:
+            ordered.append(statement)
+    return ordered
 
 
 def run(statement: Statement, namespace: dict[str, Any]) -> None:

@@ -1,0 +1,28 @@
+"""`warpwise doctor`."""
+
+import textwrap
+
+import typer
+
+from warpwise.sim.text import WIDTH, emit
+
+_MARKS = {"sound": "✓", "absent": "-", "faulty": "✗"}
+_INDENT = " " * 13
+
+
+def doctor() -> None:
+    """Examine Python, the packages, the toolchain, the driver and the card, and say how to mend each."""
+    from warpwise.course.installation import examine
+
+    faulty = False
+    for each in examine():
+        line = f"{_MARKS[each.state]} {each.subject:11}{each.text}{':' if each.remedies else ''}"
+        emit(
+            textwrap.fill(
+                line, WIDTH, subsequent_indent=_INDENT, break_long_words=False, break_on_hyphens=False
+            )
+        )
+        for remedy in each.remedies:
+            emit(f"{_INDENT}  {remedy}")
+        faulty |= each.state == "faulty"
+    raise typer.Exit(faulty)

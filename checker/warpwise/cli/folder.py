@@ -1,0 +1,55 @@
+"""`warpwise init` and `reset`, the commands that write to a student's copy of the course."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from warpwise.course.catalog import CourseError, find
+from warpwise.sim.findings import plural
+from warpwise.sim.text import emit
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR", show_default=False)]) -> None:
+    """Lay the course out in DIR. Run again, it adds what is new and keeps every edit."""
+    from warpwise.course import handout
+
+    if folder.exists() and not folder.is_dir():
+        raise CourseError(f"{folder} is a file, but the course needs a folder")
+    try:
+        fates = handout.lay_out(folder)
+    except OSError as error:
+        raise CourseError(f"cannot lay the course out in {folder}: {error}") from None
+    count = Counter(fates.values())
+    emit(
+        f"{folder}: {plural(count['added'], 'file')} added, {count['updated']} updated, "
+        f"{count['edited'] + count['outdated']} kept with your edits."
+    )
+    if count["outdated"]:
+        emit("The course has a newer version of these. To get one, rename yours and run this again.")
+        emit("\n".join(f"  {name}" for name, fate in fates.items() if fate == "outdated"))
+    if count["added"]:
+        emit(f"Next:\n  cd {shlex.quote(str(folder))}\n  warpwise lab")
+
+
+def reset(
+    puzzles: Annotated[list[str], typer.Argument(metavar="PUZZLE...", show_default=False)],
+) -> None:
+    """Put a puzzle's stub back, in kernel.py and in its cell of the notebook. Backups keep your work."""
+    from warpwise.course import handout
+
+    notebooks = False
+    for entry in [find(name) for name in puzzles]:
+        changed = False
+        try:
+            for path, backup in handout.reset(entry):
+                emit(f"Reset {entry.title} in {path}." + (f" The old file is {backup}." if backup else ""))
+                changed, notebooks = True, notebooks or path.suffix == ".ipynb"
+        except OSError as error:
+            raise CourseError(f"cannot reset {entry.title}: {error}") from None
+        if not changed:
+            emit(f"{entry.title} is the stub already.")
+    if notebooks:
+        emit("If the notebook is open, choose File > Reload Notebook from Disk before you save it again.")

@@ -1,0 +1,88 @@
+"""`warpwise grade`."""
+
+import os
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from warpwise.course.catalog import CourseError, Entry, entries, find
+from warpwise.course.display import warn
+from warpwise.course.grading import reports
+from warpwise.course.grading.submissions import STATUSES, submissions_in
+from warpwise.course.workspace import write_whole
+from warpwise.sim.findings import plural
+from warpwise.sim.text import emit
+
+
+def grade(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", show_default=False)],
+    puzzles: Annotated[list[str] | None, typer.Argument(metavar="[PUZZLE]...", show_default=False)] = None,
+    csv: Annotated[Path, typer.Option("--csv", metavar="FILE", help="A row each.")] = Path("grades.csv"),
+    json: Annotated[Path, typer.Option("--json", metavar="FILE", help="The reasons.")] = Path("grades.json"),
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, help="Submissions at once. [default: one a core]")
+    ] = None,
+    timeout: Annotated[float, typer.Option(min=1, max=86400, help="Seconds for one answer.")] = 60,
+    memory: Annotated[int, typer.Option(min=512, help="Megabytes for one submission.")] = 2048,
+) -> None:
+    """Grade a folder of submissions. This runs their code with your permissions: it is not a sandbox.
+
+    Each .py file, notebook or folder in DIR is one submission. PUZZLE may be a range, such as 1-16.
+    """
+    from warpwise.course.grading.supervisor import Limits, grade_all, rehearse
+
+    chosen = _chosen(puzzles or [])
+    _require_writable(csv, ".csv")
+    _require_writable(json, ".json")
+    submissions = submissions_in(folder, but=[csv.resolve(), json.resolve()])
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # a grade must not depend on which card there is
+    if reason := rehearse(chosen):
+        warn(f"kernels will not be compiled, so rules about registers are not judged: {reason}")
+    graded = grade_all(submissions, chosen, Limits(timeout, memory), jobs or _cores())
+    with typer.progressbar(graded, len(submissions), label="Grading", show_pos=True, file=sys.stderr) as bar:
+        count = Counter(each.mark(entry).status for each in bar for entry in chosen)
+    for path, content in (
+        (csv, reports.as_csv(submissions, chosen)),
+        (json, reports.as_json(submissions, chosen, compiled=not reason)),
+    ):
+        try:
+            write_whole(path, content)
+        except OSError as error:
+            raise CourseError(f"cannot write {path}: {error.strerror}") from None
+    tally = ", ".join(f"{count[status]:,} {status}" for status in STATUSES if count[status])
+    emit(f"{plural(len(submissions), 'submission')}, {plural(len(chosen), 'puzzle')}: {tally}")
+    emit(f"Wrote {csv} and {json}")
+    if count["checker-error"]:
+        warn("a checker-error is a fault in Warpwise, not in the answer: grade those by hand")
+
+
+def _chosen(names: list[str]) -> list[Entry]:
+    chosen = set()
+    for name in (part for each in names for part in each.split(",") if part):
+        if span := re.fullmatch(r"(\d+)[-–](\d+)", name):
+            low, high = sorted(find(end).number for end in span.groups())
+            chosen |= {entry for entry in entries() if low <= entry.number <= high}
+        else:
+            chosen.add(find(name))
+    return [entry for entry in entries() if entry in chosen or not chosen]
+
+
+def _require_writable(path: Path, suffix: str) -> None:
+    """Found out before the long wait, not after it."""
+    if path.suffix.lower() != suffix:
+        raise CourseError(f"cannot write {path}: its name must end in {suffix}")
+    try:
+        existed = path.exists()
+        path.open("ab").close()  # on Windows, this fails while a spreadsheet has it open
+        if not existed:
+            path.unlink()
+    except OSError as error:
+        raise CourseError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,1 @@
+"""Grades a folder of submissions, each in a process of its own. It guards against accidents, not malice."""

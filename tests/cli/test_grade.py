@@ -1,0 +1,130 @@
+import csv
+import io
+import json
+import os
+from pathlib import Path
+
+import psutil
+import pytest
+
+from benchmarks import grading
+from tests.clones import MAP, WRONG_MAP, answer_in_notebook, write_fresh_answers
+from tests.support import python
+from warpwise.course.catalog import entries, find
+from warpwise.course.grading import reports
+from warpwise.course.grading.submissions import Submission
+
+FILES = {
+    "Zoë Müller.py": MAP.encode("utf-16"),
+    "wrong_then_exit.py": f"{WRONG_MAP}import sys\nsys.exit(0)\n".encode(),
+    "closes_everything.py": f"import os\nos.closerange(0, 3)\nopen('litter', 'w')\n{MAP}".encode(),
+    "records.py": (
+        f"{MAP}import os, warpwise\nos.chdir(os.environ['MINE'])\nwarpwise.check(1, map_kernel)"
+    ).encode(),
+    "copies.py": b"from records import *\nmap_kernel = map_kernel",
+    "this.py": b"raise SystemExit",
+    "imports_this.py": f"import this\n{MAP}".encode(),
+    "syntax.py": MAP.replace("a):", "a)").encode(),
+    "huge.py": MAP.encode() + b"#" * (1 << 20),
+    "archive.zip": b"PK",
+    "starts_a_process.py": (
+        "import os, subprocess, sys\n"
+        "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])\n"
+        f"open(os.environ['MINE'] + '/pid', 'w').write(str(child.pid))\n{MAP}"
+    ).encode(),
+    ".DS_Store": b"",
+}
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    """The instructor's own copy of the course, after grading a class inside it."""
+    mine = write_fresh_answers(tmp_path_factory.mktemp("mine"))
+    for name in ("fresh_clone", "solved_clone", "damaged_clone"):
+        clone = write_fresh_answers(mine / "class" / name / "course")
+        (clone / "puzzles/01_map/kernel.backup1.py").write_text(MAP)
+        answer_in_notebook(clone / "book/0_welcome.ipynb", "map_kernel", MAP)
+    answer_in_notebook(mine / "class/solved_clone/course/book/1_threads.ipynb", "map_kernel", MAP)
+    (mine / "class/solved_clone/course/puzzles/01_map/kernel.py").write_text(WRONG_MAP)
+    (mine / "class/damaged_clone/course/puzzles/02_zip/kernel.py").write_bytes(bytes(range(128, 256)))
+    (mine / "class/empty").mkdir()
+    for name, content in FILES.items():
+        (mine / "class" / name).write_bytes(content)
+    result = python(
+        "-m", "warpwise", "grade", "class", "1-2", cwd=mine, MINE=str(mine), WARPWISE_NO_PROGRESS=""
+    )
+    assert result.returncode == 0, result.stderr
+    return mine
+
+
+def test_a_class_that_hangs_exits_exhausts_memory_and_is_corrupt_gets_the_right_grades(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(entries()[0].root / "checker"))
+    deserved = grading.write_class(tmp_path / "class", len(grading.KINDS), entries()[:3])
+    assert grading.grade(tmp_path / "class", entries()[:3], timeout=6) == deserved
+
+
+def test_each_submission_gets_its_own_grades(graded):
+    rows = list(csv.reader(io.StringIO((graded / "grades.csv").read_text(encoding="utf-8-sig"))))
+    assert rows[0] == ["submission", "passed", "out_of", "01_map", "02_zip"]
+    assert {name: " ".join(rest) for name, *rest in rows[1:]} == {
+        "Zoë Müller.py": "1 2 passed missing",
+        "archive.zip": "0 2 unreadable unreadable",
+        "closes_everything.py": "1 2 passed missing",
+        "copies.py": "0 2 failed missing",
+        "damaged_clone": "0 2 unsolved unreadable",
+        "empty": "0 2 missing missing",
+        "fresh_clone": "0 2 unsolved unsolved",
+        "huge.py": "0 2 unreadable unreadable",
+        "imports_this.py": "1 2 passed missing",
+        "records.py": "1 2 passed missing",
+        "solved_clone": "1 2 passed unsolved",
+        "starts_a_process.py": "1 2 passed missing",
+        "syntax.py": "0 2 failed missing",
+        "this.py": "0 2 missing missing",
+        "wrong_then_exit.py": "0 2 failed missing",
+    }
+
+
+def test_the_json_gives_the_reasons(graded):
+    document = json.loads((graded / "grades.json").read_bytes())
+    first = {each["submission"]: each["puzzles"][0] for each in document["submissions"]}
+    assert document["version"] == 1
+    assert first["solved_clone"]["file"] == "solved_clone/course/book/1_threads.ipynb"
+    assert first["syntax.py"]["verdict"]["findings"][0]["lines"] == [4]
+    assert "the limit" in first["huge.py"]["message"]
+
+
+def test_grading_leaves_nothing_behind(graded):
+    assert [each for name in (".warpwise", "litter", "__pycache__") for each in graded.rglob(name)] == []
+    pid = int((graded / "pid").read_text())
+    assert (
+        os.name == "nt" or not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "＝1", "\t=1", "\r=1", "a\n=1", 'a";=1']
+)
+def test_a_name_never_becomes_a_formula(name):
+    text = reports.as_csv([Submission(Path(name))], [find(1)]).decode("utf-8-sig")
+    for delimiter in ",;":
+        _, row = csv.reader(io.StringIO(text), delimiter=delimiter)
+        assert not any(cell.lstrip().startswith(tuple("=+-@＝")) for cell in row)
+        assert name[-1] in row[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("absent", "cannot read the folder"),
+        ("empty", "no submissions"),
+        (".", "one copy of the course"),
+        ("book 1-999", "no puzzle '999'"),
+        ("book --csv absent/grades.csv", "cannot write"),
+        ("book --json book/1_threads.ipynb", "must end in .json"),
+    ],
+)
+def test_a_bad_request_is_refused_before_any_grading(warpwise, arguments, cause):
+    Path("empty").mkdir()
+    result = warpwise("grade", *arguments.split())
+    assert result.code == 2 and cause in result.err and not Path("grades.csv").exists()
