@@ -34,7 +34,8 @@ PUZZLE = Puzzle(
         "Every lane has to make every shuffle, even past the end of `a`, so keep the shuffles out of any "
         "`if`. Guard only the writes.",
         "For `offset` in `(16, 8, 4, 2, 1)`, do `down += cuda.shfl_down_sync(FULL, down, offset)`, and the "
-        "same with `shfl_xor_sync` on a second variable. Under `if i < a.size`, lane 0 writes `down`, and every "
+        "same with `shfl_xor_sync` on a second variable. Under `if i < a.size`, "
+        "lane 0 writes `down`, and every "
         "lane writes the second variable minus `value`.",
     ],
 )

@@ -8,20 +8,22 @@ from warpwise.course.rules import coalesced, even_work, no_bank_conflicts
 
 def cases(rng: Generator) -> Iterator[Case]:
     yield Case(a=small(rng, 8, 16), block=(32, 8))
-    for shape in [(32, 32), (45, 70), (96, 160)]:
-        yield Case(a=distinct(rng, *shape), grid=blocks_for(shape, (32, 32)), block=(32, 8))
+    for shape, rows in [((32, 32), 8), ((45, 70), 4), ((96, 160), 8)]:
+        grid = blocks_for(shape[::-1], (32, 32))
+        yield Case(a=distinct(rng, *shape), grid=grid, block=(32, rows), constants={"ROWS": rows})
 
 
 PUZZLE = Puzzle(
-    task="Transpose a matrix of any shape, so that `out = a.T`. Each 32×32 tile of `a` has a block of 32×8 "
-    "threads, with `blockIdx.x` along the columns of `a`. So a thread moves four elements.",
+    task="Transpose a matrix of any shape, so that `out = a.T`. Each 32×32 tile of `a` has a block of "
+    "32×`ROWS` threads, so a thread moves `32 / ROWS` elements. "
+    "`blockIdx.x` runs along the columns of `out`.",
     reference=lambda a: a.T,
     cases=cases,
     rules=[coalesced(slack=1.5), no_bank_conflicts(), even_work(of="a", times=4)],
     hints=[
         "`x` has to run along a row of `a` when you read, and along a row of `out` when you write. Where "
         "does the tile that starts at `a[top, left]` start in `out`?",
-        "For `y` in `range(cuda.threadIdx.y, TILE, ROWS)`, copy `a[top + y, left + x]` to `tile[y, x]`. "
+        "For `y` from `threadIdx.y` in steps of `ROWS`, copy `a[top + y, left + x]` to `tile[y, x]`. "
         "After a barrier, copy `tile[x, y]` to `out[left + y, top + x]`. Each copy needs its own guard.",
         "`tile[x, y]` goes down a column, and with rows of 32 that is all one bank. Define `PADDED = TILE "
         "+ 1` outside the kernel, and declare the tile as `(TILE, PADDED)`.",

@@ -1,7 +1,8 @@
 """Puzzle 26 transpose
 
-Transpose a matrix of any shape, so that `out = a.T`. Each 32×32 tile of `a` has a block of 32×8
-threads, with `blockIdx.x` along the columns of `a`. So a thread moves four elements.
+Transpose a matrix of any shape, so that `out = a.T`. Each 32×32 tile of `a` has a block of
+32×`ROWS` threads, so a thread moves `32 / ROWS` elements. `blockIdx.x` runs along the columns of
+`out`.
 
 - Loads and stores each move at most 1.5 times as many sectors as the data fills.
 - No bank conflicts.
@@ -20,6 +21,6 @@ ROWS = 8
 
 @cuda.jit
 def transpose_kernel(out, a):
-    top, left = cuda.blockIdx.y * TILE, cuda.blockIdx.x * TILE
+    top, left = cuda.blockIdx.x * TILE, cuda.blockIdx.y * TILE
     x = cuda.threadIdx.x
-    # Your code here (about 8 lines).
+    # Your code here (about 10 lines).

@@ -12,17 +12,22 @@ SMALL = {"DOWN": 1, "ACROSS": 2, "WARPS_DOWN": 2, "WARPS_ACROSS": 2, "DEPTH": 32
 LARGE = {"DOWN": 4, "ACROSS": 8, "WARPS_DOWN": 2, "WARPS_ACROSS": 4, "DEPTH": 64, "STAGES": 3}
 
 
-def product(rng: Generator, m: int, n: int, k: int, sizes: dict[str, int]) -> Case:
+def launch(a: np.ndarray, b: np.ndarray, sizes: dict[str, int]) -> Case:
     rows, columns = 16 * sizes["DOWN"] * sizes["WARPS_DOWN"], 8 * sizes["ACROSS"] * sizes["WARPS_ACROSS"]
     return Case(
-        a=rng.integers(-8, 9, (m, k)).astype(np.float16),
-        b=rng.integers(-8, 9, (n, k)).astype(np.float16),
-        grid=blocks_for((m, n), (columns, rows)),
+        a=a,
+        b=b,
+        grid=blocks_for((len(a), len(b)), (columns, rows)),
         block=32 * sizes["WARPS_DOWN"] * sizes["WARPS_ACROSS"],
         shared_bytes=2 * sizes["STAGES"] * (rows + columns) * sizes["DEPTH"],
         constants={**sizes, "PENDING": sizes["STAGES"] - 2},
         label=f"{sizes['STAGES']} stages of depth {sizes['DEPTH']}",
     )
+
+
+def product(rng: Generator, m: int, n: int, k: int, sizes: dict[str, int]) -> Case:
+    a, b = (rng.integers(-8, 9, (rows, k)).astype(np.float16) for rows in (m, n))
+    return launch(a, b, sizes)
 
 
 def cases(rng: Generator) -> Iterator[Case]:

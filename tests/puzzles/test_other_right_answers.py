@@ -20,12 +20,34 @@ def block_sum(cells, t, value):
 
 ANSWERS = [
     (1, with_body(1, "k = cuda.grid(1)\nresult[k] = xs[k] - -10.0", "result, xs")),
-    (2, with_body(2, ("for k in range(cuda.threadIdx.x, " "len(out), " "cuda.blockDim.x):\n    out[k] " "= b[k] - " "(0 - a[k])"))),
+    (2, with_body(2, """
+        for k in range(cuda.threadIdx.x, len(out), cuda.blockDim.x):
+            out[k] = b[k] - (0 - a[k])
+        """)),
     (3, with_body(3, "i = cuda.grid(1)\nif i >= a.shape[0]:\n    return\nout[i] = 10 + a[i]")),
-    (4, with_body(4, ("x, y = cuda.grid(2)\nrows, " "cols = out.shape\nif not (x >= cols or y >= " "rows):\n    " "out[y][x] = " "a[y][x] + 10"))),
-    (5, with_body(5, ("j, i = cuda.grid(2)\nif i < len(v):\n   " " if j < " "h.size:\n     " "   o[i, " "j] = h[j] + v[i]"), "o, v, h")),
-    (6, with_body(6, ("i = cuda.grid(1)\nwhile i < out.size:\n    " "out[i] = " "a[i] + 10\n " "   i += " "cuda.gridsize(1)"))),
-    (7, with_body(7, ("c, r = cuda.grid(2)\nif c < a.shape[1] " "and r < " "len(a):\n    " "cuda.atomic.sub(a, " "(r, c), -1)"))),
+    (4, with_body(4, """
+        x, y = cuda.grid(2)
+        rows, cols = out.shape
+        if not (x >= cols or y >= rows):
+            out[y][x] = a[y][x] + 10
+        """)),
+    (5, with_body(5, """
+        j, i = cuda.grid(2)
+        if i < len(v):
+            if j < h.size:
+                o[i, j] = h[j] + v[i]
+        """, "o, v, h")),
+    (6, with_body(6, """
+        i = cuda.grid(1)
+        while i < out.size:
+            out[i] = a[i] + 10
+            i += cuda.gridsize(1)
+        """)),
+    (7, with_body(7, """
+        c, r = cuda.grid(2)
+        if c < a.shape[1] and r < len(a):
+            cuda.atomic.sub(a, (r, c), -1)
+        """)),
     (8, with_body(8, """
         share = -(-a.size // (cuda.gridDim.x * cuda.blockDim.x))
         for i in range(cuda.grid(1) * share, min(a.size, (cuda.grid(1) + 1) * share)):
@@ -139,7 +161,12 @@ ANSWERS = [
         if r < out.shape[0] and c < out.shape[1]:
             out[r, c] = total
         """)),
-    (17, edited(17, "2 * stride * t", ("cuda.blockDim.x // (2 " "* stride)"), "cell < cuda.blockDim.x", "t < cell", ("cache[cell] += " "cache[cell " "+ stride]"), ("cache[t] += " "cache[t + cell]"))),
+    (17, edited(
+        17,
+        "2 * stride * t", "cuda.blockDim.x // (2 * stride)",
+        "cell < cuda.blockDim.x", "t < cell",
+        "cache[cell] += cache[cell + stride]", "cache[t] += cache[t + cell]",
+    )),
     (18, with_body(18, """
         i = cuda.grid(1)
         mask = cuda.ballot_sync(FULL, i < a.size)
@@ -209,23 +236,27 @@ ANSWERS = [
             cuda.atomic.add(out, 0, block[0])
         """)),
     (23, with_body(23, """
-        r = cuda.grid(1) >> 5
-        if r < len(a):
-            top, total = -math.inf, 0.0
-            for x in a[r, cuda.laneid :: 32]:
-                if x > top:
-                    total, top = total * math.exp(top - x), x
-                total += math.exp(x - top)
-            best = top
-            for k in range(5):
-                best = max(best, cuda.shfl_xor_sync(FULL, best, 1 << k))
-            total *= math.exp(top - best)
-            for k in range(5):
-                total += cuda.shfl_xor_sync(FULL, total, 1 << k)
-            for c in range(cuda.laneid, a.shape[1], 32):
-                out[r, c] = math.exp(a[r, c] - best) * (1 / total)
+        tops, totals = cuda.shared.array(1024, float32), cuda.shared.array(1024, float32)
+        r, t, n = cuda.blockIdx.x, cuda.threadIdx.x, cuda.blockDim.x
+        top, total = -math.inf, 0.0
+        for x in a[r, t::n]:
+            if x > top:
+                total, top = total * math.exp(top - x), x
+            total += math.exp(x - top)
+        tops[t], totals[t] = top, total
+        cuda.syncthreads()
+        best, total = max(tops[:n]), 0.0
+        for k in range(n):
+            total += totals[k] * math.exp(tops[k] - best)
+        for c in range(t, a.shape[1], n):
+            out[r, c] = math.exp(a[r, c] - best) * (1 / total)
         """)),
-    (24, edited(24, "    if t == 0:\n", "    if True:\n", ("        whole[0] = " "total\n    " "cuda.syncthreads()\n"), "", "whole[0] - value", "total - value")),
+    (24, edited(
+        24,
+        "    if t == 0:\n", "    if True:\n",
+        "        whole[0] = total\n    cuda.syncthreads()\n", "",
+        "whole[0] - value", "total - value",
+    )),
     (25, with_body(25, """
         for r in range(cuda.grid(1) // 32, len(a), cuda.gridsize(1) // 32):
             for c in range(cuda.laneid, a.shape[1], 32):
@@ -244,7 +275,13 @@ ANSWERS = [
             for i in range(whole, a.size):
                 out[i] = a[i] + b[i]
         """)),
-    (28, edited(28, "                a_part[i] = a_tile[y + SIDE * i, k]\n", "", ("                for j in range(OWN):\n                    " "total[i, " "j] += a_part[i] * b_part[j]"), ("                mine = a_tile[y + SIDE * i, " "k]\n                for j in range(OWN):\n        " "            total[i, j] = cuda.fma(mine, b_part[j], total[i, j])"))),
+    (28, edited(
+        28,
+        "                a_part[i] = a_tile[y + SIDE * i, k]\n", "",
+        "                for j in range(OWN):\n                    total[i, j] += a_part[i] * b_part[j]",
+        "                mine = a_tile[y + SIDE * i, k]\n                for j in range(OWN):\n"
+        "                    total[i, j] = cuda.fma(mine, b_part[j], total[i, j])",
+    )),
 ]  # fmt: skip
 
 each_answer = pytest.mark.parametrize(

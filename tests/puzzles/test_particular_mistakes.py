@@ -77,8 +77,8 @@ if r < len(a):
         out[r, c] = math.exp(a[r, c] - top) / total
 """
 DIRECT_TRANSPOSE = """
-x = 32 * cuda.blockIdx.x + cuda.threadIdx.x
-for y in range(32 * cuda.blockIdx.y + cuda.threadIdx.y, min(32 * cuda.blockIdx.y + 32, len(a)), 8):
+x, top = 32 * cuda.blockIdx.y + cuda.threadIdx.x, 32 * cuda.blockIdx.x
+for y in range(top + cuda.threadIdx.y, min(top + 32, len(a)), cuda.blockDim.y):
     if x < a.shape[1]:
         out[x, y] = a[y, x]
 """
@@ -244,7 +244,7 @@ OTHERS = {
         "rule",
         "= 0;",
     ),
-    "unstable": (23, edited(23, "max(top_a, top_b)", "float32(0)"), "wrong-result", "out[row, col]"),
+    "unstable": (23, edited(23, "max(top_a, top_b)", "float32(0)"), "wrong-result", "out[row, "),
     "starts from minus infinity": (
         23,
         edited(23, "float32(LOWEST)", "float32(-math.inf)"),

@@ -8,6 +8,7 @@ import runpy
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,11 @@ class Benchmark:
 def benchmarks_of(entry: Entry) -> list[Benchmark]:
     path = entry.folder / "bench.py"
     return runpy.run_path(str(path))["BENCHMARKS"] if path.exists() else []
+
+
+def harness_of(bench_file: str) -> dict[str, Any]:
+    """The names of the `harness.py` beside a `bench.py`."""
+    return runpy.run_path(str(Path(bench_file).with_name("harness.py")))
 
 
 def normal(rng: Generator, *shape: int, dtype: Any = np.float32) -> np.ndarray:

@@ -154,7 +154,9 @@ def _run_on_gpu(verdict: Verdict, trials: list[Trial], rng: np.random.Generator)
             _launch(trial, timed=False)
         for case in puzzle.gpu_cases(rng):
             trial = Trial(puzzle, case, trials[0].kernel)
-            verdict.timings.append(_timing(trial, _launch(trial, timed=True)))
+            verdict.timings.append(
+                _timing(trial, _launch(trial, timed=True), not trials[0].run.counts.tensor_multiply_adds)
+            )
     except (machine.NoGpu, MemoryError) as problem:
         verdict.stages["gpu"] = Stage(False, f"{card.name} could not be used: {problem}")
     except Fault as fault:
@@ -176,8 +178,8 @@ def _launch(trial: Trial, timed: bool) -> Outcome:
     return outcome
 
 
-def _timing(trial: Trial, outcome: Outcome) -> str:
+def _timing(trial: Trial, outcome: Outcome, memory_bound: bool) -> str:
     assert outcome.seconds
     rate = sum(array.nbytes for array in outcome.arrays.values()) / outcome.seconds / 1e9
-    gpu = f"GPU {1000 * outcome.seconds:.2f} ms ({rate:,.0f} GB/s)"
+    gpu = f"GPU {1000 * outcome.seconds:.2f} ms" + f" ({rate:,.0f} GB/s)" * memory_bound
     return f"{trial.case.describe(outcome.geometry)}: {gpu} · NumPy {1000 * trial.reference_seconds:.0f} ms"

@@ -30,9 +30,10 @@ def stub_code(entry: Entry) -> str:
         size = "1 line" if count == 1 else f"about {count} lines"
         text = f"{gap[1]}# Your code here ({size})" + (f": {gap[2]}" if gap[2] else "") + ".\n"
         # A block cannot be a comment alone.
-        alone = gap.string[: gap.start()].rstrip().endswith(":") and not gap.string[gap.end() :].lstrip(
-            "\n"
-        ).startswith(gap[1])
+        before, after = (
+            re.sub(r" *#.*", "", part) for part in (gap.string[: gap.start()], gap.string[gap.end() :])
+        )
+        alone = before.rstrip().endswith(":") and not after.lstrip("\n").startswith(gap[1])
         return text + f"{gap[1]}pass\n" * alone
 
     return _GAP.sub(prompt, _code(entry.solution_path.read_text(encoding="utf-8")))

@@ -44,8 +44,9 @@ def mma_kernel(out, a):
     for _ in range(REPEATS):
         for tile in unrolled(16):
             WARP_MMA(total[tile], left, right)
-    for v in unrolled(64):
-        out[64 * cuda.grid(1) + v] = total[v // 4, v % 4]
+    for tile in unrolled(1, 16):
+        total[0, 0] += total[tile, 0]
+    out[cuda.grid(1)] = total[0, 0]
 
 
 @cuda.jit(launch_bounds=(THREADS, 1))

@@ -68,9 +68,11 @@ def only_by(instruction: str, space: Space, kind: AccessKind, text: str, of: tup
     return Rule(text, measure)
 
 
-def in_flight_during(agent: Agent, instruction: str, text: str, judged: Callable[[Case], bool]) -> Rule:
-    """In the cases that are long enough to be `judged`, the agent is still busy after half the calls or
-    more.
+def in_flight_during(
+    agent: Agent, instruction: str, text: str, judged: Callable[[Case], bool], share: float = 0.5
+) -> Rule:
+    """In the cases that are long enough to be `judged`, the agent is still busy after this share of the
+    calls.
     """
     what = {Agent.CP_ASYNC: "a copy", Agent.WGMMA: "a product", Agent.TMA_STORE_READ: "a store"}[agent]
 
@@ -81,6 +83,6 @@ def in_flight_during(agent: Agent, instruction: str, text: str, judged: Callable
         busy = 1 - sum(len(each.threads) for each in idle) / total if total else 0
         summary = f"{what} is still in flight after only {busy:.0%} of the calls of `{instruction}`"
         remark = Remark(idle[0].op.site, "nothing is in flight here") if idle else Remark(trial.kernel.site())
-        return Reading("", judged(trial.case) and busy < 0.5, 0, summary, (remark,))
+        return Reading("", judged(trial.case) and busy < share, 0, summary, (remark,))
 
     return Rule(text, measure, "timeline")

@@ -1,0 +1,6 @@
+from warpwise.course.benchmarks import harness_of
+from warpwise.course.products import square_benchmark
+
+HARNESS = harness_of(__file__)
+
+BENCHMARKS = [square_benchmark(4096, lambda a, b: HARNESS["launch"](a, b, HARNESS["LARGE"]))]

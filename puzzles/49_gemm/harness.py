@@ -1,0 +1,78 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle
+from warpwise.course.products import product
+from warpwise.course.rules.tensor_cores import in_flight_during, product_from
+from warpwise.ptx import TileFormat, Wgmma
+from warpwise.staging.threads import Agent
+
+
+def launch(a: np.ndarray, b: np.ndarray, grid: int | None, width: int = 256, stages: int = 4) -> Case:
+    """Tiles of 128 × `width`. A grid of None has a block for each SM."""
+    return Case(
+        a=a, b=b, m=len(a), n=len(b), k=a.shape[1], grid=grid, block=384,
+        constants={"MMA": Wgmma(width), "B": TileFormat(width, 64, swizzle=128), "STAGES": stages},
+        label=f"tiles of 128×{width}, {stages} stages",
+        maps={"out": ((16, 64), 128), "a": ((128, 64), 128), "b": ((width, 64), 128)},
+        shared_bytes=2 * (stages * (128 + width) * 64 + 16 * 16 * 64),
+    )  # fmt: skip
+
+
+def operands(rng: Generator, m: int, n: int, k: int) -> list[np.ndarray]:
+    """Whole numbers so small that float16 holds every sum exactly."""
+    return [rng.integers(-2, 3, (rows, k)).astype(np.float16) for rows in (m, n)]
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield launch(*operands(rng, 128, 128, 256), grid=1, width=128, stages=2)
+    yield launch(*operands(rng, 150, 264, 136), grid=3, width=128, stages=2)
+    yield launch(*operands(rng, 136, 200, 328), grid=1)
+
+
+def gpu_cases(rng: Generator) -> Iterator[Case]:
+    for m, n, k in [(4099, 1528, 456), (1, 8, 8), (2304, 5000, 504)]:
+        yield launch(*operands(rng, m, n, k), grid=None)
+
+
+PUZZLE = Puzzle(
+    task="Compute `out = a @ b.T` in float16, where `a` is m×k and `b` is n×k, "
+    "and all three come as tensor maps. "
+    "Any m will do, and n and k are multiples of 8. There may be fewer blocks than tiles. "
+    "In each block, warpgroup 2 "
+    "is the producer, and 0 and 1 are the consumers. Fill the three gaps.",
+    reference=product,
+    cases=cases,
+    gpu_cases=gpu_cases,
+    output_type=lambda case: np.float16,
+    rules=[
+        product_from("wgmma", lambda case: case.m * case.n * case.k),
+        in_flight_during(
+            Agent.WGMMA,
+            "wgmma_wait_group",
+            "While a consumer waits, its latest group of products mostly stays in flight.",
+            lambda case: True,
+        ),
+    ],
+    view="timeline",
+    hints=[
+        "The first two gaps are puzzle 46 again, and the third is the store of puzzle 45. "
+        "What is new is that a "
+        "block has several tiles. Which stage does a tile's first step use, "
+        "and which is still held when its loop ends?",
+        "`slot(count + step)` gives the stage and the parity. "
+        "The producer waits on `empty` with `parity ^ 1`. A consumer "
+        "waits on `full`, issues `A.steps` products, commits, waits for all but one group, "
+        "and frees the stage of the step "
+        "before. After the loop it waits for the rest, and frees the last stage too.",
+        "The descriptors are `A.descriptor(shared, part, start, "
+        "64 * group)` and `B.descriptor(shared, part, start + "
+        "A.size)`, with `start = stage * stage_size`. "
+        "Only a tile's very first product does not accumulate. In the store, "
+        "`packed[j]` holds values `32 * piece + 8 * part + 2 * j` and the next, "
+        "and a lane gives the address of row `lane % "
+        "16`, column `16 * part + lane // 16 * 8`.",
+    ],
+)

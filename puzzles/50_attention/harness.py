@@ -1,0 +1,116 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from warpwise.course.harness import Case, Puzzle, Tolerance
+from warpwise.course.rules.tensor_cores import in_flight_during, product_from
+from warpwise.ptx import TileFormat, Wgmma
+from warpwise.staging.threads import Agent
+
+
+def launch(
+    rng: Generator,
+    heads: int,
+    length: int,
+    causal: bool,
+    grid: int | None,
+    features: int = 128,
+    keys: int = 128,
+    stages: int = 4,
+) -> Case:
+    """Large queries make a few keys stand out, so that the running maximum keeps changing."""
+    q, k, v = (scale * rng.standard_normal((heads * length, features), np.float32) for scale in (3, 1, 1))
+    constants = {
+        "Q": TileFormat(128, features, swizzle=128),
+        "K": TileFormat(keys, features, swizzle=128),
+        "V": TileFormat(features, keys, major="MN", swizzle=128, atoms_along="K"),
+        "SCORE": Wgmma(keys),
+        "MIX": Wgmma(features, b_major="MN"),
+        "STAGES": stages,
+        "CAUSAL": causal,
+    }
+    return Case(
+        q=q.astype(np.float16), k=k.astype(np.float16), v=v.astype(np.float16), length=length,
+        grid=grid, block=384, constants=constants,
+        label=f"length {length:,}, {keys} keys a tile" + ", causal" * causal,
+        maps={"q": ((128, 64), 128), "k": ((keys, 64), 128), "v": ((keys, 64), 128)},
+        shared_bytes=2 * features * (128 + stages * keys),
+    )  # fmt: skip
+
+
+def cases(rng: Generator) -> Iterator[Case]:
+    yield launch(rng, 1, 64, False, 1, features=64, keys=16)
+    yield launch(rng, 2, 139, True, 3, features=64, keys=32)
+    yield launch(rng, 1, 150, False, 1)
+
+
+def gpu_cases(rng: Generator) -> Iterator[Case]:
+    yield from (launch(rng, 6, 1203, causal, 7) for causal in (False, True))
+
+
+def attention(
+    q: np.ndarray, k: np.ndarray, v: np.ndarray, length: int, CAUSAL: bool, rows: slice = slice(None)
+) -> np.ndarray:
+    chosen, results = np.arange(len(q))[rows], []
+    for start in range(0, len(q), length):
+        mine, head = chosen[(chosen >= start) & (chosen < start + length)], slice(start, start + length)
+        scores = q[mine].astype(np.float64) @ k[head].astype(np.float64).T / np.sqrt(q.shape[1])
+        scores[CAUSAL & (np.arange(start, start + length) > mine[:, None])] = -np.inf
+        weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+        results.append(weights / weights.sum(axis=1, keepdims=True) @ v[head].astype(np.float64))
+    return np.concatenate(results)
+
+
+def tolerance(case: Case) -> Tolerance:
+    """Each weight is rounded to float16, and so is the result.
+
+    A third such rounding covers all that is in float32.
+    """
+    return Tolerance(absolute=3 * 2.0**-11 * float(abs(case.v).max()))
+
+
+def is_long(case: Case) -> bool:
+    return case.length >= 4 * case.constants["K"].rows and not case.constants["CAUSAL"]
+
+
+PUZZLE = Puzzle(
+    task="For each head, compute `out = softmax(q @ k.T / sqrt(features)) @ v` in float16. "
+    "The heads lie one under "
+    "another, each `length` rows long, and `length` may be anything. With `CAUSAL`, "
+    "a query sees only the keys up to its "
+    "own row. The producer, both products and the store are written. Fill the four gaps. The check tries "
+    "other sizes of tile.",
+    reference=lambda q, k, v, length, CAUSAL: attention(q, k, v, length, CAUSAL),
+    cases=cases,
+    gpu_cases=gpu_cases,
+    tolerance=tolerance,
+    output_type=lambda case: np.float16,
+    rules=[
+        product_from("wgmma", lambda case: 2 * case.q.size * case.length // (1 + case.constants["CAUSAL"])),
+        in_flight_during(
+            Agent.WGMMA,
+            "wgmma_wait_group",
+            "A product is in flight while the scores become weights.",
+            is_long,
+            share=1 / 4,
+        ),
+    ],
+    view="timeline",
+    hints=[
+        "Take one gap at a time. `exponentiate` is puzzle 23's merge, for two rows at once. "
+        "Which values of `scores` "
+        "are in each row, and which other lanes hold the rest of it? In the main loop, "
+        "which group is the older?",
+        "`hide`: `SCORE.d_position(t, v)` gives the query and the key, "
+        "counted from `first_query` and `first_key`. "
+        "`exponentiate`: take a row's maximum over your values and the old `top`, "
+        "then over lanes `^ 1` and `^ 2`; `shrink` is "
+        "`ex2((old - new) * scale)`. `prepare`: values `v` and `v + 1` go to `weights[v // 8, v % 8 // 2]`.",
+        "The loop starts the scores for `count`, then the mix for `count - 1`. "
+        "`wgmma_wait_group(1)` gives you the scores: free "
+        "their stage, `slot(count)[0]`, and call `hide` and `exponentiate`. "
+        "`wgmma_wait_group(0)` gives you `mixed`: free its "
+        "stage, and only then call `prepare`.",
+    ],
+)

@@ -1,0 +1,121 @@
+"""
+The producer and the consumers count steps in the same way, straight through all the block's tiles. So
+while the consumers store one tile, the ring is already filling for the next. Each consumer keeps one
+group of products in flight, and frees a stage only when the wait has shown that it has been read.
+
+The usual mistakes are to free the stage that was just started rather than the one before, to forget
+to free the last stage of a tile, and to start counting again at each tile, which spoils the parities.
+"""
+
+from numba import cuda, float32, uint32, uint64
+from numba.types import float16
+
+from warpwise import ptx
+from warpwise.ptx import TileFormat, Wgmma, unrolled
+
+MMA = Wgmma(256)
+A = TileFormat(128, 64, swizzle=128)  # 64 rows for each consumer
+B = TileFormat(256, 64, swizzle=128)
+PIECE = TileFormat(16, 64, swizzle=128)  # a box of `out`; each warp has room for two
+STAGES = 4
+BAND = 16  # rows of tiles
+
+
+@cuda.jit(device=True)
+def corner(tile, m, n):
+    """Where a tile starts in `out`.
+
+    Tiles run down a band first, so those under way share rows in the L2 cache.
+    """
+    down, across = uint32((m + A.rows - 1) // A.rows), uint32((n + B.rows - 1) // B.rows)
+    band, inside = divmod(uint32(tile), uint32(BAND * across))
+    height = uint32(min(BAND, down - uint32(band) * BAND))
+    return (uint32(band) * BAND + uint32(inside % height)) * A.rows, uint32(inside // height) * B.rows
+
+
+@cuda.jit(device=True)
+def slot(count):
+    """The stage, and the parity of its use, for a block's nth step along K."""
+    return uint32(count) % uint32(STAGES), uint32(count) // uint32(STAGES) % uint32(2)
+
+
+@cuda.jit(device=True)
+def store_tile(out, row, column, total, shared, room):
+    """A warp stores its 16 rows in pieces, by turns through two buffers that start at `shared[room]`."""
+    packed, lane = cuda.local.array(4, uint32), cuda.laneid
+    for piece in unrolled(B.rows // PIECE.depth):
+        buffer = room + piece % 2 * PIECE.size
+        ptx.tma_wait_group(1, read=True)
+        cuda.syncwarp()
+        # A part is 16 columns, which are 8 values of each lane.
+        for part in unrolled(4):
+            # gap: pack them, and store them in the buffer with one `stmatrix`
+            for j in unrolled(4):
+                value = 32 * piece + 8 * part + 2 * j
+                packed[j] = ptx.cvt_f16x2(total[value], total[value + 1])
+            ptx.stmatrix(shared, buffer + PIECE.offset(lane % 16, 16 * part + lane // 16 * 8), packed)
+            # end gap
+        ptx.fence_proxy_async()
+        cuda.syncwarp()
+        if lane == 0:
+            ptx.tma_store(out, (row, column + piece * PIECE.depth), shared, buffer)
+            ptx.tma_commit_group()
+
+
+@cuda.jit(launch_bounds=(384, 1))
+def gemm_kernel(out, a, b, m, n, k):
+    # Stage s has its tile of A at s * stage_size, and its tile of B after that. The pieces come last.
+    shared = cuda.shared.array(0, float16, alignment=1024)
+    stage_size = A.size + B.size
+    full, empty = cuda.shared.array(STAGES, uint64), cuda.shared.array(STAGES, uint64)
+    group, t = cuda.threadIdx.x // 128, cuda.threadIdx.x % 128
+    if cuda.threadIdx.x < STAGES:
+        ptx.mbarrier_init(full, t, 1)
+        ptx.mbarrier_init(empty, t, 2)  # one arrival from each consumer
+    cuda.syncthreads()
+    tiles = (m + A.rows - 1) // A.rows * ((n + B.rows - 1) // B.rows)
+    steps = (k + A.depth - 1) // A.depth
+    count = 0  # the steps of all this block's tiles so far
+    if group == 2:
+        ptx.setmaxnreg_dec(40)
+        if t == 0:
+            for tile in range(cuda.blockIdx.x, tiles, cuda.gridDim.x):
+                row, column = corner(tile, m, n)
+                # gap: the producer loads this tile's steps into the ring
+                for step in range(steps):
+                    stage, parity = slot(count + step)
+                    ptx.mbarrier_wait(empty, stage, parity ^ 1)
+                    ptx.mbarrier_arrive_expect_tx(full, stage, A.nbytes + B.nbytes)
+                    ptx.tma_load(shared, stage * stage_size, a, (row, step * A.depth), full, stage)
+                    ptx.tma_load(
+                        shared, stage * stage_size + A.size, b, (column, step * A.depth), full, stage
+                    )
+                # end gap
+                count += steps
+    else:
+        ptx.setmaxnreg_inc(232)
+        total, warp = cuda.local.array(MMA.d_values, float32), cuda.threadIdx.x // 32
+        for tile in range(cuda.blockIdx.x, tiles, cuda.gridDim.x):
+            # gap: a consumer makes its 64 rows of the tile in `total`, and frees each stage
+            for step in range(steps):
+                stage, parity = slot(count + step)
+                ptx.mbarrier_wait(full, stage, parity)
+                ptx.wgmma_fence()
+                for part in unrolled(A.steps):
+                    left = A.descriptor(shared, part, stage * stage_size, 64 * group)
+                    right = B.descriptor(shared, part, stage * stage_size + A.size)
+                    MMA(total, left, right, step + part > 0)
+                ptx.wgmma_commit_group()
+                ptx.wgmma_wait_group(1)
+                if step > 0 and t == 0:
+                    ptx.mbarrier_arrive(empty, slot(count + step - 1)[0])
+            ptx.wgmma_wait_group(0)
+            if t == 0:
+                ptx.mbarrier_arrive(empty, slot(count + steps - 1)[0])
+            # end gap
+            count += steps
+            row, column = corner(tile, m, n)
+            store_tile(
+                out, row + 16 * warp, column, total, shared, STAGES * stage_size + 2 * warp * PIECE.size
+            )
+        ptx.tma_wait_group(0)

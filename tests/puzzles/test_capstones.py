@@ -1,0 +1,205 @@
+"""Chapter 8: wrong answers fail with the right finding and line, and other right answers pass."""
+
+import numpy as np
+import pytest
+
+from tests.puzzles.answers import assert_fails, edited, verdict_on, with_body
+from tests.support import needs_card
+from warpwise.course.benchmarks import harness_of
+from warpwise.course.catalog import find
+
+GUARDED_SQUARE = (
+    "            if first + v * stride < columns:\n                squares += mine[v, j] * mine[v, j]\n"
+)
+FREE_THE_ONE_BEFORE = "slot(count + step - 1)[0]"
+WAIT_FOR_SCORES = "ptx.wgmma_wait_group(1)"
+WAIT_THEN_PREPARE = """\
+            ptx.wgmma_wait_group(0)
+            free(barriers, slot(count - 1)[0])
+            prepare(mixed, weights, scores, shrink)
+"""
+ONE_THREAD_A_ROW = """
+    r = cuda.blockIdx.x
+    if cuda.threadIdx.x == 0:
+        mean, squares = 0.0, 0.0
+        for x in a[r]:  # here
+            mean += x / np_size
+        for x in a[r]:
+            squares += (x - mean) ** 2
+        for c in range(np_size):
+            out[r, c] = (a[r, c] - mean) / math.sqrt(squares / np_size + 1e-5) * weight[c] + bias[c]
+    """.replace("np_size", "a.shape[1]")
+
+# The puzzle, the finding, a text on one of its lines, and the edits to the solution.
+MISTAKES = {
+    "variance from the mean of squares": (
+        48,
+        "wrong-result",
+        "st_global_v4",
+        "            mine[v, j] -= mean\n" + GUARDED_SQUARE,
+        GUARDED_SQUARE + "            mine[v, j] -= mean\n",
+        "partial[1]) / float32(columns)",
+        "partial[1]) / float32(columns) - mean * mean",
+    ),
+    "unused vectors in the variance": (
+        48,
+        "wrong-result",
+        "st_global_v4",
+        GUARDED_SQUARE,
+        "            squares += mine[v, j] * mine[v, j]\n",
+    ),
+    "unused vectors assumed zero": (
+        48,
+        "uninitialized-read",
+        "mine[v, 0]",
+        "        mine[v, 0], mine[v, 1], mine[v, 2], mine[v, 3] = x",
+        "            mine[v, 0], mine[v, 1], mine[v, 2], mine[v, 3] = x",
+    ),
+    "one array for both sums": (48, "race", "partial[", "partial[1])", "partial[0])"),
+    "guard missing": (48, "out-of-bounds", "ld_global_v4(weight", "if at < columns", "if True"),
+    "guard off by one": (48, "out-of-bounds", "ld_global_v4(weight", "if at < columns", "if at <= columns"),
+    "bias ignored": (48, "wrong-result", "st_global_v4", " + b[3]", ""),
+    "every block takes row 0": (48, "wrong-result", "st_global_v4", "(a, (row,", "(a, (0,"),
+    "read twice": (
+        48,
+        "rule",
+        "ld_global_v4(a",
+        "y0, y1 = mine[v, 0]",
+        "y0, y1 = (ld_global_v4(a, (row, at))[0] - mean)",
+    ),
+    "the stage in use is freed": (
+        49,
+        "async-hazard",
+        "MMA(",
+        FREE_THE_ONE_BEFORE,
+        "stage",
+        "step > 0 and t == 0",
+        "t == 0 and step < steps - 1",
+    ),
+    "counting starts again at each tile": (
+        49,
+        "deadlock",
+        "mbarrier_wait",
+        "slot(count + step)\n                ptx.mbarrier_wait(full",
+        "slot(step)\n                ptx.mbarrier_wait(full",
+    ),
+    "only a's bytes expected": (49, "async-hazard", "expect_tx", "A.nbytes + B.nbytes", "A.nbytes"),
+    "every consumer thread arrives": (
+        49,
+        "async-hazard",
+        "mbarrier_arrive(",
+        "step > 0 and t == 0",
+        "step > 0",
+    ),
+    "both consumers take the same rows": (49, "wrong-result", "tma_store", ", 64 * group)", ")"),
+    "each step starts afresh": (49, "wrong-result", "tma_store", "step + part > 0", "part > 0"),
+    "the first tile adds to garbage": (49, "uninitialized-read", "MMA(", ", step + part > 0", ""),
+    "row and column swapped": (
+        49,
+        "wrong-result",
+        "tma_store",
+        "(column, step * A.depth)",
+        "(step * A.depth, column)",
+    ),
+    "swizzle forgotten in the store": (
+        49,
+        "wrong-result",
+        "tma_store",
+        "PIECE.offset(lane % 16, 16 * part + lane // 16 * 8)",
+        "lane % 16 * 64 + 16 * part + lane // 16 * 8",
+    ),
+    "nothing stays in flight": (
+        49,
+        "rule",
+        "wgmma_wait_group",
+        "ptx.wgmma_wait_group(1)",
+        "ptx.wgmma_wait_group(0)",
+    ),
+    "mixed is not shrunk": (50, "wrong-result", "pairs[", "mixed[v] *= shrink[v // 2 % 2]", "pass"),
+    "the total is not shrunk": (50, "wrong-result", "pairs[", "total[half] *= shrink[half]", "pass"),
+    "each lane has a maximum of its own": (
+        50,
+        "wrong-result",
+        "pairs[",
+        "new = max(new, cuda.shfl_xor_sync(FULL, new, offset))",
+        "pass",
+    ),
+    "keys past the end are seen": (
+        50,
+        "wrong-result",
+        "pairs[",
+        "first_query + row + 1) if CAUSAL else length",
+        "first_query + row + 1) if CAUSAL else 9999",
+    ),
+    "causal off by one": (50, "wrong-result", "pairs[", "first_query + row + 1", "first_query + row + 2"),
+    "prepared before the wait": (
+        50,
+        "async-hazard",
+        "mixed[v] *=",
+        WAIT_THEN_PREPARE,
+        "".join(WAIT_THEN_PREPARE.splitlines(True)[i] for i in (2, 0, 1)),
+    ),
+    "no overlap": (50, "rule", "wgmma_wait_group", WAIT_FOR_SCORES, "ptx.wgmma_wait_group(0)"),
+}
+
+RIGHT = {
+    "48 with an exact mean first": (
+        48,
+        "total += mine[v, 0] + mine[v, 1] + mine[v, 2] + mine[v, 3]",
+        "for j in range(4):\n            total += mine[v, j] / float32(columns)",
+        "partial[0]) / float32(columns)",
+        "partial[0])",
+    ),
+    "49 clearing the accumulator": (
+        49,
+        ", step + part > 0",
+        "",
+        (
+            "            for step in range(steps):\n                stage, "
+            "parity = slot(count + step)\n                ptx.mbarrier_wait(full"
+        ),
+        (
+            "            for v in unrolled(MMA.d_values):\n                total[v] = 0\n            "
+            "for step in range(steps):\n                stage, "
+            "parity = slot(count + step)\n                ptx.mbarrier_wait(full"
+        ),
+    ),
+    "50 with math.exp": (
+        50,
+        "ptx.ex2(scores[v] * scale - top[v // 2 % 2] * scale)",
+        "math.exp((scores[v] - top[v // 2 % 2]) / float32(math.sqrt(Q.depth)))",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_a_mistake_fails_with_the_right_finding_and_line(name):
+    number, kind, on, *edits = MISTAKES[name]
+    assert_fails(number, edited(number, *edits), kind, on)
+
+
+def test_one_thread_a_row_breaks_the_rules():
+    assert_fails(48, with_body(48, ONE_THREAD_A_ROW), "rule", "# here")
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_another_right_answer_passes(name):
+    verdict = verdict_on(RIGHT[name][0], edited(*RIGHT[name]))
+    assert verdict.passed, verdict
+
+
+@needs_card
+@pytest.mark.parametrize("name", RIGHT)
+def test_it_passes_on_the_card(name):
+    verdict = verdict_on(RIGHT[name][0], edited(*RIGHT[name]), "gpu")
+    assert verdict.passed and verdict.stages["gpu"].ran, verdict
+
+
+@pytest.mark.parametrize(("n", "k"), [(64, 100), (100, 64)])
+def test_the_gemm_refuses_rows_that_tma_cannot_move(n, k):
+    a, b = np.zeros((64, k), np.float16), np.zeros((n, k), np.float16)
+    case = harness_of(str(find(49).folder / "bench.py"))["launch"](a, b, grid=1)
+    with pytest.raises(
+        ValueError, match="multiple of 16 bytes, which is 8 elements, but a row of this matrix has 100"
+    ):
+        case.as_passed({"out": np.zeros((64, n), np.float16), **case.inputs})
