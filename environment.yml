@@ -7,12 +7,14 @@ dependencies:
   - numpy>=2.0,<2.5
   - numba>=0.61
   - filelock>=3.13
+  - ipywidgets>=8.1
   - jupyterlab>=4.2
   - jupytext>=1.16
   - matplotlib-base>=3.9
   - ml_dtypes>=0.5
   - nbformat>=5.10
   - packaging>=23
+  - pillow>=10
   - psutil>=5.9
   - typer>=0.15
   - watchfiles>=0.22

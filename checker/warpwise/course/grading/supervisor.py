@@ -11,7 +11,6 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from multiprocessing.connection import wait
 from pathlib import Path
 
 import psutil
@@ -29,6 +28,7 @@ class Limits:
     seconds: float
     """For loading one file, and for checking one answer."""
     megabytes: int
+    """Beyond what the checker itself takes."""
 
 
 def rehearse(puzzles: Sequence[Entry]) -> str | None:
@@ -54,7 +54,7 @@ def grade_all(
         while waiting or running:
             while waiting and len(running) < jobs:
                 running.append(_Supervised(waiting.pop(), puzzles, limits))
-            wait([each.process.sentinel for each in running], POLL_SECONDS)
+            time.sleep(POLL_SECONDS)
             for each in [each for each in running if each.poll()]:
                 running.remove(each)
                 each.close()
@@ -67,6 +67,7 @@ def grade_all(
 class _Supervised:
     def __init__(self, submission: Submission, puzzles: Sequence[Entry], limits: Limits) -> None:
         self.submission, self.limits = submission, limits
+        self._most_bytes = psutil.Process().memory_info().rss + (limits.megabytes << 20)
         self._scratch = tempfile.TemporaryDirectory(prefix="warpwise-", ignore_cleanup_errors=True)
         numbers = [entry.number for entry in puzzles]
         self.assignment = Assignment(submission.path, numbers, Path(self._scratch.name), limits.seconds)
@@ -136,12 +137,11 @@ class _Supervised:
             memory, clocks = process.memory_info().rss, (time.monotonic(), sum(process.cpu_times()[:2]))
         except psutil.Error:  # it has just ended
             return None
-        # Time spent asleep counts. Time spent waiting for a core does not, or a busy machine would cost
-        # marks.
+        # Time spent asleep counts. Waiting for a core does not, or a busy machine would cost marks.
         elapsed, computed = clocks[0] - self._clocks[0], clocks[1] - self._clocks[1]
         self._spent += min(computed, elapsed) or elapsed
         self._clocks = clocks
-        if memory > self.limits.megabytes << 20:
+        if memory > self._most_bytes:
             return "out-of-memory", f"it used more than {self.limits.megabytes:,} MB"
         if self._spent > self.limits.seconds:
             return "timeout", f"it was still running after {self.limits.seconds:g} seconds"
