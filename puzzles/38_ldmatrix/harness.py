@@ -4,7 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from warpwise.course.harness import Case, Puzzle, distinct, small
-from warpwise.course.rules.fragments import through_shared_memory, transposing_load
+from warpwise.course.rules.fragments import transposing_load
+from warpwise.course.rules.ownership import through_shared_memory
 from warpwise.course.rules.tensor_cores import only_by, product_from
 
 
@@ -23,7 +24,7 @@ PUZZLE = Puzzle(
     cases=cases,
     rules=[
         product_from("mma", lambda case: 16 * 16 * 16),
-        through_shared_memory(),
+        through_shared_memory("Both matrices reach the product through shared memory."),
         only_by("ldmatrix", "shared", "load", "Shared memory is read only by `ldmatrix`."),
         transposing_load(),
     ],

@@ -86,7 +86,8 @@ def gemm_kernel(out, a, b, m, n, k):
         ptx.setmaxnreg_inc(232)
         total, warp = cuda.local.array(MMA.d_values, float32), cuda.threadIdx.x // 32
         for tile in range(cuda.blockIdx.x, tiles, cuda.gridDim.x):
-            # Your code here (about 15 lines): a consumer makes its 64 rows of the tile in `total`, and frees each stage.
+            # Your code here (about 15 lines): a consumer makes its 64 rows of the tile in `total`, and frees
+            # each stage.
             count += steps
             row, column = corner(tile, m, n)
             store_tile(

@@ -168,7 +168,8 @@ def attention_kernel(out, q, k, v, length):
         prepare(mixed, weights, scores, shrink)
         for tile in range(1, tiles):
             count += 2  # this tile of K. The V that goes with the weights in hand came just before it.
-            # Your code here (about 9 lines): the same for this tile, while the tile before is mixed; free both stages.
+            # Your code here (about 9 lines): the same for this tile, while the tile before is mixed; free
+            # both stages.
         free(barriers, STAGES)
         start_mix(mixed, weights, shared, barriers, count + 1)
         ptx.wgmma_wait_group(0)

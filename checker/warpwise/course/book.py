@@ -68,7 +68,14 @@ def _task(entry: Entry) -> list[Any]:
         dims[0] if rank(dims) == 1 else dims[: rank(dims)]
         for dims in (case.geometry.grid, case.geometry.block)
     )
-    launch = f"{entry.kernel_name}[{grid}, {block}]({', '.join([*entry.puzzle.outputs, *case.inputs])})"
+    arguments = ", ".join(
+        f"TensorMap({name}, {', '.join(map(str, case.maps[name]))})" if name in case.maps else name
+        for name in [*entry.puzzle.outputs, *case.inputs]
+    )
+    launch = (
+        f"{entry.kernel_name}[{grid}, "
+        f"{block}{f', 0, {case.shared_bytes}' * bool(case.shared_bytes)}]({arguments})"
+    )
     text += f"\n\n**Launch** of the first case, drawn below: `{launch}`"
     return [new_markdown_cell(text), new_code_cell(f"show({entry.number})  # the goal")]
 

@@ -28,7 +28,8 @@ def stub_code(entry: Entry) -> str:
     def prompt(gap: re.Match[str]) -> str:
         count = sum(bool(line.strip()) and not line.strip().startswith("#") for line in gap[3].splitlines())
         size = "1 line" if count == 1 else f"about {count} lines"
-        text = f"{gap[1]}# Your code here ({size})" + (f": {gap[2]}" if gap[2] else "") + ".\n"
+        words = f"Your code here ({size})" + (f": {gap[2]}" if gap[2] else "") + "."
+        text = textwrap.fill(words, 110, initial_indent=f"{gap[1]}# ", subsequent_indent=f"{gap[1]}# ") + "\n"
         # A block cannot be a comment alone.
         before, after = (
             re.sub(r" *#.*", "", part) for part in (gap.string[: gap.start()], gap.string[gap.end() :])

@@ -147,7 +147,7 @@ def shared_bytes(limit: int) -> Rule:
     return Rule(f"No extra shared memory: a block has at most {limit:,} bytes.", measure, "banks")
 
 
-def through_shared_memory() -> Rule:
+def through_shared_memory(text: str = "Each value passes through shared memory on its way.") -> Rule:
     """Follows the values that the threads of the first block and of the last one store."""
 
     def measure(trial: Trial) -> Reading:
@@ -163,11 +163,16 @@ def through_shared_memory() -> Rule:
             }:
                 cell, thread = store.allocation.cell(store.offsets[at]), int(store.threads[at])
                 summary = f"the value of {cell} does not come from shared memory"
+                direct = dict.fromkeys(each.op.site for each, _ in reads if each.allocation.space == "global")
+                remarks = [
+                    Remark(site, "it is read straight from global memory")
+                    for site in sorted(direct, key=lambda site: site.line)
+                ]
                 remark = Remark(store.op.site, f"{geometry.thread_name(thread)} writes it")
-                return Reading("", 1, 0, summary, (remark,), (thread,), cell)
+                return Reading("", 1, 0, summary, (remark, *remarks), (thread,), cell)
         return Reading("", 0, 0)
 
-    return Rule("Each value passes through shared memory on its way.", measure)
+    return Rule(text, measure)
 
 
 def asynchronous_loads(of: str) -> Rule:
