@@ -113,3 +113,13 @@ def test_neighbours_differ_in_lightness_and_no_colour_repeats(threads):
     colours = palette.ramp(threads)
     assert len(np.unique(colours, axis=0)) == threads
     assert abs(np.diff(colours.mean(axis=1))).min() > 0.03
+
+
+@cuda.jit
+def pairs_of_halves(out, a):
+    out.view(np.uint32)[cuda.threadIdx.x] = a.view(np.uint32)[cuda.threadIdx.x]
+
+
+def test_an_access_through_a_wider_view_covers_each_cell_under_it():
+    run = simulate(pairs_of_halves, 1, 2, np.zeros(4, np.float16), np.arange(1, 5, dtype=np.float16))
+    assert framed(run.show(), palette.FAINT, 0.6) == [["1", "T0"], ["2", "T0"], ["3", "T1"], ["4", "T1"]] * 2

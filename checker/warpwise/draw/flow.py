@@ -13,9 +13,11 @@ from warpwise.draw.palette import ALARM, BLANK, IDLE, MUTED, SEVERAL
 from warpwise.draw.panels import Grid, arrange, draw_panel
 from warpwise.draw.scene import Scene
 from warpwise.draw.stages import Stage, stages_of
+from warpwise.draw.touches import cells_of, reached
 from warpwise.sim.findings import plural
-from warpwise.sim.geometry import WARP, block_of, rank, warp_of
+from warpwise.sim.geometry import WARP, rank, warp_of
 from warpwise.sim.trace import Read, Touch, provenance
+from warpwise.staging.threads import Agent
 
 LEFT = 112
 ROOM = WIDTH - LEFT - MARGIN
@@ -115,6 +117,8 @@ def _edges(scene: Scene, grids: list[Grid]) -> list[Edge]:
         if geometry.threads <= 2 * WARP
         else geometry.ids(scene.block, 1)[: 2 * WARP]
     )
+    if trace.issued:  # Only one thread gets arrows, and a warp's fragments take long enough to follow.
+        everyone = everyone[:WARP]
     threads = {warp_of(thread) * WARP + lane for thread in scene.threads for lane in range(WARP)} or set(
         everyone.tolist()
     )
@@ -124,16 +128,18 @@ def _edges(scene: Scene, grids: list[Grid]) -> list[Edge]:
     first_written = {_place(write): order[write[0]] for write in reversed(stores)}
     for write, reads in stores.items():
         thread = int(write[0].threads[write[1]])
-        if scene.threads and thread not in scene.threads:
+        # What TMA and `wgmma` move is not one thread's doing.
+        if (scene.threads and thread not in scene.threads) or write[0].op.agent > Agent.CP_ASYNC:
             continue
+        reads = frozenset(read for read in reads if read[0].op.agent <= Agent.CP_ASYNC)
         for read in sorted(reads, key=lambda read: (read[0].step, read[1])):
             is_own = first_written.get(_place(read), math.inf) < order[read[0]]
             source = _grid_written(grids, read) if is_own else _grid_read(scene, grids, read)
             target = _grid_written(grids, write)
             if source and target:
-                pairs = zip(_cells(read) * write[0].op.count, _cells(write) * read[0].op.count, strict=True)
-                for start, end in pairs:
-                    racy = _is_racy(scene, read, source)
+                starts, ends, racy = _cells(read), _cells(write), _is_racy(scene, read, source)
+                for i in range(math.lcm(len(starts), len(ends))):
+                    start, end = starts[i % len(starts)], ends[i % len(ends)]
                     if source.corner_of(start) and target.corner_of(end) and (source is not target or racy):
                         edges[Edge(thread, (source, start), (target, end), racy)] = None
     return list(edges)
@@ -146,11 +152,11 @@ def _place(access: Read) -> tuple[object, ...]:
 
 def _cells(access: Read) -> list[int]:
     touch, position = access
-    return [int(cells[0]) for cells, _ in touch.elements(slice(position, position + 1))]
+    return cells_of(touch, slice(position, position + 1))[0].tolist()
 
 
 def _candidates(grids: list[Grid], touch: Touch, position: int) -> list[Grid]:
-    block = block_of(int(touch.threads[position]))
+    block = int(reached(touch)[position])
     return [
         grid
         for grid in grids

@@ -3,6 +3,7 @@ got.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -13,7 +14,15 @@ from warpwise.draw.grids import Grid, Sheet
 from warpwise.draw.lineage import PRODUCTS, Move, matrix_bytes
 from warpwise.draw.ownership import thread_key
 from warpwise.draw.palette import ALARM
-from warpwise.draw.products import IN_SHARED, Operand, draw_operands, held, in_shared, transposed
+from warpwise.draw.products import (
+    IN_SHARED,
+    Operand,
+    draw_differences,
+    draw_operands,
+    held,
+    in_shared,
+    transposed,
+)
 from warpwise.draw.scene import Scene
 from warpwise.ptx.elements import STORAGE
 from warpwise.ptx.mma import Mma
@@ -151,7 +160,7 @@ def _differences(call: Call, goal: Call) -> list[np.ndarray]:
 
 
 def draw_products(sheet: Sheet, scene: Scene) -> bool:
-    """The first product that differs from the goal's, above that one; or else the first."""
+    """The first product that differs from the goal's, beside that one; or else the first."""
     calls, goal = list(calls_of(scene, PRODUCTS, scene)), _goal(scene)
     if not calls:
         return False
@@ -160,17 +169,14 @@ def draw_products(sheet: Sheet, scene: Scene) -> bool:
         (call, other, marks) for call, other in pairs if any(map(np.any, marks := _differences(call, other)))
     )
     call, other, marks = next(differing, (calls[0], None, []))
-    at = [call.scene.threads[0] % len(call.team) // WARP * 16 if call.scene.threads else 0, 0]
-    for axis, index, side in (0, 2, 0), (1, 2, 1), (0, 0, 0), (1, 1, 0):
-        if marks and marks[index].any():
-            at[axis] = int(np.argwhere(marks[index])[0, side])
     product, count = _product(call.op), scene.run.geometry.block_threads
     remark = "In A and B, the cell that each element came from. In C, the cell that it is stored in at last."
     _heading(sheet, call, f"{call.op.name} m{product.m}n{product.n}k{product.k}", remark)
-    draw_operands(sheet, _labelled(call, marks), count, (at[0], at[1]))
     if other:
-        sheet.heading("The same call in the goal")
-        draw_operands(sheet, _labelled(other, []), count, (at[0], at[1]), overview=False)
+        draw_differences(sheet, _labelled(call, marks), _labelled(other, []), count)
+    else:
+        warp = scene.team(WARP).start % len(call.team) // WARP
+        draw_operands(sheet, _labelled(call, []), count, (16 * warp, 0))
     return True
 
 
@@ -197,13 +203,20 @@ def _sides(call: Call) -> tuple[Move, np.ndarray, np.ndarray]:
     return rows, call.scene.lineage.cells(rows.tags[:, ::2]), call.scene.lineage.cells(registers.tags[:, ::2])
 
 
+def _array_moved(call: Call) -> int:
+    return int(call.scene.lineage.array_of(_sides(call)[1]).max())
+
+
 def _draw_matrix_moves(sheet: Sheet, scene: Scene, name: str) -> bool:
     """For each such line of the kernel, the first call that differs from the goal's, or else the first."""
-    goal = _goal(scene)
-    goals = list(calls_of(goal, (name,), scene)) if goal else []
+    goal, goals = _goal(scene), defaultdict(list)
+    for call in calls_of(goal, (name,), scene) if goal else ():
+        goals[_array_moved(call)].append(call)
     chosen: dict[object, tuple[Call, Call | None]] = {}
     for call in calls_of(scene, (name,), scene):
-        other = goals[call.nth] if call.nth < len(goals) else None
+        # Whether A or B is loaded first does not matter.
+        alike = goals[_array_moved(call)] if goal else []
+        other = alike.pop(0) if alike else None
         if other:
             mine, theirs = _sides(call)[2], _sides(other)[2]
             other = other if mine.shape == theirs.shape and (mine != theirs).any() else None
@@ -219,7 +232,7 @@ def _draw_matrix_move(sheet: Sheet, call: Call, goal: Call | None) -> None:
     rows, by_row, by_lane = _sides(call)
     is_load, first = call.op.name == "ldmatrix", call.team.start
     form = re.sub(r"\.sync.*m8n8|\.shared.*", "", call.op.instruction.ptx)
-    remark = f"The first {len(by_row)} lanes each give the address of a row of 16 bytes, and all 32 "
+    remark = f"{len(by_row)} lanes each name a row of 16 bytes, and all 32 "
     remark += f"{'get' if is_load else 'give'} values. A value has the colour of the lane that names its row."
     _heading(sheet, call, form, remark)
     colours = palette.ramp(call.scene.run.geometry.block_threads)[first:]
@@ -244,6 +257,7 @@ def _draw_matrix_move(sheet: Sheet, call: Call, goal: Call | None) -> None:
     )
     grids = [given, lanes(f"What each lane {'gets' if is_load else 'gives'}", call)]
     if goal:
-        grids[1] = replace(grids[1], marked=(by_lane != _sides(goal)[2]).ravel())
+        marked = (by_lane != _sides(goal)[2]).ravel()
+        grids[1] = replace(grids[1], marked=marked, fills=palette.faded(grids[1].fills, marked))
         grids.append(lanes("The goal", goal))
     sheet.arrange([list(grids)])

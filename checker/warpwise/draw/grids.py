@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -67,6 +68,8 @@ class Sheet(Canvas):
         self.labels, self.right = labels, float(WIDTH - MARGIN)
         self.detail = _FULL
         """That of the least detailed grid so far."""
+        self.tallest = _TALLEST
+        """The most room that labels may take in one row of grids."""
         self._shared = False
         self.lettering = Lettering()
         self.axes.add_artist(self.lettering)
@@ -79,8 +82,8 @@ class Sheet(Canvas):
     def heading(self, text: str, remark: str = "", alarming: bool = False) -> None:
         """Starts a part of the page."""
         self.y += 10
-        self.paragraph(text, 10, ALARM if alarming else INK, weight="bold")
-        self.paragraph(remark, 9, MUTED)
+        self.paragraph(_quoted(text), 10, ALARM if alarming else INK, weight="bold")
+        self.paragraph(_quoted(remark), 9, MUTED)
 
     def flow(self, grids: list[Grid], one_scale: bool = True) -> None:
         """Side by side, or in more rows if that makes room for labels."""
@@ -135,10 +138,12 @@ class Sheet(Canvas):
                     if _span(rows, style.width) > _WIDEST or self._tall(rows, style) > _WIDEST:
                         raise BadOption("with labels, this picture would be too large to draw")
                     return style
-                if needed <= low and self._tall(rows, style) <= (_TALLEST if size <= 7 else _TALL):
+                if needed <= low and self._tall(rows, style) <= min(
+                    self.tallest, _TALLEST if size <= 7 else _TALL
+                ):
                     return style
         tall = sum(max(len(grid.cells) for grid in row if grid) for row in rows)
-        return _Style(_COLOUR, 0, max(min(low, 20, max(900 / tall, 6)), 1e-6))
+        return _Style(_COLOUR, 0, max(min(low, 20, max(min(900, self.tallest) / tall, 6)), 1e-6))
 
     def _labels(self, grid: Grid, detail: int) -> list[list[str]]:
         if detail == _BRIEF:
@@ -180,7 +185,10 @@ class Sheet(Canvas):
             self.y += 10
             titles = [
                 textwrap.wrap(
-                    grid.title if grid else "", int(room / _title_width("x")), max_lines=3, placeholder="…"
+                    _quoted(grid.title) if grid else "",
+                    int(room / _title_width("x")),
+                    max_lines=3,
+                    placeholder="…",
                 )
                 for grid, (_, room) in zip(row, slots, strict=False)
             ]
@@ -351,6 +359,11 @@ def _widest_cell(rows: Arrangement) -> float:
         middle = (low + high) / 2
         low, high = (middle, high) if _span(rows, middle) <= _ROOM else (low, middle)
     return low
+
+
+def _quoted(text: str) -> str:
+    """A heading has no font for code."""
+    return re.sub("`(.*?)`", "\N{LEFT SINGLE QUOTATION MARK}\\1\N{RIGHT SINGLE QUOTATION MARK}", text)
 
 
 def _title_width(title: str) -> float:

@@ -11,10 +11,10 @@ from warpwise.draw.palette import ALARM, BLANK, FAINT, INK, MUTED
 from warpwise.draw.scene import Scene
 from warpwise.sim.findings import plural
 from warpwise.sim.geometry import WARP, block_of, thread_of
-from warpwise.sim.program import Access, Op, Wait
+from warpwise.sim.program import Access, Issue, Op, Wait
 from warpwise.sim.trace import Exchange, Touch
 
-LEFT, RIGHT = 168, 62
+LEFT, RIGHT = 196, 62
 MAX_ROWS, MAX_THREADS = 32, 256
 _VERBS = {"load": "read", "store": "write", "atomic": "atomic on"}
 
@@ -57,7 +57,7 @@ def draw_lanes(canvas: Canvas, scene: Scene) -> None:
     top = canvas.y = canvas.y + 30
     for row in rows:
         height = 20 if row.values is not None and width > 20 else 14
-        label = f"{row.op.site.line}: " * scene.with_lines + shortened(row.label, 19)
+        label = f"{row.op.site.line}: " * scene.with_lines + shortened(row.label, 21)
         canvas.text(
             LEFT - 8, canvas.y + height / 2, label, 8.5, ALARM if row.op.site in at_fault else INK, ha="right"
         )
@@ -93,7 +93,7 @@ def draw_lanes(canvas: Canvas, scene: Scene) -> None:
                 canvas.line(ends, palette.stroke(geometry, thread_of(source)), 0.7)
         canvas.y += gap
     for thread in shown[WARP::WARP]:
-        canvas.line([(centre(thread) - width / 2, top - 28), (centre(thread) - width / 2, canvas.y)], INK, 1)
+        canvas.line([(centre(thread) - width / 2, top), (centre(thread) - width / 2, canvas.y)], INK, 1)
     remark = (
         f"Time runs down, in {geometry.block_name(scene.block)}: a row has the threads that do that step. "
         "A warp is 32 neighbours."
@@ -120,7 +120,7 @@ def _rows(scene: Scene) -> list[Row]:
         for op in (*accesses.values(), step.block.end) if len(threads) else ():
             if isinstance(op, Access):
                 label = f"{_VERBS[op.kind]} {op.label}"
-            elif isinstance(op, Wait):
+            elif isinstance(op, Wait) and not (isinstance(op, Issue) and op.instruction.pure):
                 label = op.name
             else:
                 continue

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from warpwise.draw.touches import reached
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.geometry import WARP, block_of, thread_of
 from warpwise.sim.program import Assign, Issue
@@ -20,7 +21,7 @@ from warpwise.sim.values import Scalar
 
 NO_CELL, _MIXED = -1, -2
 PRODUCTS = ("mma", "wgmma")
-_COPIES = ("cp_async", "tma_load", "tma_store")
+_COPIES = ("cp_async", "tma_store")
 
 
 @dataclass(frozen=True)
@@ -121,8 +122,8 @@ class Lineage:
                 for exchange in (each for each in parts if isinstance(each, Exchange)):
                     self._shuffle(exchange)
 
-    def _part(self, touch: Touch) -> Move | None:
-        rows = np.flatnonzero(block_of(touch.threads) == self.block)
+    def _part(self, touch: Touch, is_needed: bool = False) -> Move | None:
+        rows = np.flatnonzero((reached(touch) == self.block) | is_needed)
         return (
             Move(touch, rows, np.full((len(rows), touch.op.width), NO_CELL, np.int32)) if len(rows) else None
         )
@@ -213,6 +214,9 @@ class Lineage:
             self._assign(name, move.threads, elements[:, position])
 
     def _instruction(self, op: Issue, touches: list[Touch]) -> None:
+        if op.name == "tma_load":  # Any block of the cluster may send it.
+            self._deliver(touches)
+            return
         moves = [move for touch in touches if (move := self._part(touch))]
         loads: list[Move] = []
         for move in moves:
@@ -228,6 +232,16 @@ class Lineage:
             self._store(move)
         if moves:
             self.instructions.append((op, moves))
+
+    def _deliver(self, touches: list[Touch]) -> None:
+        source = None
+        for touch in touches:
+            if touch.op.kind == "load":
+                source = touch
+            elif target := self._part(touch):
+                if source and (box := self._part(source, is_needed=True)):
+                    _copy(self._load(box), target)
+                self._store(target)
 
     def _accumulate(self, move: Move) -> None:
         """A sum keeps its tag from step to step, until it has been stored."""

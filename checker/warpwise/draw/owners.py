@@ -7,13 +7,14 @@ import numpy as np
 
 from warpwise.draw.grids import Grid, Sheet, laid_out, window
 from warpwise.draw.ownership import NOBODY, Owners, grids_of, owners_key
-from warpwise.draw.palette import IDLE, SEVERAL, bands
+from warpwise.draw.palette import IDLE, SEVERAL, bands, block_label
 from warpwise.draw.scene import Scene
+from warpwise.draw.touches import cells_of, reached
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import plural
-from warpwise.sim.geometry import block_of, thread_of
+from warpwise.sim.geometry import THREAD_BITS, Geometry, block_of, thread_of
 
-MOST_PARTS = 4
+MOST_PARTS = 3
 _MOST_SIDE, _MOST_FLAT, _MOST_MAPPED = 128, 2048, 2**18
 
 
@@ -58,9 +59,9 @@ def _use(scene: Scene, array: Allocation, verb: str) -> Use | None:
     visits = [np.empty((2, 0), np.int64)]
     for touch in scene.run.trace.touches(array.space):
         if touch.allocation is array and (touch.op.kind == "load") == (verb == "read"):
-            places = touch.offsets[:, None] + np.arange(0, touch.op.width, array.dtype.itemsize)
-            cells = np.ravel_multi_index(array.index(places), array.shape, mode="clip")
-            visits.append(np.stack([touch.threads.repeat(places.shape[1]), cells.ravel()]))
+            cells = cells_of(touch)
+            visitors = reached(touch) << THREAD_BITS | thread_of(touch.threads)
+            visits.append(np.stack([visitors.repeat(cells.shape[1]), cells.ravel()]))
     threads, cells = np.concatenate(visits, axis=1)
     if not len(cells) and not (verb == "written" and array in scene.outputs):
         return None
@@ -97,36 +98,42 @@ def draw_run_owners(sheet: Sheet, scene: Scene) -> None:
             parts.append([(use, goal)])
     if not parts:
         sheet.paragraph(f"The kernel touches no array of up to {_MOST_MAPPED:,} cells.")
-    drawn = [owners for part in parts[-MOST_PARTS:] for owners in _draw_part(sheet, scene, part)]
+    # Inputs are left out first, and whatever differs from the goal last.
+    kept = sorted(range(len(parts)), key=lambda at: _differences(*parts[at][0]).any())[-MOST_PARTS:]
+    sheet.tallest //= max(len(kept), 1)
+    drawn = [owners for at in sorted(kept) for owners in _draw_part(sheet, scene, parts[at])]
     advice = " B is a block: choose another with block=1." * (scene.run.geometry.blocks > 1)
     advice += f" Left out: {plural(len(parts) - MOST_PARTS, 'array')}." * (len(parts) > MOST_PARTS)
     advice += sheet.advice('a cell with cell="name[i]"')
-    owners_key(sheet, tuple(drawn), scene.run.geometry.block_threads, "differs from the goal", advice)
+    owners_key(sheet, tuple(drawn), scene.one_block, "differs from the goal", advice)
 
 
 def _same_goal(one: Use | None, other: Use | None) -> bool:
     return one.is_like(other) if one else other is None
 
 
+def _differences(use: Use, goal: Use | None) -> np.ndarray:
+    """The cells that have another thread than in the goal, and those that have another block."""
+    other = goal or use
+    threads = (use.owners.threads != other.owners.threads) | (use.owners.several != other.owners.several)
+    return np.stack([threads, (use.blocks != other.blocks) | (use.shared_out != other.shared_out)])
+
+
 def _draw_part(sheet: Sheet, scene: Scene, part: list[Pair]) -> list[Owners]:
     use, goal = part[0]
     sides = {"Yours": use, "The goal": goal} if goal else {"": use}
-    wrong = np.zeros(use.blocks.shape, bool)
-    wrong_block = wrong.copy()
-    if goal:
-        wrong = (use.owners.threads != goal.owners.threads) | (use.owners.several != goal.owners.several)
-        wrong_block = (use.blocks != goal.blocks) | (use.shared_out != goal.shared_out)
+    wrong, wrong_block = _differences(use, goal)
     count = int((wrong | wrong_block).sum())
     verdict = f"{plural(count, 'cell')} {'has' if count == 1 else 'have'} another owner than in the goal."
     verdict = verdict if count else "Each cell has the owner that it has in the goal."
     sheet.heading("Where " + ", and ".join(each.name for each, _ in part), verdict * bool(goal))
     geometry, where = scene.run.geometry, ""
     if geometry.blocks > 1:
-        where = f"threads of {geometry.block_name(scene.block)}"
+        where = f"threads of {block_label(geometry, scene.block << THREAD_BITS)}"
     if geometry.blocks > 1 and use.allocation.space == "global" and use.blocks.ndim <= 2:
         sheet.flow(
             [
-                _block_grid(_titled(name, "blocks"), each, wrong_block & (each is use))
+                _block_grid(geometry, _titled(name, "blocks"), each, wrong_block & (each is use))
                 for name, each in sides.items()
             ]
         )
@@ -144,7 +151,7 @@ def _draw_part(sheet: Sheet, scene: Scene, part: list[Pair]) -> list[Owners]:
         ).cropped(crop)
         for name, each in sides.items()
     ]
-    sheet.flow([_shifted(grid, crop) for each in drawn for grid in grids_of(each, geometry.block_threads)])
+    sheet.flow([_shifted(grid, crop) for each in drawn for grid in grids_of(each, scene.one_block)])
     return drawn
 
 
@@ -187,7 +194,7 @@ def _shifted(grid: Grid, crop: tuple[slice, ...]) -> Grid:
     return replace(grid, row_name=lambda row: str(top + row), column_name=lambda at: str(crop[1].start + at))
 
 
-def _block_grid(title: str, use: Use, wrong: np.ndarray) -> Grid:
+def _block_grid(geometry: Geometry, title: str, use: Use, wrong: np.ndarray) -> Grid:
     """Rows and columns that are like their neighbours are drawn as one, so that a tile is a single box."""
     keys = np.atleast_2d(4 * use.blocks + 2 * use.shared_out + wrong)
     down, across = (
@@ -200,7 +207,11 @@ def _block_grid(title: str, use: Use, wrong: np.ndarray) -> Grid:
     fills[several], fills[blocks < 0] = SEVERAL, IDLE
 
     def label(first: int, _: int) -> str:
-        return f"B{blocks[first]}{'+' * bool(several[first])}" if blocks[first] >= 0 else "–"
+        return (
+            "–"
+            if blocks[first] < 0
+            else block_label(geometry, blocks[first] << THREAD_BITS) + "+" * bool(several[first])
+        )
 
     whole = Grid(title, blocks, fills, label, marked=marked)
     (grid,) = laid_out(whole, keys.shape if use.blocks.ndim > 1 else keys.shape[1:])

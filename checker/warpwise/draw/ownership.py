@@ -12,7 +12,7 @@ from warpwise.draw.grids import Grid, Sheet, index_of, laid_out, name_of, requir
 from warpwise.draw.legend import legend
 from warpwise.draw.palette import ALARM, IDLE, SEVERAL
 from warpwise.draw.scene import BadOption
-from warpwise.sim.geometry import Geometry
+from warpwise.sim.geometry import Geometry, rank
 
 NOBODY = -1
 
@@ -110,7 +110,13 @@ def thread_count(owners: tuple[Owners, ...], threads: int | None) -> int:
     return threads or min(max(1, *(int(one.threads.max()) + 1 for one in owners)), 1024)
 
 
-def grids_of(owners: Owners, count: int, cell: object = None) -> list[Grid]:
+def _block(threads: int | Geometry) -> Geometry:
+    return threads if isinstance(threads, Geometry) else Geometry((1, 1, 1), (threads, 1, 1))
+
+
+def grids_of(owners: Owners, block: int | Geometry, cell: object = None) -> list[Grid]:
+    geometry = _block(block)
+    count, is_flat = geometry.block_threads, rank(geometry.block) == 1
     shape = owners.threads.shape
     threads = owners.threads.ravel("F")
     values = np.full(threads.size, -1) if owners.values is None else owners.values.ravel("F")
@@ -127,10 +133,9 @@ def grids_of(owners: Owners, count: int, cell: object = None) -> list[Grid]:
     def label(first: int, last: int) -> str:
         if threads[first] < 0:
             return "–"
-        name, held = (
-            f"T{threads[first]}" + "+" * bool(several[first]),
-            values[first : last + 1 : step].tolist(),
-        )
+        name = f"T{threads[first]}" if is_flat else palette.thread_label(geometry, threads[first])
+        name += "+" * bool(several[first])
+        held = values[first : last + 1 : step].tolist()
         in_order = held[0] >= 0 and held == list(range(held[0], held[0] + len(held)))
         return f"{name}\nV{span(held[0], held[-1])}" if in_order else name
 
@@ -145,7 +150,9 @@ def with_key(
     return sheet.picture()
 
 
-def owners_key(sheet: Sheet, owners: tuple[Owners, ...], count: int, marks: str, advice: str) -> None:
+def owners_key(
+    sheet: Sheet, owners: tuple[Owners, ...], block: int | Geometry, marks: str, advice: str
+) -> None:
     keys = {}
     if any((one.threads < 0).any() for one in owners):
         keys["no thread"] = IDLE
@@ -154,11 +161,11 @@ def owners_key(sheet: Sheet, owners: tuple[Owners, ...], count: int, marks: str,
     if any(one.marked is not None and one.marked.any() for one in owners):
         keys[marks] = ALARM
     remark = "V counts that thread's values." * any(one.values is not None for one in owners)
-    thread_key(sheet, count, keys, (remark + advice).strip())
+    thread_key(sheet, block, keys, (remark + advice).strip())
 
 
-def thread_key(sheet: Sheet, count: int, keys: dict[str, palette.Colour], remark: str) -> None:
-    legend(sheet, Geometry((1, 1, 1), (count, 1, 1)), keys, remark)
+def thread_key(sheet: Sheet, block: int | Geometry, keys: dict[str, palette.Colour], remark: str) -> None:
+    legend(sheet, _block(block), keys, remark)
 
 
 def _about(owners: Owners, cell: object) -> str:

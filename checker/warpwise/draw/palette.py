@@ -37,9 +37,9 @@ def ramp(count: int) -> np.ndarray:
     """
     thread = np.arange(count)
     if count <= WARP:
-        saturation, value = np.array([(0.46, 0.9), (0.22, 1.0), (0.34, 0.96)])[thread % 3].T
+        saturation, value = np.array([(0.42, 0.92), (0.2, 1.0), (0.32, 0.97)])[thread % 3].T
         return hsv_to_rgb(np.stack([(0.58 + thread * _TURN) % 1, saturation, value], axis=1))
-    whiteness = np.array([0.44, 0.8, 0.62])[thread % 3, None] - 0.24 * thread[:, None] / count
+    whiteness = np.array([0.5, 0.84, 0.67])[thread % 3, None] - 0.28 * thread[:, None] / count
     return colormaps["viridis"](0.2 + 0.8 * thread / count)[:, :3] * (1 - whiteness) + whiteness
 
 
@@ -48,6 +48,11 @@ def bands(count: int) -> np.ndarray:
     band = np.arange(count)
     whiteness = (0.62 - 0.2 * band / count + 0.16 * (band % 2))[:, None]
     return colormaps["plasma"](0.05 + 0.9 * band / max(count - 1, 1))[:, :3] * (1 - whiteness) + whiteness
+
+
+def faded(colours: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """If any cells are marked, the others step back."""
+    return np.where(marked[:, None], colours, 0.75 + 0.25 * colours) if marked.any() else colours
 
 
 def fills(geometry: Geometry, threads: np.ndarray | int) -> np.ndarray:

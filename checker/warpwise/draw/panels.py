@@ -90,7 +90,8 @@ def arrange(scene: Scene, panel: Panel, room: float) -> Grid:
         and len(spans[0]) <= 16
         and width >= MIN_LABELLED_WIDTH - 1
     ):
-        height = 44 if scene.run.geometry.blocks > 1 and panel.block is None else 34
+        is_private = panel.block is not None and (block_of(panel.threads) == panel.block).all()
+        height = 44 if scene.run.geometry.blocks > 1 and not is_private else 34
         return Grid(panel, gutter, columns, spans[0], spans[1], True, min(width, MAX_LABELLED_WIDTH), height)
     side = min(width, 16, max(420 / len(spans[0]), 2))
     return Grid(panel, gutter, columns, spans[0], spans[1], False, side, side)

@@ -7,7 +7,7 @@ import numpy as np
 
 from warpwise.draw.canvas import Picture
 from warpwise.draw.grids import Grid, Sheet, index_of, span, window
-from warpwise.draw.palette import IDLE, MUTED, bands
+from warpwise.draw.palette import IDLE, MUTED, bands, faded
 from warpwise.ptx.tiles import TileFormat
 from warpwise.sim.traffic import BANK_BYTES, BANKS
 from warpwise.staging.threads import CHUNK
@@ -41,6 +41,13 @@ class Placement:
         down, across = ((np.diff(self.places, axis=axis) == self.itemsize).sum() for axis in (0, 1))
         return down > across
 
+    @property
+    def box_bytes(self) -> int:
+        """How much lies together everywhere, up to a chunk."""
+        return self.itemsize * _run(
+            self.places.T if self.runs_down else self.places, self.itemsize, self.base
+        )
+
     def cropped(self, rows: slice, columns: slice) -> "Placement":
         marked, outlined = (
             None if each is None else each[rows, columns] for each in (self.marked, self.outlined)
@@ -52,7 +59,6 @@ class Placement:
 
 
 def _run(places: np.ndarray, itemsize: int, base: int) -> int:
-    """How many elements lie together everywhere, up to a chunk."""
     run = max(CHUNK // itemsize, 1)
     while run > 1:
         if places.shape[1] % run == 0:
@@ -64,7 +70,7 @@ def _run(places: np.ndarray, itemsize: int, base: int) -> int:
     return run
 
 
-def sides_of(placement: Placement, atom: tuple[int, int] | None = None) -> list[Grid]:
+def sides_of(placement: Placement, atom: tuple[int, int] | None = None, box_bytes: int = CHUNK) -> list[Grid]:
     """The logical grid and the physical one. A tile that runs down its columns is drawn transposed."""
     turn, base = placement.runs_down, placement.base
     places, marked, outlined = (
@@ -74,7 +80,7 @@ def sides_of(placement: Placement, atom: tuple[int, int] | None = None) -> list[
         for each in (placement.places, placement.marked, placement.outlined)
     )
     top, left = placement.corner[::-1] if turn else placement.corner
-    run = _run(places, placement.itemsize, base)
+    run = max(min(placement.box_bytes, box_bytes) // placement.itemsize, 1)
     width, starts = run * placement.itemsize, places[:, ::run].ravel()
     rows, across = len(places), places.shape[1] // run
     present = np.flatnonzero(starts != ABSENT)
@@ -82,6 +88,7 @@ def sides_of(placement: Placement, atom: tuple[int, int] | None = None) -> list[
     marked, outlined = (np.append(each.reshape(-1, run).any(axis=1), False) for each in (marked, outlined))
     fills = np.vstack([np.tile(bands(across), (rows, 1)), IDLE])
     fills[:-1][starts == ABSENT] = IDLE
+    fills = faded(fills, marked)
     line, position = np.divmod(starts[present] + base, LINE)
     lines, line = np.unique(line, return_inverse=True)
     stored = np.full((max(len(lines), 1), LINE // width), len(starts))

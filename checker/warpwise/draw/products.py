@@ -18,6 +18,7 @@ from warpwise.ptx.mma import Mma
 from warpwise.sim.geometry import WARP
 
 IN_SHARED: Colour = (0.86, 0.9, 0.95)
+_ALL = slice(0, None)
 _ROWS, _COLUMNS = 16, 8
 """Of C, in the part that is labelled: one warp's rows, and the columns after which the pattern repeats."""
 
@@ -53,26 +54,53 @@ def transposed(operand: Operand) -> Operand:
     )
 
 
-def draw_operands(
-    sheet: Sheet, operands: list[Operand], count: int, at: tuple[int, int] = (0, 0), overview: bool = True
-) -> None:
-    """A is M×K, B is K×N and C is M×N. Of a large product, the part around `at` in C is labelled."""
-    (rows, columns), everything = operands[2].threads.shape, slice(0, None)
+def _crops(operands: list[Operand], at: tuple[int, int]) -> list[tuple[slice, slice]]:
+    """The parts of A, B and C that make the part of C around `at`."""
+    rows, columns = operands[2].threads.shape
     down, across = window(rows, _ROWS, at[0]), window(columns, _COLUMNS, at[1])
-    crops = [(down, everything), (everything, across), (down, across)]
-    if rows > _ROWS and overview:
+    return [(down, _ALL), (_ALL, across), (down, across)]
+
+
+def draw_operands(sheet: Sheet, operands: list[Operand], count: int, at: tuple[int, int]) -> None:
+    """A is M×K, B is K×N and C is M×N. Of a large product, the part around `at` in C is labelled."""
+    crops, rows = _crops(operands, at), len(operands[2].threads)
+    if rows > _ROWS:
         wholes = []
         for operand, crop in zip(operands, crops, strict=True):
             outlined = np.zeros(operand.threads.shape, bool)
             outlined[crop] = True
-            grid = _grid(replace(operand, outlined=outlined), count, (everything, everything))
+            grid = _grid(replace(operand, outlined=outlined), count, (_ALL, _ALL))
             wholes.append(
                 replace(grid, tile=(_ROWS, grid.cells.shape[1]) if len(grid.cells) == rows else None)
             )
         sheet.arrange([[None, wholes[1]], [wholes[0], wholes[2]]], coloured=True)
         sheet.heading("The outlined parts, enlarged")
     a, b, c = (_grid(operand, count, crop) for operand, crop in zip(operands, crops, strict=True))
-    sheet.arrange([[None, b], [a, c]])
+    if operands[0].notes is not None and a.cells.shape[1] > _ROWS:  # too wide to label beside C
+        sheet.arrange([[a]])
+        sheet.arrange([[b, c]])
+    else:
+        sheet.arrange([[None, b], [a, c]])
+
+
+def draw_differences(sheet: Sheet, mine: list[Operand], goal: list[Operand], count: int) -> None:
+    """Each operand that has marks, beside the goal's: the part around its first mark."""
+    for position, (operand, other) in enumerate(zip(mine, goal, strict=True)):
+        if operand.marked.any():
+            assert operand.notes is not None and other.notes is not None
+            at = row, column = tuple(np.argwhere(operand.marked)[0].tolist())
+            who = f", which is T{operand.threads[at]} V{operand.values[at]}," * bool(operand.threads[at] >= 0)
+            sheet.paragraph(
+                f"{operand.marked.sum():,} of the {operand.marked.size:,} elements of "
+                f"{operand.title[0]} differ. "
+                f"Row {row}, column {column}{who} has {operand.notes[at]} where the goal has "
+                f"{other.notes[at]}."
+            )
+            crop = _crops(mine, (row, column))[position]
+            sides = (("Yours", operand), ("The goal", other))
+            sheet.flow(
+                [_grid(replace(each, title=f"{side}: {each.title}"), count, crop) for side, each in sides]
+            )
 
 
 def _grid(operand: Operand, count: int, crop: tuple[slice, slice]) -> Grid:
@@ -80,6 +108,7 @@ def _grid(operand: Operand, count: int, crop: tuple[slice, slice]) -> Grid:
     threads, values = operand.threads.ravel(), operand.values.ravel()
     fills = palette.ramp(count)[threads % count]
     fills[threads < 0] = IN_SHARED
+    marked = np.broadcast_to(operand.marked, shape).ravel()
     is_wide = max(shape) == 32 and min(shape) <= 16
 
     def label(cell: int, _: int) -> str:
@@ -90,9 +119,9 @@ def _grid(operand: Operand, count: int, crop: tuple[slice, slice]) -> Grid:
     return Grid(
         operand.title,
         np.arange(threads.size).reshape(shape)[crop],
-        fills,
+        palette.faded(fills, marked),
         label,
-        marked=np.broadcast_to(operand.marked, shape).ravel(),
+        marked=marked,
         outlined=np.broadcast_to(operand.outlined, shape).ravel(),
         row_name=lambda row: str(crop[0].start + row),
         column_name=lambda column: str(crop[1].start + column),

@@ -12,9 +12,10 @@ import numpy as np
 
 from warpwise.course.catalog import CourseError
 from warpwise.draw.lineage import Lineage
+from warpwise.draw.touches import cells_of, reached
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import Cell, Finding, plural
-from warpwise.sim.geometry import THREAD_BITS, Dims, block_of, rank, thread_of
+from warpwise.sim.geometry import THREAD_BITS, Dims, Geometry, block_of, rank, thread_of
 from warpwise.sim.program import Op
 from warpwise.sim.run import Run
 
@@ -55,6 +56,11 @@ class Scene:
         first = thread_of(self.threads[0]) // size * size if self.threads else 0
         return range(first, first + size)
 
+    @property
+    def one_block(self) -> Geometry:
+        """Its threads have the names and the colours that they have in each block."""
+        return Geometry((1, 1, 1), self.run.geometry.block)
+
     def line_of(self, op: Op) -> str:
         """To put before the name of an operation."""
         return f"Line {op.site.line}, " * self.with_lines
@@ -89,10 +95,8 @@ class Scene:
         flat = np.ravel_multi_index(index, allocation.shape)
         visitors: dict[str, dict[int, None]] = {"written": {}, "read": {}}
         for touch in self.run.trace.touches(allocation.space):
-            for cells, _ in touch.elements() if touch.allocation is allocation else ():
-                here = (cells == flat) & (
-                    (block_of(touch.threads) == self.block) | (allocation.space == "global")
-                )
+            for cells in cells_of(touch).T if touch.allocation is allocation else ():
+                here = (cells == flat) & ((reached(touch) == self.block) | (allocation.space == "global"))
                 visitors["read" if touch.op.kind == "load" else "written"].update(
                     dict.fromkeys(touch.threads[here].tolist())
                 )

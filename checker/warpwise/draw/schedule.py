@@ -9,7 +9,8 @@ import numpy as np
 
 from warpwise.draw.grids import span
 from warpwise.draw.scene import Scene
-from warpwise.sim.geometry import THREAD_BITS, WARP, block_of, thread_of
+from warpwise.sim.findings import Finding
+from warpwise.sim.geometry import WARP, block_of, thread_of
 from warpwise.sim.program import Barrier, Issue, Op
 from warpwise.sim.trace import Touch
 from warpwise.staging.instruction import WARPGROUP
@@ -48,6 +49,8 @@ class Event:
     touches: list[Touch] = field(default_factory=list)
     barrier: tuple[str, int] | None = None
     stage: int | None = None
+    team: range = range(0)
+    """The threads that stand for its role."""
     is_work: bool = False
     is_stuck: bool = False
     at_fault: bool = False
@@ -100,8 +103,8 @@ def schedule_of(scene: Scene) -> Schedule:
     for name, threads in _roles(scene, happened):
         events = list(_events_of(threads, happened))
         for event in events:
-            event.stage = stages.of(event, threads)
-        roles.append(Role(name, events + _stuck(scene, threads, happened)))
+            event.stage = stages.of(event)
+        roles.append(Role(name, events))
     _align_barriers(roles)
     _blame(scene, roles, _flights(roles))
     for role in roles:
@@ -113,14 +116,18 @@ Happening = tuple[Event, np.ndarray]
 """With the threads that take part, numbered within the block."""
 
 
+def _within(scene: Scene, ids: np.ndarray) -> np.ndarray:
+    return thread_of(ids[block_of(ids) == scene.block])
+
+
 def _happenings(scene: Scene) -> list[Happening]:
     trace, found = scene.run.trace, []
 
     def add(event: Event, ids: np.ndarray) -> None:
-        if len(threads := thread_of(ids[block_of(ids) == scene.block])):
+        if len(threads := _within(scene, ids)):
             found.append((event, threads))
 
-    parts = defaultdict(list)
+    parts: dict[tuple[int, Issue], list[Touch]] = defaultdict(list)
     for order, touch in enumerate(trace.touches(), -len(trace.events)):
         if touch.op.issue:
             parts[touch.step, touch.op.issue].append(touch)
@@ -145,7 +152,7 @@ def _happenings(scene: Scene) -> list[Happening]:
     for number, step in enumerate(trace.steps):
         if isinstance(step.block.end, Barrier):
             add(Event((number, 0), number, [step.block.end], [step.block.end.name]), step.threads)
-    return sorted(found, key=lambda happening: happening[0].time)
+    return sorted([*found, *_stuck(scene, parts)], key=lambda happening: happening[0].time)
 
 
 def _pending(op: Op) -> int:
@@ -199,26 +206,29 @@ def _events_of(team: range, happened: list[Happening]) -> Iterator[Event]:
     for event, threads in happened:
         mine = threads[(threads >= team.start) & (threads < team.stop)]
         if len(mine) and leaders.setdefault(event.ops[0], int(mine[0])) in mine:
-            yield replace(event, ops=[*event.ops], names=[*event.names])
+            yield replace(event, ops=[*event.ops], names=[*event.names], team=team)
 
 
-def _stuck(scene: Scene, team: range, happened: list[Happening]) -> list[Event]:
-    """The instruction that the team reached and never finished, if a fault ended the run."""
-    steps = scene.run.trace.steps
-    left = np.arange(team.start, team.stop) | scene.block << THREAD_BITS
-    for number in reversed(range(len(steps) if scene.finding and scene.run.trace.complete else 0)):
-        op, here = steps[number].block.end, np.isin(left, steps[number].threads)
-        if here.any() and isinstance(op, Issue) and not op.instruction.pure:
-            thread = thread_of(left[here][0])
-            if not any(e.ops[0] is op and e.time[0] >= number and thread in who for e, who in happened):
-                assert scene.finding
-                said = " ".join(remark.text for remark in scene.finding.remarks if remark.site == op.site)
-                match = re.search(r"waiting for phase (\d+) of (.+)", said)
-                label = _label(op, (match[2], int(match[1])) if match else None)
-                return [Event((len(steps), 0), number, [op], [label], is_stuck=True, at_fault=True)]
-        if not len(left := left[~here]):
-            break
-    return []
+def _stuck(scene: Scene, parts: dict[tuple[int, Issue], list[Touch]]) -> Iterator[Happening]:
+    """The instructions that threads reached and never finished, if a fault ended the run."""
+    trace, finding = scene.run.trace, scene.finding
+    if finding is None or not trace.complete:
+        return
+    reached_at, done_at = np.full((2, scene.run.geometry.block_threads), -1)
+    for number, step in enumerate(trace.steps):
+        reached_at[_within(scene, step.threads)] = number
+    for each in trace.issued:
+        threads = _within(scene, each.threads)
+        threads = threads[reached_at[threads] <= each.step]
+        done_at[threads] = reached_at[threads]
+    for number in np.unique(reached_at[reached_at > done_at]).tolist():
+        if isinstance(op := trace.steps[number].block.end, Issue):
+            said = " ".join(remark.text for remark in finding.remarks if remark.site == op.site)
+            match = re.search(r"phase (\d+) of (.+)", said)
+            label = _label(op, (match[2], int(match[1])) if match else None)
+            event = Event((len(trace.steps), 0), number, [op], [label], parts[number, op], is_stuck=True)
+            event.at_fault = finding.kind == "deadlock"
+            yield event, np.flatnonzero((reached_at == number) & (done_at < number))
 
 
 def _align_barriers(roles: list[Role]) -> None:
@@ -259,10 +269,10 @@ class _Stages:
         stages = self._stage_of_word.take(words, mode="clip")
         return int(np.bincount(stages[stages >= 0]).argmax()) if (stages >= 0).any() else None
 
-    def of(self, event: Event, team: range) -> int | None:
+    def of(self, event: Event) -> int | None:
         if event.barrier and not event.touches:
             return self._of_barrier.get(event.barrier[0])
-        return self._commonest(_words(event, np.array(team)))
+        return self._commonest(_words(event, np.array(event.team)))
 
 
 def _words(event: Event, threads: np.ndarray) -> np.ndarray:
@@ -341,7 +351,13 @@ def _blame(scene: Scene, roles: list[Role], flights: list[Flight]) -> None:
     is_fatal = any(event.is_stuck for event in events)
     for each in filter(None, at_sites):
         if not any(event.at_fault for event in each):
-            each[-1 if is_fatal else 0].at_fault = True
+            named = [e for e in each if e.barrier and _is_about(finding, *e.barrier)]
+            (named or each)[-1 if is_fatal else 0].at_fault = True
+
+
+def _is_about(finding: Finding, barrier: str, phase: int) -> bool:
+    phases = re.findall(r"phase (\d+)", finding.summary)
+    return barrier in finding.summary and (not phases or str(phase) in phases)
 
 
 def _reaches(event: Event, scene: Scene) -> bool:
@@ -349,6 +365,7 @@ def _reaches(event: Event, scene: Scene) -> bool:
     cell = scene.finding.cell
     for touch in (each for each in event.touches if each.allocation.name == cell.array):
         offset = int(np.dot(cell.index, touch.allocation.strides))
-        if ((touch.offsets <= offset) & (offset < touch.offsets + touch.op.width)).any():
+        starts = touch.offsets[np.isin(thread_of(touch.threads), event.team)]
+        if ((starts <= offset) & (offset < starts + touch.op.width)).any():
             return True
     return False

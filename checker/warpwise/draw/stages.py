@@ -7,6 +7,7 @@ import numpy as np
 
 from warpwise.course.trial import INTEGER_POISON
 from warpwise.draw.scene import Scene
+from warpwise.draw.touches import cells_of, contents, reached
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.geometry import block_of
 from warpwise.sim.program import Barrier
@@ -89,14 +90,16 @@ def _panel(
     values = before.values.copy() if before else np.zeros(allocation.size)
     known = before.known.copy() if before else np.zeros(allocation.size, bool)
     garbage = before.garbage.copy() if before else np.zeros(allocation.size, bool)
-    pairs = [np.empty((0, 2), np.int64)]
+    pairs = [np.empty((2, 0), np.int64)]
     for touch in touches:
-        chosen = slice(None) if block is None else block_of(touch.threads) == block
-        for position, (cells, moved) in enumerate(touch.elements()):
-            garbage[cells[chosen]] = touch.undefined is not None and touch.undefined[chosen, position] != 0
-            values[cells[chosen]], known[cells[chosen]] = moved[chosen], True
-            pairs.append(np.stack([cells[chosen], touch.threads[chosen]], axis=1))
-    cells, threads = np.unique(np.concatenate(pairs), axis=0).T
+        chosen = slice(None) if block is None else reached(touch) == block
+        for cells, moved, undefined in contents(touch):
+            mine = cells[chosen]
+            values[mine], known[mine], garbage[mine] = moved[chosen], True, undefined[chosen]
+            pairs.append(np.stack([mine, touch.threads[chosen]]))
+    cells, threads = np.concatenate(pairs, axis=1)
+    limit = threads.max(initial=0) + 1
+    cells, threads = np.divmod(np.unique(cells * limit + threads), limit)
     return Panel(allocation, values, known, garbage, cells, threads, block, used=allocation.shape)
 
 
@@ -117,18 +120,17 @@ def _shared_stages(scene: Scene) -> list[Stage]:
     touches = [touch for touch in run.trace.touches("shared") if touch.allocation in arrays]
     used = {each: (1,) * len(each.shape) for each in arrays}
     for touch in touches:
-        for cells, _ in touch.elements():
-            index = np.unravel_index(cells, touch.allocation.shape)
-            used[touch.allocation] = tuple(
-                max(n, int(at.max()) + 1) for n, at in zip(used[touch.allocation], index, strict=True)
-            )
+        index = np.unravel_index(cells_of(touch), touch.allocation.shape)
+        used[touch.allocation] = tuple(
+            max(n, int(at.max()) + 1) for n, at in zip(used[touch.allocation], index, strict=True)
+        )
     across = sum(used[each][-1] + 2 for each in arrays) * run.geometry.blocks
     blocks = range(run.geometry.blocks) if across <= MAX_SHARED_CELLS_ACROSS else [scene.block]
 
     writes: dict[tuple[int, int, Allocation], list[Touch]] = {}
     for touch in (touch for touch in touches if touch.op.kind != "load"):
         for block in blocks:
-            for phase in touch.phases[block_of(touch.threads) == block][:1].tolist():
+            for phase in touch.phases[reached(touch) == block][:1].tolist():
                 writes.setdefault((phase, block, touch.allocation), []).append(touch)
     marked = _marked_state(scene, arrays, touches, list(writes))
     if marked:

@@ -128,7 +128,7 @@ def _compared(tile: Tile, goal: Tile | None) -> tuple[Tile, Tile | None]:
     marked = mine.places != np.where(wanted == ABSENT, ABSENT, wanted + shift)
     if not marked.any() and mine.places.shape == theirs.places.shape:
         return tile, None
-    return replace(tile, placement=replace(mine, marked=marked)), goal
+    return replace(tile, placement=replace(mine, marked=marked, outlined=None), reader=None), goal
 
 
 def _draw_tile(sheet: Sheet, scene: Scene, tile: Tile, goal: Tile | None) -> None:
@@ -159,10 +159,11 @@ def _draw_tile(sheet: Sheet, scene: Scene, tile: Tile, goal: Tile | None) -> Non
     sheet.heading(
         f"Shared `{tile.shared.name}`{block}, {way} {whole.name}", remark, scene.is_at_fault(writer)
     )
-    sheet.flow(sides_of(part), one_scale=False)
+    wanted = replace(_part(goal.placement, at), outlined=None) if goal else part
+    sheet.flow(sides_of(part, box_bytes=wanted.box_bytes), one_scale=False)
     if goal:
         sheet.heading("The same tile in the goal")
-        sheet.flow(sides_of(_part(goal.placement, at)), one_scale=False)
+        sheet.flow(sides_of(wanted, box_bytes=part.box_bytes), one_scale=False)
 
 
 def _part(placement: Placement, at: np.ndarray) -> Placement:

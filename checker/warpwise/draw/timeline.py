@@ -66,7 +66,11 @@ def draw_timeline(canvas: Canvas, scene: Scene) -> None:
         canvas.paragraph(f"Left out: {plural(len(roles) - MOST_ROLES, 'other role')}.")
     keys = {f"stage {stage}": _colour(schedule, stage) for stage in range(min(schedule.stages, 12))}
     canvas.y += 6
-    swatches(canvas, MARGIN, keys | {"no stage": IDLE} | ({} if blamed is None else {"at fault": ALARM}))
+    swatches(
+        canvas,
+        MARGIN,
+        keys | {"no stage" if keys else "work": IDLE} | ({} if blamed is None else {"at fault": ALARM}),
+    )
     remark = "A black frame is a wait, and a line before it the time spent there. "
     remark += "A bar runs from the start of a copy or a product to the wait that covers it. " * bool(
         schedule.flights
@@ -96,7 +100,11 @@ def _draw_band(canvas: Canvas, scene: Scene, schedule: Schedule, band: Band) -> 
             since = max(since, band.moment(before) + 1 if before else 0)
             if event.is_wait and since < band.moment(event):
                 ends = band.x(since - 0.5), band.x(band.moment(event) - 0.4)
-                canvas.line([(x, top + height / 2) for x in ends], ALARM if event.is_stuck else MUTED, 1.2)
+                canvas.line(
+                    [(x, top + height / 2) for x in ends],
+                    ALARM if event.is_stuck and event.at_fault else MUTED,
+                    1.2,
+                )
         for event in events:
             _draw_event(canvas, scene, schedule, band, event, top, height)
         _rule(canvas, top + height + 6 + 9 * scene.with_lines)
@@ -136,9 +144,9 @@ def _draw_engine(canvas: Canvas, schedule: Schedule, band: Band, name: str, flig
         canvas.box(left, y, right - left, _BAR, _colour(schedule, flight.start.stage, _NO_STAGE), MUTED)
         if flight.start.at_fault:
             canvas.frame(left, y, right - left, _BAR, ALARM, 2.2)
-        words = [f"stage {flight.start.stage}"] * (flight.start.stage is not None) + ["no wait covers it"] * (
-            not flight.end
-        )
+        words = [f"stage {flight.start.stage}"] * (flight.start.stage is not None) + [
+            "still in flight at the end"
+        ] * (not flight.end)
         for text in ": ".join(words), str(flight.start.stage) * (flight.start.stage is not None):
             if text_width(text, _SIZE) + 6 < right - left:
                 canvas.text((left + right) / 2, y + _BAR / 2 + 0.5, text, _SIZE)
