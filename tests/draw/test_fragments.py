@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from numba import cuda, uint16
 
 from tests.draw.pictures import assert_fits, cells, words
 from tests.draw.runs import instruction_run, mistake, product_run
 from tests.hardware.wgmma_matrix import MATRIX
-from warpwise import show
+from warpwise import ptx, show, simulate
 from warpwise.ptx import Mma, Wgmma
 
 SOME_PRODUCTS = [each for each in MATRIX if each.n == 64 and each.steps < 8][1::3]
@@ -74,6 +75,22 @@ def test_ldmatrix_shows_the_rows_that_were_named_and_what_the_lanes_really_got(n
     for at, label in np.ndenumerate(lanes.labels):
         assert a[tuple(map(int, label.split(",")))] == got[at]
         assert np.allclose(lanes.colours[at], givers[label])
+
+
+@cuda.jit
+def rows_of_nothing_but_indices(out):
+    tile, fragment = cuda.shared.array((32, 8), uint16, alignment=16), cuda.local.array(2, uint16)
+    for column in range(8):
+        tile[cuda.laneid, column] = 8 * cuda.laneid + column
+    cuda.syncwarp()
+    ptx.ldmatrix(fragment, tile, (cuda.laneid, 0), 1, trans=True)
+    out[cuda.laneid] = fragment[1]
+
+
+def test_values_that_come_from_no_array_are_named_by_their_place_in_the_rows():
+    out = np.zeros(32, np.int32)
+    _, lanes = cells(simulate(rows_of_nothing_but_indices, 1, 32, out).show())
+    assert lanes.labels[:, 1].tolist() == [f"{value // 8},{value % 8}" for value in out]
 
 
 def test_stmatrix_shows_where_each_lanes_values_went():

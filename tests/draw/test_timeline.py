@@ -5,6 +5,7 @@ from numba import cuda, float32
 from tests.draw.pictures import assert_fits, framed, words
 from tests.draw.runs import mistake, scene_of
 from warpwise import ptx, show, simulate
+from warpwise.course.catalog import find
 from warpwise.draw.palette import ALARM
 from warpwise.draw.picture import VIEWS
 from warpwise.draw.schedule import schedule_of
@@ -22,8 +23,15 @@ def test_a_load_lasts_until_the_wait_for_its_phase_and_a_product_until_the_next_
     schedule = schedule_of(scene_of(46))
     assert [role.name for role in schedule.roles] == ["warpgroup 0", "warp 4"]
     loads, products = flights(schedule, "tma_load"), flights(schedule, "wgmma")
-    assert [load.end.label for load in loads] == [f"wait full[{n % 2}] #{n // 2}" for n in range(5)]
-    assert [each.start.stage for each in loads] == [each.start.stage for each in products] == [0, 1, 0, 1, 0]
+    stages = find(46).puzzle.first_case().constants["STAGES"]
+    laps = [divmod(turn, stages) for turn in range(len(loads))]
+    assert len(loads) > stages
+    assert [load.end.label for load in loads] == [f"wait full[{stage}] #{lap}" for lap, stage in laps]
+    assert (
+        [each.start.stage for each in loads]
+        == [each.start.stage for each in products]
+        == [s for _, s in laps]
+    )
     for first, second, third in zip(products, products[1:], products[2:]):
         assert second.start.time < first.end.time < third.start.time
 

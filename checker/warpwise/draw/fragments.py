@@ -237,21 +237,25 @@ def _draw_matrix_move(sheet: Sheet, call: Call, goal: Call | None) -> None:
     _heading(sheet, call, form, remark)
     colours = palette.ramp(call.scene.run.geometry.block_threads)[first:]
 
-    def grid(title: str, source: Call, cells: np.ndarray, givers: np.ndarray) -> Grid:
+    def grid(title: str, source: Call, cells: np.ndarray, places: np.ndarray) -> Grid:
+        """`places` counts the values along the rows."""
         array, labels = _named(source.scene, cells)
+        if not array:
+            title += ", as row and place"
+            labels.flat[:] = [f"{place // 8},{place % 8}" for place in places.flat]
         return Grid(
             title + f", {'from' if is_load else 'for'} {array}" * bool(array),
             np.arange(cells.size).reshape(cells.shape),
-            colours[givers.ravel()],
+            colours[places.ravel() // 8],
             lambda cell, _: labels.flat[cell],
         )
 
     def lanes(title: str, source: Call) -> Grid:
-        whole = grid(title, source, _sides(source)[2], matrix_bytes(source.op)[:, ::2] // 16)
+        whole = grid(title, source, _sides(source)[2], matrix_bytes(source.op)[:, ::2] // 2)
         return replace(whole, row_name=lambda lane: f"T{first + lane}", column_name=lambda value: f"V{value}")
 
     given = replace(
-        grid("The rows", call, by_row, np.indices(by_row.shape)[0]),
+        grid("The rows", call, by_row, np.arange(by_row.size)),
         tile=(8, 8),
         row_name=lambda row: f"T{first + row}: {rows.touch.allocation.cell(rows.offsets[row])}"[-26:],
     )

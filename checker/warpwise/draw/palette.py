@@ -37,7 +37,7 @@ def ramp(count: int) -> np.ndarray:
     """
     thread = np.arange(count)
     if count <= WARP:
-        saturation, value = np.array([(0.42, 0.92), (0.2, 1.0), (0.32, 0.97)])[thread % 3].T
+        saturation, value = np.array([(0.44, 0.91), (0.19, 1.0), (0.32, 0.965)])[thread % 3].T
         return hsv_to_rgb(np.stack([(0.58 + thread * _TURN) % 1, saturation, value], axis=1))
     whiteness = np.array([0.5, 0.84, 0.67])[thread % 3, None] - 0.28 * thread[:, None] / count
     return colormaps["viridis"](0.2 + 0.8 * thread / count)[:, :3] * (1 - whiteness) + whiteness

@@ -15,7 +15,7 @@ from warpwise.staging.threads import CHUNK
 LINE = BANKS * BANK_BYTES
 ABSENT = -1
 REMARK = (
-    "A box has the same colour on both sides. B is a bank, and a number below it a byte offset. "
+    "Colours match between the two sides. B is a bank, and a number below it a byte offset. "
     "Each line of memory starts at the byte on its left. Grey memory holds nothing of the part that is drawn."
 )
 

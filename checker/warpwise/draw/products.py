@@ -109,7 +109,7 @@ def _grid(operand: Operand, count: int, crop: tuple[slice, slice]) -> Grid:
     fills = palette.ramp(count)[threads % count]
     fills[threads < 0] = IN_SHARED
     marked = np.broadcast_to(operand.marked, shape).ravel()
-    is_wide = max(shape) == 32 and min(shape) <= 16
+    is_wide = len(range(shape[1])[crop[1]]) > _ROWS
 
     def label(cell: int, _: int) -> str:
         gap = "\n" if operand.notes is None or is_wide else " "

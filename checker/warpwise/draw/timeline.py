@@ -75,6 +75,9 @@ def draw_timeline(canvas: Canvas, scene: Scene) -> None:
     remark += "A bar runs from the start of a copy or a product to the wait that covers it. " * bool(
         schedule.flights
     )
+    remark += "A row that names several shows what one of them does. " * any(
+        "s " in role.name for role in roles
+    )
     remark += "#2 is a barrier's phase 2. " * any("#" in event.label for event in events)
     remark += "A stage is the shared memory that one batch of copies fills. " * bool(schedule.stages)
     canvas.paragraph(remark + "The small numbers are lines." * scene.with_lines, 8.5, MUTED)
