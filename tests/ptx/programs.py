@@ -5,16 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pytest
 
 from tests.sim.snippets import kernel_of
 from warpwise import simulate
+from warpwise.gpu.compiler import compile_kernel
 from warpwise.ptx import TensorMap
+from warpwise.sim.findings import Fault
+from warpwise.source.function import capture
 
 IMPORTS = """\
 from numba import uint16
 from numba.types import float16
 from warpwise.layout import *
-from warpwise.layout import ldmatrix as ldmatrix_atom, cp_async as cp_async_atom
 from warpwise.ptx import *
 from warpwise.tensor import *
 """
@@ -64,6 +67,12 @@ class Program:
         assert finding.kind == kind, finding
         assert any(line in remark.site.text for remark in finding.remarks), finding.remarks
         assert [words for words in says if words not in finding.message] == [], finding
+
+    def assert_refused_by_numba(self, line, says):
+        with pytest.raises(Fault) as refusal:
+            compile_kernel(capture(self.kernel), self.arguments())
+        finding = refusal.value.finding
+        assert says in finding.summary and line in finding.remarks[0].site.text, finding
 
 
 def small(*shape, dtype=np.float16):

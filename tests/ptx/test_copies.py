@@ -133,6 +133,10 @@ def test_a_map_is_not_an_array(edit):
     TMA_ROUND_TRIP.edit(edit).assert_finding("compile-error", "[row, t]", "Only `tma_load` and `tma_store`")
 
 
+def test_a_map_has_no_attributes_in_a_kernel():
+    TMA_ROUND_TRIP.edit("0, 1024 -> 0, a.nbytes").assert_finding("error", "a.nbytes", "Use a constant")
+
+
 MATRIX = np.zeros((16, 64), np.float16)
 
 

@@ -38,8 +38,8 @@ def test_packed_words_serve_as_fragments():
         ("array(8, float16) -> array(4, float16)", "error", "ldmatrix(x", "with 8 elements of float16"),
         ("array(4, float32) -> array(8, float32)", "error", "MMA(", "with 4 elements of float32"),
         ("total, x, y -> total, y, x", "error", "MMA(", "for the fragment of A"),
-        ("total, x, y -> total, a, y", "compile-error", "MMA(", "`cuda.local.array`"),
-        ("x, a_tile -> x, a", "compile-error", "ldmatrix(x", "`a` is in global memory"),
+        ("total, x, y -> total, a, y", "error", "MMA(", "`cuda.local.array`"),
+        ("x, a_tile -> x, a", "error", "ldmatrix(x", "`a` is in global memory"),
     ],
 )
 def test_a_mistake_is_named(edit, kind, line, says):

@@ -5,6 +5,7 @@ import pytest
 
 from tests.hardware.wgmma_matrix import Product
 from tests.ptx.programs import REGISTERS, STAGED_WGMMA
+from tests.support import needs_compiler
 from warpwise import simulate
 
 FROM_REGISTERS = "A.descriptor(a_tile) -> fragment"
@@ -108,12 +109,17 @@ def test_a_block_must_hold_a_warpgroup():
 @pytest.mark.parametrize(
     ("edit", "kind", "says"),
     [
-        ("A.descriptor(a_tile) -> A.descriptor(a_tile, 1)", "out-of-bounds", "the step is outside 0 to 0"),
+        (
+            "A.descriptor(a_tile) -> A.descriptor(a_tile, 1)",
+            "out-of-bounds",
+            "the step is 1, but it must be from 0 to 0",
+        ),
         ("A.descriptor(a_tile) -> A.descriptor(a_tile, row=t // 32 * 8)", "error", "different descriptors"),
         ("A.descriptor(a_tile) -> A.descriptor(a_tile, start=4)", "misaligned", "multiple of 16 bytes"),
         ("A.descriptor(a_tile) -> A.descriptor(b_tile)", "out-of-bounds", "this operand's tile"),
         ("A.descriptor(a_tile) -> uint64(4000)", "out-of-bounds", "leads to no shared array"),
         ("TileFormat(64, 16) -> TileFormat(64, 16, swizzle=32)", "misaligned", "alignment=256"),
+        ("A.descriptor(a_tile) -> a_tile", "error", "passed as its descriptor"),
         ("array(4, float32) -> array(8, float32)", "error", "declare it with 4 elements of float32"),
     ],
 )
@@ -135,6 +141,15 @@ def test_every_width_is_exact(types, n):
 
 def test_warpgroups_can_share_out_registers():
     REGISTERS.assert_right()
+    assert REGISTERS.edit(block=256, options="launch_bounds=(256, 1)").run().findings == []
+
+
+@needs_compiler
+@pytest.mark.parametrize(("bounds", "registers"), [((384, 1), 168), ((256, 1), 232), ((256, 2), 128)])
+def test_threads_start_with_the_registers_that_the_assembler_gives(bounds, registers):
+    program = REGISTERS.edit(block=256, options=f"launch_bounds={bounds}")
+    assert program.run().resources().registers == registers
+    program.edit("dec(40) -> dec(240)").assert_finding("error", "setmaxnreg_dec", f"starts with {registers}")
 
 
 @pytest.mark.parametrize(
@@ -151,4 +166,4 @@ def test_registers_cannot_be_had_from_nowhere(edit, kind, line, says):
 
 
 def test_setting_registers_needs_launch_bounds():
-    REGISTERS.edit(options="").assert_finding("compile-error", "setmaxnreg_dec", "launch_bounds=(threads, 1)")
+    REGISTERS.edit(options="").assert_finding("error", "setmaxnreg_dec", "launch_bounds=(threads, 1)")

@@ -9,7 +9,10 @@ _SENTENCES = {
     r"warpwise refuses this: ([^\n]+?)\.?(?:\n|$)": "{0}",
     r"Untyped global name '(\w+)'": "numba cannot use `{0}` inside a kernel",
     r"Unknown attribute '(\w+)' of type (\S+)": "a {1} has no `.{0}` inside a kernel",
+    r"Cannot unify (Tensor|Layout)_\w+ and \1_\w+ for '(\w+)": "`{1}` has a different layout on each path",
     r"Cannot unify (.+?) and (.+?) for '(\w+)": "`{2}` is {0} on one path and {1} on another",
+    r"Cannot unify (.+?) and (.+?) for '\$": "this expression is {0} on one path and {1} on another",
+    r"Invalid use of getiter with parameters \((.+)\)": "a {0} cannot be looped over",
     r"NRT required but not enabled": "this would allocate memory, which a kernel cannot do",
     r"No implementation of function[^\n]*\n\s*\n?\s*>>> (\w+)\((.*)\)": "`{0}` does not accept ({1})",
     r"Cannot cast (\S+) to (\S+?):": "a {0} cannot be converted to {1}",
@@ -25,7 +28,9 @@ def diagnose(error: Exception, kernel: Function) -> Finding:
         (sentence.format(*match.groups()) for match, sentence in matches if match), first_line(error)
     )
     summary = re.sub(r"Literal\[\w+\]\((.*?)\)", r"\1", summary)
-    places = re.findall(r'File "(.*?)", line (\d+)', text)
+    summary = re.sub(r"_[0-9a-f]{8}\b", "", summary).replace("`the array`", "the array")
+    places = re.findall(r"During: [^\n]*? at (.+?) \((\d+)\)", text)
+    places += re.findall(r'File "(.*?)", line (\d+)', text)
     if (loc := getattr(error, "loc", None)) and loc.line:
         places.append((loc.filename, loc.line))
     sites = [

@@ -89,6 +89,8 @@ def _stand_in(lowering: Lowering, numba_type: Any, value: Any) -> Any:
         return tuple(items(numba_type.types))
     if isinstance(numba_type, Staged):
         return forms.put_together(numba_type.form, items(numba_type.parts))
+    if isinstance(numba_type, types.SliceType):
+        return slice(None)
     return None if numba_type == types.none else numba_type
 
 
@@ -185,7 +187,8 @@ def _special(function: Any, method: str) -> None:
     def action(lowering: Lowering, given: list[Any]) -> Any:
         if not hasattr(given[0], method):
             raise Refusal(f"a {type(given[0]).__name__} cannot be used like an array")
-        return _call(lowering, [getattr(given[0], method), *given[1:]])
+        label = "len" if method == "__len__" else f"{type(given[0]).__name__.lower()}[…]"
+        return forms.call(lowering, getattr(given[0], method), given[1:], {}, label)
 
     @templates.infer_global(function)
     class Template(templates.AbstractTemplate):

@@ -111,8 +111,8 @@ def _tile(threads: Threads, descriptors: np.ndarray, warp_stride: int, rows: int
     return threads.read(threads.shared(chunk_addresses(descriptors[::WARP], first, rows, major)), Agent.WGMMA)
 
 
-def _together(name: str, ptx: str, meaning: Any) -> None:
-    issue(name, ptx, meaning, needs=ONLY_HOPPER, team=WARPGROUP, asynchronous=True)
+def _together(name: str, ptx: str, meaning: Any, **operands: Any) -> None:
+    issue(name, ptx, meaning, needs=ONLY_HOPPER, team=WARPGROUP, asynchronous=True, **operands)
 
 
 @Operation
@@ -160,5 +160,6 @@ def _set_registers(way: str, count: Any) -> None:
     _together(
         f"setmaxnreg_{way}",
         f"setmaxnreg.{way}.sync.aligned.u32 {count};",
-        lambda threads: threads.hold_registers(count, way == "inc"),
+        lambda threads, _: threads.hold_registers(count, way == "inc"),
+        count=Value(count),
     )

@@ -57,7 +57,7 @@ class IsNone(Op):
 
 @dataclass(eq=False, kw_only=True)
 class Require(Op):
-    """A finding unless the operand holds for every thread."""
+    """A finding unless the first operand holds for every thread. A second takes the place of `{}` in it."""
 
     finding: Finding
 
@@ -231,6 +231,8 @@ class Program:
     """How many blocks make one."""
     needs: dict[str, Needs]
     """Of each instruction that it uses."""
+    bounds: tuple[int, ...]
+    """The kernel's `launch_bounds`, if it has any: the threads of a block, then the blocks that must fit."""
 
     @property
     def asynchronous(self) -> bool:

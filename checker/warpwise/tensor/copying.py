@@ -61,6 +61,8 @@ def _bits(source: Tensor, target: Tensor) -> int:
 def _move(atom: CopyAtom, source: Tensor, target: Tensor) -> None:
     if atom.element_bits != 8 * source.dtype.itemsize:
         raise LayoutError(f"The atom is a {atom}, but the tensors hold {source.dtype}.")
+    if atom.kind != "universal" and not isinstance(source.data, Buffer):
+        raise Refusal(f"`{atom.kind}` works only inside a kernel")
     reads, writes = size(atom.src[1]), size(atom.dst[1])
     have, room = size(source._scalars), size(target._scalars)
     if have * writes != room * reads:

@@ -93,16 +93,17 @@ class Tensor(View):
         return make_layout(self.vector, self.layout)
 
     def _locate(self, coordinate: Any) -> Any:
-        def check(place: Any, shape: Nested, what: str) -> None:
+        def check(place: Any, shape: Nested, where: str) -> None:
             if not isinstance(place, tuple):
+                what = f"index {'on ' + where if where else 'into '}this {text(self.shape)} tensor"
                 self.require_below(place, math.prod(wrap(product_each(shape))), what)
             elif len(place) != len(wrap(shape)):
                 raise LayoutError(f"The shape {text(shape)} does not take a coordinate of {len(place)}.")
             else:
                 for axis, (each, extent) in enumerate(zip(place, wrap(shape), strict=True)):
-                    check(each, extent, f"index on axis {axis} of this {text(self.shape)} tensor")
+                    check(each, extent, f"{'part' if where else 'axis'} {axis} of {where}")
 
-        check(coordinate, self.shape, f"index into this {text(self.shape)} tensor")
+        check(coordinate, self.shape, "")
         return self.layout(coordinate)
 
     def _runs(self, scalars: Layout, width: int, side: str = "tensor") -> list[int]:
@@ -153,7 +154,8 @@ def make_tensor(memory: Any, layout: Any) -> Tensor:
     if cosize(plain) >= 1 << 31:
         raise LayoutError(f"The layout {plain} is too large: a tensor's offsets have 31 bits.")
     if not isinstance(memory, np.ndarray):
-        return Tensor(compiler().flat(array(memory, "a tensor's memory")), 0, plain, swizzle=swizzle)
+        memory = array(memory, "a tensor's memory")
+        return Tensor(compiler().flat(memory), 0, plain, swizzle=swizzle)
     if not memory.flags.forc:
         raise LayoutError("A tensor needs a contiguous array. Its layout can then skip elements.")
     if cosize(plain) > memory.size:

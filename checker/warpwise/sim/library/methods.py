@@ -16,6 +16,7 @@ from warpwise.sim.translate.builder import Builder, items_of
 from warpwise.sim.translate.operators import operate
 from warpwise.sim.values import (
     NONE,
+    TENSOR_MAP,
     Array,
     Fixed,
     Group,
@@ -46,6 +47,9 @@ _ALLOCATING = ("max", "min", "copy", "cumsum", "astype", "ravel", "flatten", "do
 def attribute(builder: Builder, owner: Value, name: str) -> Value:
     if staged.is_staged(owner):
         return staged.attribute(builder, owner, name)
+    if isinstance(owner, Group) and owner.kind == TENSOR_MAP:
+        why = "There it is just 128 bytes for TMA to read. Use a constant, or pass the number as an argument."
+        builder.fail(f"a tensor map has no `.{name}` inside a kernel", why)
     if isinstance(owner, Array) and name in _ARRAY_ATTRIBUTES:
         return _ARRAY_ATTRIBUTES[name](owner)
     if isinstance(owner, Array) and name == "flat":

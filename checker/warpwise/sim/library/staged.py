@@ -67,6 +67,7 @@ def special(builder: Builder, owner: Value, method: str, label: str, *arguments:
     if not hasattr(thing, method):
         builder.refuse(f"`{label}` is {describe(owner)}, which cannot be used like an array")
     given = list(map(_stand_in, arguments))
+    label = label if method == "__len__" else f"{label}[…]"
     return _run(builder, lambda stage: forms.call(stage, getattr(thing, method), given, {}, label))
 
 
@@ -90,6 +91,8 @@ def _stand_in(value: Value, label: str = "") -> Any:
             return Buffer(value, value.dtype, len(value.shape), label or min(each.name for each in origins))
         case Group(kind="tuple", items=items):
             return tuple(map(_stand_in, items))
+        case Group(kind="slice"):
+            return slice(None)
         case Group(items=items, form=form) if is_staged(value):
             return forms.put_together(form, map(_stand_in, items))
         case Static():
@@ -128,9 +131,12 @@ class Stage:
         return Number(cast(result, I32), I32)
 
     def require_below(self, value: Any, limit: int, what: str) -> None:
-        inside = apply(lambda x: x.view(U64) < limit, BOOL, self._scalar(value, I64))
+        given = self._scalar(value, I64)
+        inside = apply(lambda x: x.view(U64) < limit, BOOL, given)
         why = "A card does not check: the thread would touch whatever lies there."
-        self.builder.require(inside, "out-of-bounds", f"the {what} is outside 0 to {limit - 1}", why)
+        self.builder.require(
+            inside, "out-of-bounds", f"the {what} is {{}}, but it must be from 0 to {limit - 1}", why, given
+        )
 
     def flat(self, array: Buffer) -> Buffer:
         view, itemsize = array.handle, array.dtype.itemsize
@@ -186,7 +192,7 @@ class Stage:
         builder, name = self.builder, instruction.name
         builder.needs[name] = instruction.needs
         if name.startswith("setmaxnreg") and not builder.kernel_options.get("launch_bounds"):
-            raise Refusal(
+            builder.fail(
                 f"`{name}` is ignored without launch bounds", "Write `@cuda.jit(launch_bounds=(threads, 1))`."
             )
         op = Issue(builder.site, name=name, instruction=instruction)
@@ -238,13 +244,11 @@ class Stage:
     def _place(self, op: Issue, array: Buffer, index: Any, space: str, size: int, alignment: int) -> Access:
         for origin in array.handle.origins:
             if origin.space != space:
-                raise Refusal(
-                    (
-                        f"`{op.name}` needs {space} memory there, "
-                        f"but `{array.label}` is in {origin.space} memory"
-                    ),
-                    f"Check the order of the arguments. {_SPACES[space]}",
-                )
+                advice = f"Check the order of the arguments. {_SPACES[space]}"
+                if (op.name, origin.space) == ("wgmma", "shared"):
+                    advice = "A tile in shared memory is passed as its descriptor."
+                summary = f"`{op.name}` needs {space} memory there, but `{array.label}` is in "
+                self.builder.fail(f"{summary}{origin.space} memory", advice)
         if size % array.dtype.itemsize:
             raise Refusal(f"{size} bytes are not a whole number of elements of `{array.label}`")
         indices = tuple(

@@ -2,6 +2,7 @@
 come.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -131,14 +132,13 @@ class Issuer:
             )
 
     def _set_registers(self, threads: RunningThreads, wanted: int) -> None:
-        """A block starts with all the registers that its threads can be given, shared evenly."""
         state = self.state
         if self._registers is None:
             self._registers = np.full(state.batch.size, self._start_registers)
         held = self._registers[state.lanes]
         summary = f"`{threads.op.name}` cannot go from {held[0]} registers to {abs(wanted)}"
         why = (
-            f"In a block of this size each thread starts with {self._start_registers}. "
+            f"With these launch bounds each thread starts with {self._start_registers}. "
             "`setmaxnreg_dec` can only lower that, and `setmaxnreg_inc` only raise it."
         )
         threads.require(held <= wanted if wanted > 0 else held >= -wanted, "error", summary, why)
@@ -146,7 +146,13 @@ class Issuer:
 
     @property
     def _start_registers(self) -> int:
-        return min(_REGISTER_FILE // self.state.batch.geometry.block_threads, 255) // 8 * 8
+        """What the assembler gives each thread: all that the launch bounds allow, or all that any asks
+        for.
+        """
+        program = self.state.program
+        raises = (op for op in program.ops if isinstance(op, Issue) and op.name == "setmaxnreg_inc")
+        most = max((int(op.values["count"].known) for op in raises), default=255)
+        return min(_REGISTER_FILE // math.prod(program.bounds[:2]), most, 255) // 8 * 8
 
     def finish(self) -> None:
         """At the end of the batch."""

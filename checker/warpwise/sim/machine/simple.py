@@ -78,7 +78,12 @@ def require(state: State, op: Require) -> None:
     if not holds.all():
         threads = state.batch.ids[state.lanes[~holds]]
         remark = Remark(op.site, f"in {state.report.geometry.crowd_name(threads)}")
-        raise Fault(replace(op.finding, remarks=(remark,), threads=(int(threads[0]),)))
+        summary = op.finding.summary
+        for shown in op.operands[1:]:
+            summary = summary.replace(
+                "{}", str(state.registers.spread(shown.evaluate(state.registers))[holds.argmin()]), 1
+            )
+        raise Fault(replace(op.finding, summary=summary, remarks=(remark,), threads=(int(threads[0]),)))
 
 
 def active_mask(state: State, op: ActiveMask) -> None:

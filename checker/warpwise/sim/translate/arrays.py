@@ -212,9 +212,10 @@ def _slice(builder: Builder, bounds: Group, extent: Scalar, label: str) -> tuple
             builder.require(
                 apply(lambda at: at >= 0, BOOL, end),
                 "out-of-bounds",
-                f"the {which} of this slice of `{label}` is negative",
+                f"the {which} of this slice of `{label}` is {{}}",
                 "numba would silently count it from the end. That hides slips, so here it is a fault. "
                 "To stop at the edge, write `max(…, 0)`.",
+                end,
             )
     start, stop, step = (
         None

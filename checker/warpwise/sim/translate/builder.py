@@ -118,6 +118,10 @@ class Builder(ABC):
         """numba-cuda would not compile this."""
         raise Fault(self.finding("compile-error", summary, explanation))
 
+    def fail(self, summary: str, explanation: str = "") -> NoReturn:
+        """numba-cuda would compile this, but it cannot work on a card."""
+        raise Fault(self.finding("error", summary, explanation))
+
     def unsupported(self, what: str) -> NoReturn:
         explanation = "It may well run on a card. docs/simulator.md lists what the simulator covers."
         raise Fault(self.finding("unsupported", f"the simulator does not support {what}", explanation))
@@ -173,9 +177,13 @@ class Builder(ABC):
         name = f"${next(self._numbers)}"
         return name, register(name, dtype)
 
-    def require(self, condition: Scalar, kind: Kind, summary: str, explanation: str = "") -> None:
+    def require(
+        self, condition: Scalar, kind: Kind, summary: str, explanation: str = "", *shown: Scalar
+    ) -> None:
         if not condition.known:
-            self.emit(Require(self.site, (condition,), finding=self.finding(kind, summary, explanation)))
+            self.emit(
+                Require(self.site, (condition, *shown), finding=self.finding(kind, summary, explanation))
+            )
 
     def is_none(self, value: Value) -> Scalar:
         if not (isinstance(value, Scalar) and value.optional):

@@ -34,8 +34,9 @@ def translate(
     """Raises `Fault` for what cannot be compiled. `notes` is filled in even then."""
     translator = kind(kernel, geometry, dynamic_shared)
     translator.notes = notes
-    bounds = kernel.options.get("launch_bounds")
-    if bounds and geometry.block_threads > (most := bounds[0] if isinstance(bounds, tuple) else bounds):
+    bounds = kernel.options.get("launch_bounds", ())
+    bounds = bounds if isinstance(bounds, tuple) else (bounds,)
+    if bounds and geometry.block_threads > (most := bounds[0]):
         summary = f"a block of {geometry.block_threads:,} threads cannot be launched"
         raise Fault(Finding("error", summary, f"The kernel's `launch_bounds` allow {most:,}."))
     names = kernel.parameters
@@ -66,7 +67,7 @@ def translate(
     if geometry.grid[0] % cluster:
         summary = f"a grid of {geometry.grid[0]:,} blocks along x cannot be cut into clusters of {cluster}"
         raise Fault(Finding("error", summary))
-    return Program(blocks, allocations, shared_bytes, local_bytes, ops, cluster, translator.needs)
+    return Program(blocks, allocations, shared_bytes, local_bytes, ops, cluster, translator.needs, bounds)
 
 
 def _argument(translator: Translator, name: str, given: Any) -> Value:

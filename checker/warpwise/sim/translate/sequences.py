@@ -23,6 +23,9 @@ def length(builder: Builder, sequence: Value) -> Scalar:
             for other in others:
                 shortest = apply(np.minimum, I64, shortest, length(builder, other))
             return shortest
+        case Group(form=form) if form is not None:
+            why = "For a tensor's elements, loop over `range(len(…))` and index it."
+            builder.refuse(f"{describe(sequence)} cannot be looped over or unpacked", why)
     advice = (
         "To count up to a number, use `range`."
         if isinstance(sequence, Scalar)
