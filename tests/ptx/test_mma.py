@@ -36,7 +36,7 @@ def test_packed_words_serve_as_fragments():
         ("total[v] = 0 -> pass", "uninitialized-read", "MMA(", "does not start at zero"),
         ("i < 128 -> i < 120", "uninitialized-read", "ldmatrix(y", "b_tile[7, 8]"),
         ("array(8, float16) -> array(4, float16)", "error", "ldmatrix(x", "with 8 elements of float16"),
-        ("array(4, float32) -> array(8, float32)", "error", "MMA(", "with 4 elements of float32"),
+        ("array(4, float32) -> array(8, float32)", "error", "MMA(", "`total`, of size 8, is not the size"),
         ("total, x, y -> total, y, x", "error", "MMA(", "for the fragment of A"),
         ("total, x, y -> total, a, y", "error", "MMA(", "`cuda.local.array`"),
         ("x, a_tile -> x, a", "error", "ldmatrix(x", "`a` is in global memory"),

@@ -112,3 +112,24 @@ def test_a_device_function_that_does_not_always_return_a_value():
         out[cuda.threadIdx.x] = half(cuda.threadIdx.x)  # here
 
     assert_finding(simulate(kernel, 1, 2, zeros(2)), "uninitialized-read", kernel, says="without a `return`")
+
+
+@pytest.mark.parametrize(
+    ("body", "value"),
+    [
+        ("for k in range(3):\n    if k > 0:\n        out[0] += last\n    last = a[k]", 3),
+        ("for k in range(3):\n    if k == 0:\n        first = a[4]\n    out[0] += first", 15),
+        ("for k in range(3):\n    x = a[k]\n    if k == 1:\n        break\n    x = a[9]\nout[0] = x", 2),
+        (
+            (
+                "for k in range(3):\n    if k > 0:\n        out[0] += x\n    x = a[k]\n    if n:\n     "
+                "   continue\n    x = a[9]"
+            ),
+            3,
+        ),
+        ("for j in range(2):\n    if j:\n        out[0] = x\n    for k in range(3):\n        x = a[k]", 3),
+        ("for k in range(3):\n    x = a[k]\nelse:\n    out[0] = x + k", 5),
+    ],
+)
+def test_a_value_that_a_loop_assigns_lasts_until_it_is_read(body, value):
+    assert output_of(kernel_of(body))[0] == value

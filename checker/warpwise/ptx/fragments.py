@@ -3,6 +3,7 @@
 Both compute `D = A @ B.T + D` over one *step* of K, which is 32 bytes. Each warp has 16 rows of A and of D.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -69,13 +70,13 @@ class Product(Constant):
     def d_values(self) -> int:
         return self.n // 2
 
-    @property
+    @functools.cached_property
     def a_layout(self) -> Layout:
         pack, m = self.k // 8, self.m
         values = [(pack, m)] * (pack > 1) + [(2, 8), (2, 4 * pack * m)]
         return self._layout(pack, values)
 
-    @property
+    @functools.cached_property
     def d_layout(self) -> Layout:
         return self._layout(2, [(2, self.m), (2, 8)] + [(self.n // 8, 8 * self.m)] * (self.m > 16))
 
@@ -142,6 +143,7 @@ def gather(values: np.ndarray, layout: Layout, rows: int) -> np.ndarray:
     return matrices
 
 
+@functools.cache
 def _warp_places(layout: Layout, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The row and the column of each value of each lane of the first warp."""
     column, row = np.divmod(offsets(layout[0])[:WARP, None] + offsets(layout[1]), rows)

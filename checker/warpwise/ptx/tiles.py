@@ -1,6 +1,7 @@
 """How a matrix has to lie in shared memory for `wgmma` to read it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,7 @@ class TileFormat(Constant):
     def steps(self) -> int:
         return self.depth // self._step
 
-    @property
+    @cached_property
     def layout(self) -> SwizzledLayout:
         """From (row, k) to an offset in elements."""
         (rows, depth), (next_rows, next_depth) = self._atom, self._atom_strides

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import copy
 import enum
-from collections.abc import Callable, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -123,7 +125,8 @@ def execute(
         geometry.require_launchable()
         _require_simulable(geometry)
         with np.errstate(all="ignore"):
-            program = translate(kernel, geometry, arguments, shared_bytes, report.notes, translator)
+            with _collector_paused():
+                program = translate(kernel, geometry, arguments, shared_bytes, report.notes, translator)
             allocations, needs, cluster = program.allocations, program.needs, program.cluster
             _run_batches(program, report, Memories(program, report, list(unwritten)), step_limit, scheduler)
     except Fault as fault:
@@ -147,6 +150,18 @@ def execute(
         needs,
         cluster,
     )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Translation makes many small objects that last, and looking for garbage among them is wasted time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 def _run_batches(

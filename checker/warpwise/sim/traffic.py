@@ -19,7 +19,7 @@ def count_distinct(rising: np.ndarray) -> int:
 
 def sectors(warps: np.ndarray, addresses: np.ndarray) -> int:
     """The distinct sectors of each warp, summed. An aligned access never straddles two."""
-    keys = warps << 40 | addresses // SECTOR
+    keys = warps << 40 | addresses >> SECTOR.bit_length() - 1
     return count_distinct(keys if (keys[1:] >= keys[:-1]).all() else np.sort(keys))
 
 
@@ -32,15 +32,20 @@ def wavefronts(
     warp at a time, and those of 128 bits a quarter.
     """
     parts = max(width // BANK_BYTES, 1)
+    words = addresses >> BANK_BYTES.bit_length() - 1
+    if parts == 1:  # the usual case: a warp whose words all lie within one row of banks has no conflict
+        starts = np.concatenate(([0], np.flatnonzero(warps[1:] != warps[:-1]) + 1))
+        if (np.maximum.reduceat(words, starts) - np.minimum.reduceat(words, starts)).max() < BANKS:
+            return len(starts), 0
     warps = warps - warps[0]
     groups = warps
     if parts > 1:
         part = lanes // (WARP // parts)
         groups = warps * parts + (part >> _paired(warps, lanes, addresses)[warps] if load else part)
     # A wide access covers adjacent banks, so it conflicts exactly when its first word does.
-    keys = np.sort(groups << 32 | addresses // BANK_BYTES)
-    keys = keys[np.diff(keys, prepend=-1) != 0]
-    depths = np.bincount((keys >> 32) * BANKS + keys % BANKS, minlength=(int(groups[-1]) + 1) * BANKS)
+    keys = np.sort(groups << 32 | words)
+    keys = keys[np.concatenate(([True], keys[1:] != keys[:-1]))]
+    depths = np.bincount((keys >> 32) * BANKS + (keys & BANKS - 1), minlength=(int(groups[-1]) + 1) * BANKS)
     passes = depths.reshape(-1, BANKS).max(axis=1)
     return int(passes.sum()), int(passes.sum()) - int(np.count_nonzero(passes))
 

@@ -31,8 +31,10 @@ class Fixed(IntEnum):
     """Also removes the untaken side of a branch before types are inferred."""
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Scalar:
+    """Never changed. It is not frozen only because that makes it several times slower to create."""
+
     dtype: np.dtype
     evaluate: Callable[[Mapping[str, Vector]], Vector]
     reads: frozenset[str] = frozenset()
@@ -109,10 +111,9 @@ def register(name: str, dtype: np.dtype, optional: bool = False) -> Scalar:
 
 def apply(function: Callable[..., Vector], dtype: np.dtype, *operands: Scalar) -> Scalar:
     """`function` of the operands, which must give values of type `dtype`."""
-    if all(operand.known is not None for operand in operands):
-        foldable = all(operand.foldable for operand in operands)
-        return constant(function(*(operand.known for operand in operands)), dtype, foldable=foldable)
-    reads = frozenset().union(*(operand.reads for operand in operands))
+    if len(known := [operand.known for operand in operands if operand.known is not None]) == len(operands):
+        return constant(function(*known), dtype, foldable=all(operand.foldable for operand in operands))
+    reads = frozenset().union(*[operand.reads for operand in operands])
     match [operand.evaluate for operand in operands]:
         case [only]:
             return Scalar(dtype, lambda r: function(only(r)), reads)

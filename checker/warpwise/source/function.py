@@ -182,15 +182,21 @@ def assigned_names(tree: ast.AST) -> frozenset[str]:
 
 def _source_of(code: CodeType) -> tuple[tuple[str, ...], int]:
     try:
-        lines, first_line = inspect.getsourcelines(code)
-        if _parse(tuple(lines), first_line).name == code.co_name:
-            return tuple(lines), first_line
+        text, skipped = inspect.findsource(code)
+        lines = _first_block(tuple(text[skipped:]))
+        if _parse(lines, skipped + 1).name == code.co_name:
+            return lines, skipped + 1
     except (OSError, SyntaxError):
         pass
     raise SourceError(
         f"the source of `{code.co_name}` cannot be read from {code.co_filename}: "
         "define it with `def` in a file or a notebook cell, and load it again if the file has changed"
     )
+
+
+@functools.lru_cache(maxsize=256)
+def _first_block(lines: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(inspect.getblock(lines))
 
 
 @functools.lru_cache(maxsize=256)

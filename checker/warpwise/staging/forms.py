@@ -85,13 +85,27 @@ def attribute(owner: Any, name: str) -> Any:
     return getattr(owner, name)
 
 
+def _signature(function: Any) -> inspect.Signature:
+    if isinstance(function, MethodType):
+        return _unbound_signature(function.__func__, True)
+    if isinstance(function, Operation):
+        return _unbound_signature(function.function, False)
+    return _unbound_signature(type(function).__call__, True)
+
+
+@functools.cache
+def _unbound_signature(function: Any, has_self: bool) -> inspect.Signature:
+    signature = inspect.signature(function)
+    return signature.replace(parameters=list(signature.parameters.values())[has_self:])
+
+
 def call(
     chosen: Compiler, function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], label: str
 ) -> Any:
     """Run `function` for a call in a kernel. Whatever goes wrong is a `Refusal`."""
     if not callable(function):
         raise Refusal(f"`{label}` is a {type(function).__name__}, which cannot be called")
-    signature = inspect.signature(function)
+    signature = _signature(function)
     try:
         signature.bind(*arguments, **keywords)
     except TypeError as error:

@@ -226,12 +226,15 @@ class Stage:
                 )
                 if start is None:
                     fits = apply(lambda n: n * itemsize == 4 * count, BOOL, array.handle.shape[0])
-                    summary = f"`{array.label}` is not the size that `{op.name}` needs for {operand.role}"
+                    summary = (
+                        f"`{array.label}`, of size {{}}, "
+                        f"is not the size that `{op.name}` needs for {operand.role}"
+                    )
                     why = (
                         f"It takes {plural(count, 'register')} of 32 bits, "
                         f"so declare it with {plural(4 * count // itemsize, 'element')} of {array.dtype}."
                     )
-                    self.builder.require(fits, "error", summary, why)
+                    self.builder.require(fits, "error", summary, why, array.handle.shape[0])
             case Map(value=Group(kind="tensor map", items=(Array() as matrix,), form=tensor_map)):
                 whole = self.flat(_stand_in(matrix))
                 op.places[key] = self._place(op, whole, 0, "global", matrix.dtype.itemsize, 0)

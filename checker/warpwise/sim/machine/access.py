@@ -191,7 +191,9 @@ def _load(state: State, target: Target, operands: list[np.ndarray]) -> list[np.n
     if target.memory.history:
         target.memory.history.visit(_visit(state, target), state.ordering)
     data = target.memory.typed(target.op.array.dtype)
-    return [data[position:].take(target.elements) for position in range(target.op.count)]
+    if target.op.count == 1:
+        return [data.take(target.elements)]
+    return list(data.take(target.elements + np.arange(target.op.count)[:, None]))
 
 
 def _store(state: State, target: Target, operands: list[np.ndarray]) -> list[np.ndarray]:
@@ -199,7 +201,7 @@ def _store(state: State, target: Target, operands: list[np.ndarray]) -> list[np.
     unit = np.dtype(f"u{memory.cell_bytes}")
     data = memory.typed(unit)
     new = (
-        (np.ascontiguousarray(operands[0]) if len(operands) == 1 else np.stack(operands, axis=1))
+        (np.ascontiguousarray(operands[0]) if len(operands) == 1 else np.array(operands).T.copy())
         .view(unit)
         .ravel()
     )

@@ -83,6 +83,13 @@ class Ordering:
 
     def before(self, stamps: np.ndarray, lanes: np.ndarray) -> np.ndarray:
         """Whether each stamp happens before what its lane is doing now."""
+        if not self.clocks or len(stamps) < 256:
+            return self._before(stamps, lanes)
+        # An instruction leaves long runs of one stamp, and one question does for each run.
+        changes = np.concatenate(([True], (stamps[1:] != stamps[:-1]) | (lanes[1:] != lanes[:-1])))
+        return self._before(stamps[changes], lanes[changes])[changes.cumsum() - 1]
+
+    def _before(self, stamps: np.ndarray, lanes: np.ndarray) -> np.ndarray:
         batch = self.batch
         others, times, mine = stamps & ID_MASK, stamps >> ID_BITS, batch.pick(batch.ids, lanes)
         ordered = (others == mine) | (times < self.clock.grid_time)

@@ -13,7 +13,7 @@ from warpwise.sim.machine.clocks import Clocks, Delivery
 from warpwise.sim.machine.gates import Gate
 from warpwise.sim.machine.signalling import Signals
 from warpwise.sim.machine.state import State
-from warpwise.sim.machine.transfers import transfer
+from warpwise.sim.machine.transfers import distinct, transfer
 from warpwise.sim.program import Issue
 from warpwise.staging.threads import CHUNK, Agent, Bytes, Span
 
@@ -82,7 +82,7 @@ class RunningThreads:
 
     def address(self, span: Span, alignment: int) -> np.ndarray:
         allocations = self.state.program.allocations
-        for allocation in (allocations[number] for number in np.unique(span.which)):
+        for allocation in (allocations[number] for number in distinct(span.which)):
             self.require(
                 np.array(allocation.alignment >= alignment),
                 "misaligned",

@@ -19,6 +19,12 @@ from warpwise.staging.instruction import Address
 from warpwise.staging.threads import Agent, Bytes, Span
 
 
+def distinct(numbers: np.ndarray) -> list[int]:
+    """`np.unique`, but quick in the usual case that they are all the same."""
+    first = int(numbers.flat[0])
+    return [first] if (numbers == first).all() else np.unique(numbers).tolist()
+
+
 def locate(state: State, op: Issue, key: str) -> Span:
     """The operand's span for each running lane. An index that is at fault ends the run."""
     place, operand, registers, lanes = (
@@ -38,7 +44,7 @@ def locate(state: State, op: Issue, key: str) -> Span:
         offsets[used], inside = access.check_subscript(state, place)
         which[:] = np.max(chosen := place.array.which.evaluate(registers))
         which[used] = chosen
-        for number in np.unique(chosen) if inside is None else ():
+        for number in distinct(chosen) if inside is None else ():
             mine = used & (which == number)
             valid = aligned(
                 place, state.program.allocations[number], offsets[mine], lanes[mine], registers, state.report
@@ -63,7 +69,7 @@ def transfer(
     shape = (*span.offsets.shape, span.size)
     data = np.zeros(shape, np.uint8) if given is None else given.data.reshape(shape)
     codes = None if given is None or given.codes is None else given.codes.reshape(shape)
-    for number in np.unique(span.which).tolist():
+    for number in distinct(span.which):
         allocation = state.program.allocations[number]
         chosen = np.nonzero(span.used & (span.which == number)[:, None])
         if not len(chosen[0]):
@@ -78,7 +84,7 @@ def transfer(
         missing_fence = _unfenced(state, target) if agent >= Agent.WGMMA else None
         if given is None:
             values, found = access.move(state, target, [], None)
-            data[chosen] = np.stack(values, axis=1).view(np.uint8)
+            data[chosen] = np.array(values).T.copy().view(np.uint8)
             if found is not None:
                 codes = np.zeros(shape, np.int64) if codes is None else codes
                 codes[chosen] = found.repeat(dtype.itemsize, axis=1)
@@ -138,6 +144,8 @@ def _unfenced(state: State, target: access.Target) -> Finding | None:
         return None
     stamps = history.visitors["store"].last[target.cells]
     plain = np.flatnonzero((stamps != 0) & (agent_of(stamps) < Agent.WGMMA))
+    if not len(plain):
+        return None
     lanes = target.per_cell(target.lanes)[plain]
     if target.memory.space == "shared":
         bare = ~clocks.covers(stamps[plain], lanes, fenced=True)

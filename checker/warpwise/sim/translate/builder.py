@@ -268,6 +268,8 @@ class Builder(ABC):
         """End a path, first bringing its variables into the registers and types that are wanted."""
         moves: dict[str, Scalar] = {}
         for name, goal in wanted.items():
+            if edge.variables.get(name) is goal:
+                continue
             none = isinstance(goal, Scalar) and is_none(edge.variables.get(name, goal))
             if none or name not in edge.variables:
                 blank = {s.register: constant(0, s.dtype) for s in scalars(goal) if s.register}

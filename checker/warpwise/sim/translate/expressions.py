@@ -39,6 +39,7 @@ from warpwise.sim.values import (
     describe,
 )
 from warpwise.source.function import is_jitted, local_names
+from warpwise.source.site import Site
 
 _NO_HEAP = "A kernel cannot allocate memory. Use a tuple, or `cuda.local.array(size, dtype)`."
 _REFUSED: dict[type[ast.AST], tuple[str, str]] = {
@@ -65,18 +66,23 @@ class Expressions(Builder):
     @contextmanager
     def at(self, node: ast.expr | ast.stmt) -> Iterator[None]:
         """Attribute operations and findings to this node."""
-        before = self.site, self.node
-        if not self.frame.function.library:
-            self.node = node
-            if (node.lineno, self.frame.function.file) != (self.site.line, self.site.file):
-                self.site = self.frame.function.site(node.lineno)
+        before = self._move_to(node)
         try:
             yield
         finally:
             self.site, self.node = before
 
+    def _move_to(self, node: ast.expr | ast.stmt) -> tuple[Site, ast.AST]:
+        before, function = (self.site, self.node), self.frame.function
+        if not function.library:
+            self.node = node
+            if node.lineno != self.site.line or function.file != self.site.file:
+                self.site = function.site(node.lineno)
+        return before
+
     def value(self, node: ast.expr) -> Value:
-        with self.at(node):
+        before = self._move_to(node)  # as `at` does, at a fraction of its cost
+        try:
             if type(node) in _REFUSED:
                 what, advice = _REFUSED[type(node)]
                 self.refuse(f"{what} does not work inside a kernel", advice)
@@ -84,6 +90,8 @@ class Expressions(Builder):
                 return from_python(self, folded, "")
             translate = getattr(self, f"_{type(node).__name__}", None)
             return self.widened(node, translate(node)) if translate else self.unsupported(f"`{spell(node)}`")
+        finally:
+            self.site, self.node = before
 
     def values(self, nodes: Iterable[ast.expr]) -> list[Value]:
         found: list[Value] = []
@@ -268,6 +276,7 @@ def _suggestion(name: str, known: Iterable[str], prefix: str = "") -> str:
     return f"Did you mean `{prefix}{close[0]}`?" if close else ""
 
 
+@functools.lru_cache(maxsize=8192)
 def _fold(node: ast.expr) -> Any:
     """The value of arithmetic on written-out numbers, which Python computes before numba sees it."""
     match node:

@@ -37,6 +37,9 @@ def merge_variables(prefix: str, paths: list[Variables]) -> Variables:
     merged: Variables = {}
     for name in {name: None for variables in paths for name in variables}:
         given = [variables[name] for variables in paths if name in variables]
+        if len(given) == len(paths) and all(each is given[0] for each in given):
+            merged[name] = given[0]
+            continue
         numbers = [each for each in given if isinstance(each, Scalar)]
         if numbers and any(map(is_none, given)):
             either = home(prefix + name, replace(numbers[0], optional=True))

@@ -15,7 +15,8 @@ from warpwise.sim.program import RESULT, Assign, Block, Enter, Exit, Jump, Loop,
 from warpwise.sim.translate import arrays, sequences
 from warpwise.sim.translate.builder import Edge, Frame, Typing, how_to_get_a_number
 from warpwise.sim.translate.expressions import Expressions, Unassigned, spell
-from warpwise.sim.translate.merge import home, merge_variables, same
+from warpwise.sim.translate.liveness import carried
+from warpwise.sim.translate.merge import Variables, home, merge_variables, same
 from warpwise.sim.translate.operators import operate
 from warpwise.sim.translate.outside import as_dtype, from_python
 from warpwise.sim.values import (
@@ -282,7 +283,12 @@ class Translator(Expressions):
         loop, frame = Loop(self.site, counted=walk is not None), self.frame
         self.emit(Enter(self.site, loop=loop))
         (entry,) = self.leave()
-        header = dict(entry.variables)
+        fleeting = assigned_names(node) - carried(frame.function.tree)[node]
+
+        def lasting(variables: Variables) -> Variables:
+            return {name: value for name, value in variables.items() if name not in fleeting}
+
+        header = lasting(entry.variables)
         for name in assigned_names(node) & header.keys():
             if isinstance(scalar := header[name], Scalar):
                 header[name] = home(frame.prefix + name, scalar)
@@ -292,7 +298,7 @@ class Translator(Expressions):
         with self.meeting_point() as after:
             found, done = self._iteration(node, walk)
         back = self.leave()
-        widened = merge_variables(frame.prefix, [header, *(edge.variables for edge in back)])
+        widened = merge_variables(frame.prefix, [header, *(lasting(edge.variables) for edge in back)])
         frame.typing.headers[node] = widened
         if widened.keys() == header.keys() and all(same(widened[name], header[name]) for name in header):
             for edge in back:
