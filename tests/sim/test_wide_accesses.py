@@ -67,4 +67,4 @@ def test_each_of_the_four_elements_is_defined_or_not_by_itself():
 
 def test_an_instruction_works_on_one_memory_space():
     kernel = kernel_of("ld_shared_v4(a, 0)  # here")
-    assert_finding(run_of(kernel), "compile-error", kernel, says="needs shared memory")
+    assert_finding(run_of(kernel), "error", kernel, says="needs shared memory")

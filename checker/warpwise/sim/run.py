@@ -44,7 +44,7 @@ SMS, SM_BLOCKS, SM_WARPS, SM_SHARED = 132, 32, 64, 228 * 1024
 MAX_RESIDENT_BYTES = 1 << 26
 """A limit on the shared and local memory of blocks that run together because they may wait for each other."""
 STEP_LIMIT = 2_000_000
-"""The work that one batch may take: a few seconds."""
+"""The work that one batch may take: about 90,000 rounds of a short loop that touches memory."""
 TRACE_ROOM = 400_000
 KEPT_BYTES = 1 << 26
 """`simulate` keeps a copy of arguments up to this size, so that the run can be stepped through."""
