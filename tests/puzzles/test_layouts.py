@@ -148,7 +148,7 @@ MISTAKES = {
     ),
     "second atom forgotten": (34, ["10 * across + atom", "10 * across"], "wrong-result", STORE, "out[0, 4]"),
     "modes in the wrong order": (
-        34, ["[(v, atom), down", "[(atom, v), down"], "out-of-bounds", "+=", "axis 1",
+        34, ["[(v, atom), down", "[(atom, v), down"], "out-of-bounds", "+=", "part 1 of axis 0",
     ),
     "stored a value at a time": (
         34, [f"{HELD} +=", f"target[(v, atom), down, across] = {HELD} +", STORE, "pass"],
