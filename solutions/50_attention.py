@@ -5,7 +5,7 @@ The accumulator of the first product lies as the A fragment of the second must, 
 leave the registers. While the threads take exponentials, the tensor core mixes the tile before.
 
 The usual mistakes are to forget to shrink `mixed`, which shows only when a later tile raises a maximum,
-and to shrink it before the product that is adding to it has been waited for.
+and to start the two products in the other order, so that the first wait covers the wrong one.
 """
 
 import math
@@ -25,6 +25,7 @@ STAGES = 4  # tiles of K and of V take turns in one ring
 BOX = 64  # features in a TMA box, which are 128 bytes
 CAUSAL = False
 FULL = 0xFFFFFFFF
+LOG2_E = math.log2(math.e)
 
 
 @cuda.jit(device=True)
@@ -55,9 +56,11 @@ def start_scores(scores, shared, barriers, count):
     """Start `scores = Q @ K.T`, as one group."""
     stage, parity, start = slot(count)
     ptx.mbarrier_wait(barriers, (0, stage), parity)
+    # A shuffle tells the compiler that the whole warp has the same value, which saves it work.
+    row = cuda.shfl_sync(FULL, int32(cuda.threadIdx.x // 128 * 64), 0)
     ptx.wgmma_fence()
     for step in unrolled(K.steps):
-        queries = Q.descriptor(shared, step, 0, cuda.threadIdx.x // 128 * 64)
+        queries = Q.descriptor(shared, step, 0, row)
         SCORE(scores, queries, K.descriptor(shared, step, start), step > 0)
     ptx.wgmma_commit_group()
 
@@ -93,12 +96,12 @@ def exponentiate(scores, top, total, shrink):
     For each of the two rows, raise `top` to the largest score so far, and set `shrink` to what the old sums
     must be multiplied by. Turn each score into its weight, and bring this thread's `total` up to date.
     """
-    scale = float32(math.log2(math.e) / math.sqrt(Q.depth))  # exp(x / sqrt(features)) is ex2(x * scale)
+    scale = float32(LOG2_E / math.sqrt(Q.depth))  # exp(x / sqrt(features)) is ex2(x * scale)
     # gap
     for half in unrolled(2):
         new = top[half]
         for v in unrolled(2 * half, SCORE.d_values, 4):
-            new = max(new, scores[v], scores[v + 1])
+            new = max(new, max(scores[v], scores[v + 1]))
         for offset in (1, 2):
             new = max(new, cuda.shfl_xor_sync(FULL, new, offset))
         shrink[half] = ptx.ex2((top[half] - new) * scale)
@@ -170,6 +173,8 @@ def attention_kernel(out, q, k, v, length):
                 count, parity = count + 2 * tiles, parity ^ 1
         return
     ptx.setmaxnreg_inc(232)
+    if group == 1:
+        ptx.bar_arrive(1, 256)  # consumer 0 has the first turn
     scores, weights = cuda.local.array(SCORE.d_values, float32), cuda.local.array((V.steps, 4), uint32)
     mixed, shrink = cuda.local.array(MIX.d_values, float32), cuda.local.array(2, float32)
     top, total = cuda.local.array(2, float32), cuda.local.array(2, float32)
@@ -185,20 +190,28 @@ def attention_kernel(out, q, k, v, length):
         free(barriers, slot(count)[0])
         hide(scores, first, 0, length)
         exponentiate(scores, top, total, shrink)
-        prepare(mixed, weights, scores, shrink)
-        for tile in range(1, tiles):
-            count += 2  # this tile of K. The V that goes with the weights in hand came just before it.
-            # gap: the same for this tile, while the tile before is mixed; free both stages
-            start_scores(scores, shared, barriers, count)
-            start_mix(mixed, weights, shared, barriers, count - 1)
+        for tile in range(1, tiles + 1):
+            # `scores` has the weights for the tile before, whose K was number `count` and whose V is the
+            # next.
+            ptx.wgmma_wait_group(0)
+            if tile > 1:
+                free(barriers, slot(count - 1)[0])
+            prepare(mixed, weights, scores, shrink)
+            if tile == tiles:
+                break
+            ptx.bar_sync(1 + group, 256)
+            # gap: start this tile's scores, and then start mixing the tile before
+            start_scores(scores, shared, barriers, count + 2)
+            start_mix(mixed, weights, shared, barriers, count + 1)
+            # end gap
+            ptx.bar_arrive(2 - group, 256)
+            # gap: as soon as the scores are there, free their stage and turn them into weights
             ptx.wgmma_wait_group(1)
-            free(barriers, slot(count)[0])
+            free(barriers, slot(count + 2)[0])
             hide(scores, first, tile * K.rows, length)
             exponentiate(scores, top, total, shrink)
-            ptx.wgmma_wait_group(0)
-            free(barriers, slot(count - 1)[0])
-            prepare(mixed, weights, scores, shrink)
             # end gap
+            count += 2
         free(barriers, STAGES)
         start_mix(mixed, weights, shared, barriers, count + 1)
         ptx.wgmma_wait_group(0)

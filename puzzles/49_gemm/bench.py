@@ -1,6 +1,16 @@
+import numpy as np
+from numba import cuda
+
 from warpwise.course.benchmarks import harness_of
+from warpwise.course.harness import Case, blocks_for
 from warpwise.course.products import square_benchmark
 
-launch = harness_of(__file__)["launch"]
 
-BENCHMARKS = [square_benchmark(side, lambda a, b: launch(a, b, grid=None)) for side in (4096, 8192)]
+def case(a: np.ndarray, b: np.ndarray) -> Case:
+    """The fewest blocks that need no more rounds than one for each SM would."""
+    tiles = len(a) // 128 * len(b) // 256
+    rounds = blocks_for(tiles, cuda.get_current_device().MULTIPROCESSOR_COUNT)
+    return harness_of(__file__)["launch"](a, b, grid=blocks_for(tiles, rounds))
+
+
+BENCHMARKS = [square_benchmark(side, case) for side in (4096, 8192)]

@@ -16,10 +16,10 @@ def library(backend: str, causal: bool) -> Callable[..., Any]:
     return run
 
 
-def benchmark(causal: bool) -> Benchmark:
+def benchmark(causal: bool, **tuning: Any) -> Benchmark:
     return Benchmark(
         work=f"float16, {BATCH}×{HEADS}×{LENGTH}×{FEATURES}" + ", causal" * causal,
-        case=lambda rng: HARNESS["launch"](rng, BATCH * HEADS, LENGTH, causal, None),
+        case=lambda rng: HARNESS["launch"](rng, BATCH * HEADS, LENGTH, causal, **tuning),
         shape=(BATCH * HEADS * LENGTH, FEATURES),
         reference=lambda case, rows: HARNESS["attention"](case.q, case.k, case.v, LENGTH, causal, rows),
         every=SAMPLED,
@@ -31,4 +31,8 @@ def benchmark(causal: bool) -> Benchmark:
     )
 
 
-BENCHMARKS = [benchmark(False), benchmark(True)]
+# Causal jobs differ in length, so each gets a block, and the card shares them out as its SMs come free.
+BENCHMARKS = [
+    benchmark(False, grid=None, keys=176),
+    benchmark(True, grid=BATCH * HEADS * LENGTH // 128, stages=6),
+]

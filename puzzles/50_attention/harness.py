@@ -41,12 +41,12 @@ def launch(
 
 def cases(rng: Generator) -> Iterator[Case]:
     yield launch(rng, 1, 64, False, 1, features=64, keys=16)
-    yield launch(rng, 2, 139, True, 3, features=64, keys=32)
+    yield launch(rng, 2, 139, True, 3, features=64, keys=48)
     yield launch(rng, 1, 150, False, 1)
 
 
 def gpu_cases(rng: Generator) -> Iterator[Case]:
-    yield from (launch(rng, 6, 1203, causal, 7) for causal in (False, True))
+    yield from (launch(rng, 6, 1203, causal, 7, keys=keys) for causal, keys in [(False, 176), (True, 128)])
 
 
 def attention(
@@ -79,7 +79,7 @@ PUZZLE = Puzzle(
     "The heads lie one under "
     "another, each `length` rows long, and `length` may be anything. With `CAUSAL`, "
     "a query sees only the keys up to its "
-    "own row. The producer, both products and the store are written. Fill the four gaps. The check tries "
+    "own row. The producer, both products and the store are written. Fill the five gaps. The check tries "
     "other sizes of tile.",
     reference=lambda q, k, v, length, CAUSAL: attention(q, k, v, length, CAUSAL),
     cases=cases,
@@ -107,10 +107,9 @@ PUZZLE = Puzzle(
         "`exponentiate`: take a row's maximum over your values and the old `top`, "
         "then over lanes `^ 1` and `^ 2`; `shrink` is "
         "`ex2((old - new) * scale)`. `prepare`: values `v` and `v + 1` go to `weights[v // 8, v % 8 // 2]`.",
-        "The loop starts the scores for `count`, then the mix for `count - 1`. "
-        "`wgmma_wait_group(1)` gives you the scores: free "
-        "their stage, `slot(count)[0]`, and call `hide` and `exponentiate`. "
-        "`wgmma_wait_group(0)` gives you `mixed`: free its "
-        "stage, and only then call `prepare`.",
+        "In the loop, call `start_scores` for number `count + 2`, and then `start_mix` for `count + 1`. "
+        "`wgmma_wait_group(1)` then gives you the scores: free the stage `slot(count + 2)[0]`, "
+        "call `hide` with the "
+        "first key `tile * K.rows`, and call `exponentiate`.",
     ],
 )

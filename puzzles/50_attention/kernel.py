@@ -3,7 +3,7 @@
 For each head, compute `out = softmax(q @ k.T / sqrt(features)) @ v` in float16. The heads lie one
 under another, each `length` rows long, and `length` may be anything. With `CAUSAL`, a query sees
 only the keys up to its own row. The producer, both products and the store are written. Fill the
-four gaps. The check tries other sizes of tile.
+five gaps. The check tries other sizes of tile.
 
 - The whole product comes from `wgmma`.
 - A product is in flight while the scores become weights.
@@ -28,6 +28,7 @@ STAGES = 4  # tiles of K and of V take turns in one ring
 BOX = 64  # features in a TMA box, which are 128 bytes
 CAUSAL = False
 FULL = 0xFFFFFFFF
+LOG2_E = math.log2(math.e)
 
 
 @cuda.jit(device=True)
@@ -58,9 +59,11 @@ def start_scores(scores, shared, barriers, count):
     """Start `scores = Q @ K.T`, as one group."""
     stage, parity, start = slot(count)
     ptx.mbarrier_wait(barriers, (0, stage), parity)
+    # A shuffle tells the compiler that the whole warp has the same value, which saves it work.
+    row = cuda.shfl_sync(FULL, int32(cuda.threadIdx.x // 128 * 64), 0)
     ptx.wgmma_fence()
     for step in unrolled(K.steps):
-        queries = Q.descriptor(shared, step, 0, cuda.threadIdx.x // 128 * 64)
+        queries = Q.descriptor(shared, step, 0, row)
         SCORE(scores, queries, K.descriptor(shared, step, start), step > 0)
     ptx.wgmma_commit_group()
 
@@ -91,7 +94,7 @@ def exponentiate(scores, top, total, shrink):
     For each of the two rows, raise `top` to the largest score so far, and set `shrink` to what the old sums
     must be multiplied by. Turn each score into its weight, and bring this thread's `total` up to date.
     """
-    scale = float32(math.log2(math.e) / math.sqrt(Q.depth))  # exp(x / sqrt(features)) is ex2(x * scale)
+    scale = float32(LOG2_E / math.sqrt(Q.depth))  # exp(x / sqrt(features)) is ex2(x * scale)
     # Your code here (about 12 lines).
 
 
@@ -150,6 +153,8 @@ def attention_kernel(out, q, k, v, length):
                 count, parity = count + 2 * tiles, parity ^ 1
         return
     ptx.setmaxnreg_inc(232)
+    if group == 1:
+        ptx.bar_arrive(1, 256)  # consumer 0 has the first turn
     scores, weights = cuda.local.array(SCORE.d_values, float32), cuda.local.array((V.steps, 4), uint32)
     mixed, shrink = cuda.local.array(MIX.d_values, float32), cuda.local.array(2, float32)
     top, total = cuda.local.array(2, float32), cuda.local.array(2, float32)
@@ -165,11 +170,21 @@ def attention_kernel(out, q, k, v, length):
         free(barriers, slot(count)[0])
         hide(scores, first, 0, length)
         exponentiate(scores, top, total, shrink)
-        prepare(mixed, weights, scores, shrink)
-        for tile in range(1, tiles):
-            count += 2  # this tile of K. The V that goes with the weights in hand came just before it.
-            # Your code here (about 9 lines): the same for this tile, while the tile before is mixed; free
-            # both stages.
+        for tile in range(1, tiles + 1):
+            # `scores` has the weights for the tile before, whose K was number `count` and whose V is the
+            # next.
+            ptx.wgmma_wait_group(0)
+            if tile > 1:
+                free(barriers, slot(count - 1)[0])
+            prepare(mixed, weights, scores, shrink)
+            if tile == tiles:
+                break
+            ptx.bar_sync(1 + group, 256)
+            # Your code here (about 2 lines): start this tile's scores, and then start mixing the tile before.
+            ptx.bar_arrive(2 - group, 256)
+            # Your code here (about 4 lines): as soon as the scores are there, free their stage and turn them
+            # into weights.
+            count += 2
         free(barriers, STAGES)
         start_mix(mixed, weights, shared, barriers, count + 1)
         ptx.wgmma_wait_group(0)

@@ -13,11 +13,8 @@ GUARDED_SQUARE = (
 )
 FREE_THE_ONE_BEFORE = "slot(count + step - 1)[0]"
 WAIT_FOR_SCORES = "ptx.wgmma_wait_group(1)"
-WAIT_THEN_PREPARE = """\
-            ptx.wgmma_wait_group(0)
-            free(barriers, slot(count - 1)[0])
-            prepare(mixed, weights, scores, shrink)
-"""
+SCORES = "            start_scores(scores, shared, barriers, count + 2)\n"
+MIX = "            start_mix(mixed, weights, shared, barriers, count + 1)\n"
 ONE_THREAD_A_ROW = """
     r = cuda.blockIdx.x
     if cuda.threadIdx.x == 0:
@@ -132,13 +129,7 @@ MISTAKES = {
         "first_query + row + 1) if CAUSAL else 9999",
     ),
     "causal off by one": (50, "wrong-result", "pairs[", "first_query + row + 1", "first_query + row + 2"),
-    "prepared before the wait": (
-        50,
-        "async-hazard",
-        "mixed[v] *=",
-        WAIT_THEN_PREPARE,
-        "".join(WAIT_THEN_PREPARE.splitlines(True)[i] for i in (2, 0, 1)),
-    ),
+    "started in the other order": (50, "async-hazard", "wgmma_wait_group(1)", SCORES + MIX, MIX + SCORES),
     "no overlap": (50, "rule", "wgmma_wait_group", WAIT_FOR_SCORES, "ptx.wgmma_wait_group(0)"),
 }
 

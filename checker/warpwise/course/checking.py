@@ -72,7 +72,11 @@ def _objections(entry: Entry, kernel: Function, names: list[str]) -> list[Findin
 
 
 def _fail(verdict: Verdict, trial: Trial, findings: list[Finding], view: View | None = None) -> None:
-    verdict.findings, verdict.trial, verdict.view = findings, trial, view or view_for(findings)
+    verdict.findings, verdict.trial, verdict.view = (
+        findings,
+        trial,
+        view or view_for(findings, trial.run, trial.puzzle.view),
+    )
     if findings[0].kind not in ("compile-error", "unsupported"):
         verdict.case = trial.case.describe()
     # The other notes are about polish, and would only distract from a fault.
