@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import ROOT, python
 
-ORDER = ["layout", "staging", "ptx", "tensor", "source", "sim", "gpu", "course", "draw", "cli"]
+ORDER = ["layout", "staging", "ptx", "tensor", "source", "sim", "gpu", "course", "draw", "explore", "cli"]
 PACKAGE = ROOT / "checker" / "warpwise"
 PACKAGES = sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py"))
 

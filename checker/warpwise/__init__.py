@@ -36,9 +36,13 @@ def show(puzzle: int | str | _Drawn | _Product | _TileFormat, kernel: Any = None
     `block` and `thread` choose whom to follow, by number or as `(x, y)`.
     `cell`, as in `cell="out[3, 4]"`, asks who wrote and read that cell.
 
+    `view="steps"` goes through the run a line at a time, with controls in a notebook. It also takes `step`,
+    `warp` and `colour`, and its figure can be saved as an animated GIF.
+
     `show(layout)` draws a layout, a swizzle, a copy atom or a tiled copy. `view` is "offsets", "tiles",
     "banks", "owners", "sides" or "threads". `tiler=(4, 32)` reads a layout as (thread, value) on that tile,
     `over=(8, 128)` repeats the tile over a tensor, and `cell=(3, 4)` or `thread=5` asks about one.
+    `show(tiled_copy, view="playground")` lets you change the copy, and shows its sectors and bank conflicts.
 
     `show(Mma(…))` and `show(Wgmma(…))` draw who holds each element, and `show(TileFormat(…))` where it lies.
     """
@@ -47,6 +51,11 @@ def show(puzzle: int | str | _Drawn | _Product | _TileFormat, kernel: Any = None
 
         if kernel is not None:
             raise TypeError("show(layout) takes its options by name, as in show(layout, tiler=(4, 32))")
+        if options.get("view") == "playground":
+            from warpwise.explore.showing import show_playground
+
+            del options["view"]
+            return show_playground(puzzle, **options)
         return show_layout(puzzle, **options)
 
     from warpwise.draw.notebook import show_puzzle

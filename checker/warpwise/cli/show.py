@@ -10,32 +10,52 @@ from warpwise.cli.check import Solution, choose_answers
 from warpwise.course.catalog import CourseError, find
 from warpwise.sim.text import emit
 
-FORMATS = (".png", ".svg", ".pdf")
+FORMATS = (".png", ".svg", ".pdf", ".gif")
 
 
 def show(
     puzzle: str,
     file: Annotated[Path | None, typer.Argument(show_default=False)] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="A .png, .svg or .pdf file.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A .png, .svg or .pdf file, or a .gif of the whole run."),
+    ] = None,
     solution: Solution = False,
     view: Annotated[
-        str | None, typer.Option(help="flow, lanes, sectors, banks, owners, fragments, tiles or timeline.")
+        str | None,
+        typer.Option(help="flow, lanes, sectors, banks, owners, fragments, tiles, timeline or steps."),
     ] = None,
     block: Annotated[str | None, typer.Option(help="The block to draw: a number, or x,y.")] = None,
     thread: Annotated[str | None, typer.Option(help="The thread to follow: a number, or x,y.")] = None,
     cell: Annotated[str | None, typer.Option(help="Say who wrote and read a cell, such as 'out[3]'.")] = None,
+    step: Annotated[int | None, typer.Option(help="The step to draw; -1 is the last.")] = None,
+    warp: Annotated[int | None, typer.Option(help="The warp to follow through the steps.")] = None,
+    colour: Annotated[
+        str | None, typer.Option(help="Colour steps by thread, warp, value, bank or sector.")
+    ] = None,
 ) -> None:
     """Draw what your kernel does, or else the goal."""
     entry = find(puzzle)
     output = output or Path(f"{entry.slug}.png")
     if output.suffix.lower() not in FORMATS:
         raise CourseError(f"cannot write {output}: a picture's name ends in {', '.join(FORMATS)}")
+    of_steps = {"step": step, "warp": warp, "colour": colour}
+    if output.suffix.lower() == ".gif" or any(given is not None for given in of_steps.values()):
+        if view not in (None, "steps"):
+            raise CourseError(f"a GIF, --step, --warp and --colour go with the view steps, not {view}")
+        view = "steps"
     if importlib.util.find_spec("matplotlib") is None:
         raise CourseError("drawing needs matplotlib, which is not installed here")
     from warpwise.draw.puzzle import draw_verdict
+    from warpwise.explore.showing import show_steps
+    from warpwise.explore.subjects import of_verdict
 
     verdict = choose_answers(entry, file, solution)[0].check("simulate")
-    figure = draw_verdict(verdict, view=view, block=_place(block), thread=_place(thread), cell=cell)
+    focus = {"block": _place(block), "thread": _place(thread), "cell": cell}
+    if view == "steps":
+        figure = show_steps(of_verdict(verdict), **focus, **of_steps)
+    else:
+        figure = draw_verdict(verdict, view=view, **focus)
     try:
         figure.savefig(output)
     except OSError as error:

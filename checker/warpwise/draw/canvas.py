@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -27,9 +28,14 @@ class Picture(Figure):
 
     shown_in: int | None = None
     description = ""
+    film: Callable[[Any], None] | None = None
+    """For one step of a run: saves the whole run as an animated GIF."""
 
-    def savefig(self, *args: Any, **options: Any) -> None:
-        super().savefig(*args, **{"dpi": 1.5 * _DPI, **options})
+    def savefig(self, fname: Any, **options: Any) -> None:
+        if self.film and (options.get("format") or str(fname).rpartition(".")[2]).lower() == "gif":
+            self.film(fname)
+        else:
+            super().savefig(fname, **{"dpi": 1.5 * _DPI, **options})
 
     def _ipython_display_(self) -> None:
         from IPython.display import Image, display

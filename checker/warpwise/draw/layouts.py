@@ -55,7 +55,8 @@ def draw_layout(subject: Any, view: str | None = None, **options: Any) -> Pictur
     if view is None:
         view = max(views, key=lambda name: len(given & set(views[name][1])))
     if not isinstance(view, str) or view not in views:
-        raise BadOption(f"a {kind} has no view {view!r}: its views are {', '.join(views)}")
+        names = [*views, *["playground"] * isinstance(subject, TiledCopy)]
+        raise BadOption(f"a {kind} has no view {view!r}: its views are {', '.join(names)}")
     draw, taken = views[view]
     if unknown := given - set(taken):
         known = ", ".join([*taken, "cell", "labels"])

@@ -25,14 +25,19 @@ VIEWS: dict[str, Callable[[Sheet, Scene], None]] = {
     "tiles": draw_run_tiles,
     "timeline": draw_timeline,
 }
+STEPS = "steps"
+"""The view that `warpwise.explore` draws."""
 _FOCUS = ("block", "thread", "cell")
 
 
 def draw(scene: Scene, view: str, **focus: Any) -> Picture:
     if unknown := sorted(set(focus) - set(_FOCUS)):
-        raise BadOption(f"there is no option {unknown[0]!r}: the options are view, {', '.join(_FOCUS)}")
+        raise BadOption(
+            f"there is no option {unknown[0]!r}: the options are view, {', '.join(_FOCUS)}. "
+            f'With view="{STEPS}" there are also step, warp and colour'
+        )
     if view not in VIEWS:
-        raise BadOption(f"there is no view {view!r}: the views are {', '.join(VIEWS)}")
+        raise BadOption(f"there is no view {view!r}: the views are {', '.join([*VIEWS, STEPS])}")
     scene.focus(**focus)
     sheet = Sheet(scene.title, scene.subtitle)
     if finding := scene.finding:

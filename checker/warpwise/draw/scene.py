@@ -73,14 +73,14 @@ class Scene:
         geometry = self.run.geometry
         self.threads = self.finding.threads if self.finding else ()
         if block is not None:
-            self.block = _number("block", block, geometry.grid)
+            self.block = number_of("block", block, geometry.grid)
             self.threads = tuple(each for each in self.threads if block_of(each) == self.block)
         elif self.threads:
             self.block = block_of(self.threads[0])
         if cell is not None:
             self._ask(cell)
         if thread is not None:
-            self.threads = (self.block << THREAD_BITS | _number("thread", thread, geometry.block),)
+            self.threads = (self.block << THREAD_BITS | number_of("thread", thread, geometry.block),)
 
     def _ask(self, text: str) -> None:
         match = re.fullmatch(r"\s*(\w+)\s*\[([\d\s,]+)\]\s*", str(text))
@@ -112,7 +112,7 @@ class Scene:
         return f"{names} and {plural(len(threads) - 3, 'other')}" if len(threads) > 3 else names
 
 
-def _number(what: str, given: Any, dims: Dims) -> int:
+def number_of(what: str, given: Any, dims: Dims) -> int:
     try:
         if isinstance(given, tuple):
             return int(np.ravel_multi_index((*given, 0, 0)[: max(len(given), 3)], dims, order="F"))

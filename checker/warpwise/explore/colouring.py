@@ -1,0 +1,50 @@
+"""What the colour of a cell stands for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from warpwise.draw import palette
+from warpwise.sim.geometry import WARP, Geometry, thread_of
+from warpwise.sim.traffic import BANK_BYTES, BANKS, SECTOR
+
+MEANINGS = {
+    "thread": "Colour is the thread, T.",
+    "warp": "Colour is the warp, W.",
+    "value": "Colour is V, which counts a thread's cells of an array in the order in which it comes to them.",
+    "bank": "In shared memory, colour is the bank, B.",
+    "sector": "In global memory, colour is the sector of 32 bytes, S.",
+}
+_HUES = 16
+
+
+@dataclass(frozen=True)
+class Colouring:
+    """Puts cells into classes, each with a number, a colour and a label."""
+
+    meaning: str
+    geometry: Geometry
+
+    def classes(self, threads: np.ndarray, values: np.ndarray, addresses: np.ndarray) -> np.ndarray:
+        """From each cell's thread id, its place among that thread's cells, and its byte address."""
+        match self.meaning:
+            case "warp":
+                return thread_of(threads) // WARP
+            case "value":
+                return values
+            case "bank":
+                return addresses // BANK_BYTES % BANKS
+            case "sector":
+                return addresses // SECTOR
+        return threads
+
+    def fills(self, classes: np.ndarray) -> np.ndarray:
+        if self.meaning == "thread":
+            return palette.fills(self.geometry, classes)
+        count = BANKS if self.meaning == "bank" else _HUES + 1
+        return palette.ramp(count)[classes % count]
+
+    def label(self, number: int) -> str:
+        if self.meaning == "thread":
+            return palette.thread_label(self.geometry, number)
+        return f"{self.meaning[0].upper()}{number}"

@@ -1,0 +1,52 @@
+"""Reads layouts as they are printed, such as `(4,8):(8,1)`. The text is parsed, and never evaluated."""
+
+import re
+
+from warpwise.layout import Layout, LayoutError
+from warpwise.layout.shapes import Nested
+
+_LONGEST, _DEEPEST, _MOST_DIGITS = 200, 8, 9
+
+
+def read_layout(text: str) -> Layout:
+    """`shape` or `shape:stride`."""
+    shape, colon, stride = text.partition(":")
+    return Layout(read_numbers(shape), read_numbers(stride) if colon else None)
+
+
+def read_numbers(text: str) -> Nested:
+    """A whole number, or nested tuples of them. The outermost brackets may be left out."""
+    if len(text) > _LONGEST:
+        raise LayoutError(f"That is longer than {_LONGEST} characters.")
+    if stray := re.search(r"[^0-9(),\s]", text):
+        raise LayoutError(f"{stray[0]!r} does not belong here. Write whole numbers in brackets, as in (4,8).")
+    stack: list[list[Nested]] = [[]]
+    after_item = has_comma = False
+    for token in re.findall(r"[0-9]+|\S", text):
+        if (token in ",)") != after_item and not (token == ")" and stack[-1]):
+            raise LayoutError(
+                f"A comma is missing before {token}."
+                if after_item
+                else f"A number is missing before {token!r}."
+            )
+        if token == "(":
+            stack.append([])
+        elif token == ")":
+            if len(stack) == 1:
+                raise LayoutError("There is a ')' with no '(' before it.")
+            inner = tuple(stack.pop())
+            stack[-1].append(inner)
+        elif token == ",":
+            has_comma |= len(stack) == 1
+        elif len(token) > _MOST_DIGITS:
+            raise LayoutError(f"{token} is too large.")
+        else:
+            stack[-1].append(int(token))
+        if len(stack) > _DEEPEST:
+            raise LayoutError(f"Brackets can be nested at most {_DEEPEST - 1} deep.")
+        after_item = token not in ",("
+    if len(stack) > 1:
+        raise LayoutError("A ')' is missing.")
+    if not stack[0]:
+        raise LayoutError("There is no number here. Write something like (4,8).")
+    return tuple(stack[0]) if has_comma else stack[0][0]

@@ -1,0 +1,58 @@
+"""What can be stepped through: a call of `simulate`, an answer to a puzzle, or its goal."""
+
+from typing import Any
+
+import numpy as np
+
+from warpwise.course import stubs
+from warpwise.course.catalog import Entry
+from warpwise.course.trial import Trial
+from warpwise.course.verdict import Verdict
+from warpwise.draw.puzzle import NothingToDraw
+from warpwise.explore.arguments import restored
+from warpwise.explore.stepper import Stepper
+from warpwise.gpu.job import host_arrays
+from warpwise.sim.findings import Finding
+from warpwise.sim.run import KEPT_BYTES, Run
+
+
+def of_run(run: Run) -> Stepper:
+    before, finding = run.before, next(iter(run.findings), None)
+    _require_running(run, finding)
+    if before is None:
+        raise NothingToDraw(
+            f"the arguments are too large to step through: the most is {KEPT_BYTES >> 20} MB. "
+            "Simulate a smaller input"
+        )
+    return Stepper(
+        run, run.kernel.name, str(run.geometry), finding, lambda: (restored(run.arguments, before), ())
+    )
+
+
+def of_verdict(verdict: Verdict) -> Stepper:
+    if verdict.unsolved:
+        return of_goal(verdict.entry, " (there is no answer of yours to draw yet)")
+    trial, finding = verdict.trial, next(iter(verdict.findings), None)
+    _require_running(trial.run if trial else None, finding)
+    assert trial
+    return _of_trial(trial, f"{verdict.entry.title}: what the kernel did", finding, with_lines=True)
+
+
+def of_goal(entry: Entry, remark: str = "") -> Stepper:
+    trial = Trial(entry.puzzle, entry.puzzle.first_case(), stubs.solution(entry))
+    trial.simulate()
+    return _of_trial(trial, f"{entry.title}: the goal{remark}", None, with_lines=False)
+
+
+def _of_trial(trial: Trial, title: str, finding: Finding | None, with_lines: bool) -> Stepper:
+    def start() -> tuple[list[Any], list[np.ndarray]]:
+        arguments = trial.fresh_arguments()
+        outputs = zip(trial.puzzle.outputs, host_arrays(arguments).values(), strict=False)
+        return arguments, [array for name, array in outputs if name not in trial.puzzle.zeroed]
+
+    return Stepper(trial.run, title, trial.case.describe(), finding, start, with_lines)
+
+
+def _require_running(run: Run | None, finding: Finding | None) -> None:
+    if finding and (run is None or not (run.allocations or run.trace.steps)):
+        raise NothingToDraw(f"there is nothing to draw, since the kernel does not run: {finding.summary}")
