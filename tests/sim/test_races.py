@@ -170,3 +170,19 @@ def test_a_store_of_the_same_value_still_races_with_a_read():
         out[t] = s[0]  # here
     """)
     assert_finding(run_of(kernel, 1, 8), "race", kernel)
+
+
+def test_a_fault_in_a_device_function_shows_the_call_that_led_to_it():
+    @cuda.jit(device=True)
+    def put(out, i, value):
+        out[i] = value  # here
+
+    @cuda.jit
+    def kernel(out):
+        put(out, cuda.threadIdx.x, 1)
+        put(out, 4, cuda.threadIdx.x)
+
+    run = simulate(kernel, 1, 4, zeros(5))
+    assert_finding(run, "race", put)
+    assert f"put(out, 4, cuda.threadIdx.x)   this call leads to line {run.findings[0].lines[0]}" in repr(run)
+    assert "put(out, cuda.threadIdx.x, 1)" not in repr(run)

@@ -160,7 +160,7 @@ def make_tiled_copy(atom: CopyAtom, threads: Layout, values: Layout) -> TiledCop
 def _scalar_layout(tensor: Any) -> Layout:
     if not isinstance(tensor, View):
         raise LayoutError(
-            f"Only a tensor can be partitioned, not this {type(tensor).__name__}. "
+            "Only a tensor can be partitioned, not an array or a layout. "
             "Make one with make_tensor(array, layout) or make_identity_tensor(shape)."
         )
     if size(tensor.vector) > 1:

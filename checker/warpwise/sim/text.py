@@ -16,7 +16,17 @@ def describe_finding(finding: Finding) -> str:
 
 def details(finding: Finding) -> list[str]:
     """The paragraphs under a finding's summary: the annotated lines, then the explanation."""
-    return [part for part in (listing(finding.remarks), paragraph(finding.explanation)) if part]
+    return [part for part in (listing(_with_calls(finding.remarks)), paragraph(finding.explanation)) if part]
+
+
+def _with_calls(remarks: tuple[Remark, ...]) -> tuple[Remark, ...]:
+    """A fault in a device function is often that of the line which calls it."""
+    calls = {}
+    for site in (remark.site for remark in remarks):
+        while site.caller:
+            calls[site.caller] = Remark(site.caller, f"this call leads to line {site.line}")
+            site = site.caller
+    return (*remarks, *(call for site, call in calls.items() if all(site != each.site for each in remarks)))
 
 
 def paragraph(text: str) -> str:

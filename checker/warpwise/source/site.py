@@ -1,6 +1,8 @@
 """Places in a student's source, and errors that point at one."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -10,6 +12,8 @@ class Site:
     file: str
     line: int
     text: str
+    caller: Site | None = field(default=None, compare=False)
+    """For a line of a device function, the line that called it this time."""
 
 
 class SourceError(Exception):

@@ -79,6 +79,7 @@ class Frame:
     prefix: str
     """Sets this call's registers apart from all others."""
     caller: Frame | None = None
+    call: Site | None = None
     variables: Variables = field(default_factory=dict)
     returns: list[Edge] = field(default_factory=list)
     typing: Typing = field(default_factory=Typing)

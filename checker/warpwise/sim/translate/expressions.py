@@ -77,7 +77,7 @@ class Expressions(Builder):
         if not function.library:
             self.node = node
             if node.lineno != self.site.line or function.file != self.site.file:
-                self.site = function.site(node.lineno)
+                self.site = replace(function.site(node.lineno), caller=self.frame.call)
         return before
 
     def value(self, node: ast.expr) -> Value:

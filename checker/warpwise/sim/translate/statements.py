@@ -62,7 +62,9 @@ class Translator(Expressions):
                 self.unsupported(f"recursion (`{function.name}` calls itself)")
             caller = caller.caller
         outer, target = self.frame, self.target
-        frame = self.frame = Frame(function, f"{outer.prefix}{function.name}@{id(self.node):x}/", outer)
+        frame = self.frame = Frame(
+            function, f"{outer.prefix}{function.name}@{id(self.node):x}/", outer, self.site
+        )
         try:
             self._bind_parameters(arguments, keywords)
             # numba compiles a device function afresh for each set of argument types.
