@@ -5,7 +5,7 @@ import typing
 
 import typer
 
-from tests.support import ROOT
+from tests.support import ROOT, python
 from warpwise.cli import app
 from warpwise.course import authoring
 from warpwise.course.catalog import entries
@@ -31,3 +31,23 @@ def test_the_example_puzzle_is_sound(tmp_path):
 def test_the_reference_has_every_command_and_kind_of_note():
     names = [*typer.main.get_command(app).commands, *typing.get_args(NoteKind)]
     assert [name for name in names if f"`{name}" not in page("reference.md")] == []
+
+
+def test_the_readme_shows_the_verdict_that_its_picture_comes_from(tmp_path):
+    result = python(ROOT / "docs" / "pictures.py", tmp_path)
+    assert result.stdout.strip() in (ROOT / "README.md").read_text(encoding="utf-8")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["race.png", "tiled_copy.png"]
+
+
+def test_links_lead_somewhere():
+    for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target, anchor in re.findall(
+            r"\]\((?!https?:)([^)#\s]*)(?:#([\w-]+))?\)", path.read_text(encoding="utf-8")
+        ):
+            linked = path.parent / target if target else path
+            assert linked.exists(), (path.name, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+                ], (path.name, anchor)

@@ -91,7 +91,7 @@ def test_with_no_gpu_it_says_so_and_shows_the_counts(monkeypatch):
     [
         ([12], "graded by its counts"),
         ([27, "--json", "x.py"], "must end in .json"),
-        ([27, "--plot", "no/x.png"], "no such folder"),
+        ([27, "--plot", "no/x.png"], "No such file or directory"),
     ],
 )
 def test_a_bad_request_is_refused_before_any_work(arguments, says):

@@ -2,14 +2,14 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from warpwise.cli.check import Solution, choose_answers
-from warpwise.cli.show import FORMATS
+from warpwise.cli.output import PICTURES, require_writable, save
 from warpwise.course.answers import Answer
 from warpwise.course.benchmarks import TimeKernel, benchmarks_of
 from warpwise.course.catalog import CourseError, Entry, entries, find
@@ -39,8 +39,10 @@ def bench(
     With no PUZZLE, all that you have begun.
     """
     chosen = _chosen(puzzles or [])
-    _require_writable(saved, (".json",))
-    _require_writable(plot, FORMATS)
+    if saved:
+        require_writable(saved, ".json")
+    if plot:
+        require_writable(plot, *PICTURES)
     scores, failed, begun = list[Score](), False, False
     for entry in chosen:
         for answer in choose_answers(entry, None, solution):
@@ -80,16 +82,6 @@ def _chosen(names: list[str]) -> list[Entry]:
 
 def _numbers(chosen: list[Entry]) -> str:
     return ", ".join(str(entry.number) for entry in chosen)
-
-
-def _require_writable(path: Path | None, suffixes: tuple[str, ...]) -> None:
-    """Found out before the long wait, not after it."""
-    if path and path.suffix.lower() not in suffixes:
-        raise CourseError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
-    if path and (path.is_dir() or not path.parent.is_dir()):
-        raise CourseError(
-            f"cannot write {path}: " + ("it is a folder" if path.is_dir() else "there is no such folder")
-        )
 
 
 def _progress(text: str) -> None:
@@ -133,16 +125,10 @@ def _report(scores: list[Score], saved: Path | None, plot: Path | None) -> None:
     emit(results.text())
     if saved:
         text = json.dumps(results.as_json(), indent=1, ensure_ascii=False) + "\n"
-        _save(saved, lambda path: path.write_text(text, encoding="utf-8"))
+        save(saved, lambda path: path.write_text(text, encoding="utf-8"))
+        emit(f"Wrote {saved}")
     if plot:
         from warpwise.draw.roofline import draw_roofline
 
-        _save(plot, draw_roofline(results.as_json()).savefig)
-
-
-def _save(path: Path, write: Callable[[Path], object]) -> None:
-    try:
-        write(path)
-    except OSError as error:
-        raise CourseError(f"cannot write {path}: {error.strerror}") from None
-    emit(f"Wrote {path}")
+        save(plot, draw_roofline(results.as_json()).savefig)
+        emit(f"Wrote {plot}")

@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from warpwise.course.catalog import CourseError, Entry, entries, find
+from warpwise.cli.output import require_writable, save
+from warpwise.course.catalog import Entry, entries, find
 from warpwise.course.display import warn
 from warpwise.course.grading import reports
 from warpwise.course.grading.submissions import STATUSES, submissions_in
@@ -36,8 +37,8 @@ def grade(
     from warpwise.course.grading.supervisor import Limits, grade_all, rehearse
 
     chosen = _chosen(puzzles or [])
-    _require_writable(csv, ".csv")
-    _require_writable(json, ".json")
+    require_writable(csv, ".csv")
+    require_writable(json, ".json")
     submissions = submissions_in(folder, but=[csv.resolve(), json.resolve()])
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # a grade must not depend on which card there is
     if reason := rehearse(chosen):
@@ -45,14 +46,8 @@ def grade(
     graded = grade_all(submissions, chosen, Limits(timeout, memory), jobs or _cores())
     with typer.progressbar(graded, len(submissions), label="Grading", show_pos=True, file=sys.stderr) as bar:
         count = Counter(each.mark(entry).status for each in bar for entry in chosen)
-    for path, content in (
-        (csv, reports.as_csv(submissions, chosen)),
-        (json, reports.as_json(submissions, chosen, compiled=not reason)),
-    ):
-        try:
-            write_whole(path, content)
-        except OSError as error:
-            raise CourseError(f"cannot write {path}: {error.strerror}") from None
+    save(csv, lambda path: write_whole(path, reports.as_csv(submissions, chosen)))
+    save(json, lambda path: write_whole(path, reports.as_json(submissions, chosen, compiled=not reason)))
     tally = ", ".join(f"{count[status]:,} {status}" for status in STATUSES if count[status])
     emit(f"{plural(len(submissions), 'submission')}, {plural(len(chosen), 'puzzle')}: {tally}")
     emit(f"Wrote {csv} and {json}")
@@ -69,19 +64,6 @@ def _chosen(names: list[str]) -> list[Entry]:
         else:
             chosen.add(find(name))
     return [entry for entry in entries() if entry in chosen or not chosen]
-
-
-def _require_writable(path: Path, suffix: str) -> None:
-    """Found out before the long wait, not after it."""
-    if path.suffix.lower() != suffix:
-        raise CourseError(f"cannot write {path}: its name must end in {suffix}")
-    try:
-        existed = path.exists()
-        path.open("ab").close()  # on Windows, this fails while a spreadsheet has it open
-        if not existed:
-            path.unlink()
-    except OSError as error:
-        raise CourseError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _cores() -> int:
