@@ -258,6 +258,16 @@ def test_colours(colour, array, labels, panels):
     assert len({tuple(panels[array].fills[place]) for place in named}) == len(set(labels))
 
 
+def test_a_local_array_shows_the_chosen_threads_values(panels):
+    @cuda.jit
+    def kernel(a):
+        kept = cuda.local.array(1, float32)
+        kept[0] = a[cuda.threadIdx.x]
+
+    simulate(kernel, 1, 4, counting(4096)).show(view="steps", step=-1, thread=2)
+    assert panels["kept"].labels == {(0, 0): ("3",)}
+
+
 def test_a_step_says_what_it_costs_a_warp():
     run = simulate(strided, 1, 64, zeros((2, 64)), counting(512))
     (step,) = steps_on(tape_of(run), "a[8 * t]")

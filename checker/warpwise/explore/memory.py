@@ -169,7 +169,7 @@ def _panel(matrix: _Matrix, state: State, shown: range, found: Origins | None, o
         is_number = holds == KNOWN and array.dtype.kind in "biuf"
         value = fitted(values[place], scale.width, 6.5) if is_number else "…"
         value = "" if holds == UNWRITTEN else "?" if holds == UNDEFINED else value
-        name = names.get(place, "")
+        name = names.get(place, "") if array.space != "local" or state.colour == "value" else ""
         panel.labels[divmod(place, width)] = (name, value) if scale.lines > 1 else (name or value,)
     return panel
 

@@ -25,7 +25,7 @@ from warpwise.source.site import Site
 MOST_THREADS = 4096
 MOST_STEPS = 5000
 MOST_ACTS = 100_000
-ROOM = 6_000_000
+ROOM = 3_000_000
 """Entries that are kept: one for each thread of each operation, and for each element that is moved."""
 
 _UNSEEN = (ops.Assign, ops.Undefine, ops.Enter, ops.Jump, ops.Repeat)
