@@ -86,7 +86,7 @@ def matmul(rng: np.random.Generator) -> dict[str, Any]:
     kernels = {
         "no tiles": (untiled, (SIDE // 32, SIDE // 8), (32, 8)),
         "8×8 tiles in shared memory (puzzle 16)": (stubs.solution(find(16)), (SIDE // 8,) * 2, (8, 8)),
-        "4×4 outputs a thread (this puzzle)": (stubs.solution(find(28)), (SIDE // 32,) * 2, (8, 8)),
+        "4×4 outputs a thread (puzzle 28)": (stubs.solution(find(28)), (SIDE // 32,) * 2, (8, 8)),
     }
     rows = [
         [name, f"{1e3 * t:.1f}", f"{2 * SIDE**3 / t / 1e12:.1f}"]

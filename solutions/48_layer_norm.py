@@ -15,7 +15,7 @@ from warpwise.ptx import ld_global_v4, st_global_v4, unrolled
 FULL = 0xFFFFFFFF
 MAX_WARPS = 32
 VECTORS = 4  # for each thread
-EPSILON = 1e-5
+EPSILON = float32(1e-5)
 
 
 @cuda.jit(device=True)
@@ -59,7 +59,7 @@ def layer_norm_kernel(out, a, weight, bias):
     variance = block_total(squares, partial[1]) / float32(columns)
     # end gap
     # gap: scale, shift and store
-    scale = float32(1) / math.sqrt(variance + float32(EPSILON))
+    scale = float32(1) / math.sqrt(variance + EPSILON)
     for v in unrolled(VECTORS):
         at = first + v * stride
         if at < columns:

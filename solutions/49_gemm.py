@@ -1,6 +1,6 @@
 """
-The producer and the consumers count steps in the same way, straight through all the block's tiles. So
-while the consumers store one tile, the ring is already filling for the next. Each consumer keeps one
+The producer and the consumers count turns in the same way, straight through all the block's tiles of `out`.
+So while the consumers store one tile, the ring is already filling for the next. Each consumer keeps one
 group of products in flight, and frees a stage only when the wait has shown that it has been read.
 
 The usual mistakes are to free the stage that was just started rather than the one before, to forget
@@ -13,12 +13,13 @@ from numba.types import float16
 from warpwise import ptx
 from warpwise.ptx import TileFormat, Wgmma, unrolled
 
-MMA = Wgmma(256)
 A = TileFormat(128, 64, swizzle=128)  # 64 rows for each consumer
-B = TileFormat(256, 64, swizzle=128)
 PIECE = TileFormat(16, 64, swizzle=128)  # a box of `out`; each warp has room for two
+BAND = 16  # rows of tiles of `out`
+# The check sets these three for each case.
+MMA = Wgmma(256)
+B = TileFormat(256, 64, swizzle=128)
 STAGES = 4
-BAND = 16  # rows of tiles
 
 
 @cuda.jit(device=True)
@@ -35,7 +36,7 @@ def corner(tile, m, n):
 
 @cuda.jit(device=True)
 def slot(count):
-    """The stage, and the parity of its use, for a block's nth step along K."""
+    """The stage, and the parity of its use, for a block's nth turn."""
     return uint32(count) % uint32(STAGES), uint32(count) // uint32(STAGES) % uint32(2)
 
 
@@ -49,7 +50,7 @@ def store_tile(out, row, column, total, shared, room):
         cuda.syncwarp()
         # A part is 16 columns, which are 8 values of each lane.
         for part in unrolled(4):
-            # gap: pack them, and store them in the buffer with one `stmatrix`
+            # gap: pack them in pairs, and store them in the buffer with one `stmatrix`
             for j in unrolled(4):
                 value = 32 * piece + 8 * part + 2 * j
                 packed[j] = ptx.cvt_f16x2(total[value], total[value + 1])
@@ -74,46 +75,46 @@ def gemm_kernel(out, a, b, m, n, k):
         ptx.mbarrier_init(empty, t, 2)  # one arrival from each consumer
     cuda.syncthreads()
     tiles = (m + A.rows - 1) // A.rows * ((n + B.rows - 1) // B.rows)
-    steps = (k + A.depth - 1) // A.depth
-    count = 0  # the steps of all this block's tiles so far
+    turns = (k + A.depth - 1) // A.depth
+    count = 0  # the turns so far, through all this block's tiles of `out`
     if group == 2:
         ptx.setmaxnreg_dec(40)
         if t == 0:
             for tile in range(cuda.blockIdx.x, tiles, cuda.gridDim.x):
                 row, column = corner(tile, m, n)
-                # gap: the producer loads this tile's steps into the ring
-                for step in range(steps):
-                    stage, parity = slot(count + step)
+                # gap: the producer fills a stage for each turn of this tile of `out`
+                for turn in range(turns):
+                    stage, parity = slot(count + turn)
                     ptx.mbarrier_wait(empty, stage, parity ^ 1)
                     ptx.mbarrier_arrive_expect_tx(full, stage, A.nbytes + B.nbytes)
-                    ptx.tma_load(shared, stage * stage_size, a, (row, step * A.depth), full, stage)
+                    ptx.tma_load(shared, stage * stage_size, a, (row, turn * A.depth), full, stage)
                     ptx.tma_load(
-                        shared, stage * stage_size + A.size, b, (column, step * A.depth), full, stage
+                        shared, stage * stage_size + A.size, b, (column, turn * A.depth), full, stage
                     )
                 # end gap
-                count += steps
+                count += turns
     else:
         ptx.setmaxnreg_inc(232)
         total, warp = cuda.local.array(MMA.d_values, float32), cuda.threadIdx.x // 32
         for tile in range(cuda.blockIdx.x, tiles, cuda.gridDim.x):
-            # gap: a consumer makes its 64 rows of the tile in `total`, and frees each stage
-            for step in range(steps):
-                stage, parity = slot(count + step)
+            # gap: a consumer makes its 64 rows of this tile in `total`, and frees each stage
+            for turn in range(turns):
+                stage, parity = slot(count + turn)
                 ptx.mbarrier_wait(full, stage, parity)
                 ptx.wgmma_fence()
-                for part in unrolled(A.steps):
-                    left = A.descriptor(shared, part, stage * stage_size, 64 * group)
-                    right = B.descriptor(shared, part, stage * stage_size + A.size)
-                    MMA(total, left, right, step + part > 0)
+                for step in unrolled(A.steps):
+                    left = A.descriptor(shared, step, stage * stage_size, 64 * group)
+                    right = B.descriptor(shared, step, stage * stage_size + A.size)
+                    MMA(total, left, right, turn + step > 0)
                 ptx.wgmma_commit_group()
                 ptx.wgmma_wait_group(1)
-                if step > 0 and t == 0:
-                    ptx.mbarrier_arrive(empty, slot(count + step - 1)[0])
+                if turn > 0 and t == 0:
+                    ptx.mbarrier_arrive(empty, slot(count + turn - 1)[0])
             ptx.wgmma_wait_group(0)
             if t == 0:
-                ptx.mbarrier_arrive(empty, slot(count + steps - 1)[0])
+                ptx.mbarrier_arrive(empty, slot(count + turns - 1)[0])
             # end gap
-            count += steps
+            count += turns
             row, column = corner(tile, m, n)
             store_tile(
                 out, row + 16 * warp, column, total, shared, STAGES * stage_size + 2 * warp * PIECE.size

@@ -78,7 +78,11 @@ def start_mix(mixed, weights, shared, barriers, count):
 
 @cuda.jit(device=True)
 def hide(scores, first_query, first_key, length):
-    """Keys past the end, and with CAUSAL those after the query, get a score of minus infinity."""
+    """Keys past the end, and with CAUSAL those after the query, get a score of minus infinity.
+
+    `first_query` is the first of this consumer's own 64. `SCORE.d_position` takes a thread's number within
+    its warpgroup, `cuda.threadIdx.x % 128`.
+    """
     if first_key + K.rows > (min(length, first_query + 1) if CAUSAL else length):  # few tiles have any
         # gap
         for v in unrolled(SCORE.d_values):

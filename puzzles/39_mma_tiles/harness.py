@@ -5,9 +5,10 @@ from numpy.random import Generator
 
 from warpwise.course.harness import Case, Puzzle, blocks_for
 from warpwise.course.rules import no_bank_conflicts
+from warpwise.course.rules.ownership import shared_bytes
 from warpwise.course.rules.tensor_cores import only_by, product_from
 
-SIDE = 32
+SIDE, DEPTH = 32, 64
 
 
 def cases(rng: Generator) -> Iterator[Case]:
@@ -29,6 +30,7 @@ PUZZLE = Puzzle(
         only_by("cp_async", "global", "load", "`a` and `b` are read only by `cp_async`.", of=("a", "b")),
         only_by("ldmatrix", "shared", "load", "Shared memory is read only by `ldmatrix`."),
         no_bank_conflicts(),
+        shared_bytes(2 * SIDE * DEPTH * 2),
     ],
     view="tiles",
     hints=[

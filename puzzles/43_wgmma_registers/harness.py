@@ -14,9 +14,9 @@ def cases(rng: Generator) -> Iterator[Case]:
 
 
 PUZZLE = Puzzle(
-    task="Compute `out = a @ b.T` again, but give `wgmma` its A from registers. B is staged for you. Work "
-    "out which elements of `a` are a thread's own, without `MMA.a_position`, which is there to check "
-    "yourself against.",
+    task="Compute `out = a @ b.T` again, but give `wgmma` its A from registers. B is staged for you. You "
+    "will learn most if you work out for yourself which elements of `a` are a thread's own, and use "
+    "`MMA.a_position` only to check.",
     reference=product,
     cases=cases,
     rules=[product_from("wgmma", multiply_adds), only_b_is_shared("A is not in shared memory.")],

@@ -4,16 +4,19 @@ import numpy as np
 from numpy.random import Generator
 
 from warpwise.course.harness import Case, Puzzle, Tolerance, distinct, small
-from warpwise.course.rules import even_work, reads_per_element, wide_accesses
+from warpwise.course.rules import even_work, reads_per_element
+from warpwise.course.rules.ownership import whole_vectors
 
 
 def cases(rng: Generator) -> Iterator[Case]:
     weight, bias = small(rng, 2, 8)
     yield Case(a=small(rng, 2, 8), weight=weight, bias=bias, grid=2, block=32)
     # Some rows lie far from zero, where the mean of the squares says nothing of the spread.
+    # One is so nearly constant that EPSILON is most of what it is divided by.
     for rows, columns, block in [(3, 512, 32), (5, 132, 64), (4, 1100, 96)]:
         weight, bias = distinct(rng, 2, columns) / np.float32(columns)
         a = rng.standard_normal((rows, columns)) + rng.permutation(np.linspace(-300, 600, rows))[:, None]
+        a[abs(a.mean(axis=1)).argmin()] = rng.normal(0.002, 0.001, columns)
         yield Case(a=a.astype(np.float32), weight=weight, bias=bias, grid=rows, block=block)
 
 
@@ -38,11 +41,12 @@ PUZZLE = Puzzle(
     "so that `out[r] = (a[r] - mean) / sqrt(variance + EPSILON) * weight + bias`, where "
     "the mean and the variance are those of `a[r]`. Each row has a block of whole warps. "
     "Its length is a multiple of "
-    "4, and at most `VECTORS` vectors for each thread. A row's mean may be hundreds of times its spread.",
+    "4, and at most `VECTORS` vectors for each thread. A row's mean may be hundreds of times its spread, "
+    "and its variance may be smaller than `EPSILON`.",
     reference=layer_norm,
     cases=cases,
     tolerance=tolerance,
-    rules=[reads_per_element(1, of="a"), wide_accesses(128), even_work(of="a", spare=16)],
+    rules=[reads_per_element(1, of="a"), whole_vectors(128), even_work(of="a", spare=16)],
     hints=[
         "You need each element three times: for the mean, for the variance and for the result. "
         "It may be read "
@@ -55,6 +59,6 @@ PUZZLE = Puzzle(
         "and add up the squares of only those vectors that lie inside the row. Then "
         "`scale = 1 / sqrt(variance + EPSILON)`. For each vector inside the row, "
         "load four weights and four biases, "
-        "and store `mine * scale * weight + bias`. Wrap each constant in `float32`.",
+        "and store `mine * scale * weight + bias`. Wrap the 1 and the row's length in `float32`.",
     ],
 )

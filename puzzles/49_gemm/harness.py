@@ -40,9 +40,10 @@ def gpu_cases(rng: Generator) -> Iterator[Case]:
 PUZZLE = Puzzle(
     task="Compute `out = a @ b.T` in float16, where `a` is m×k and `b` is n×k, "
     "and all three come as tensor maps. "
-    "Any m will do, and n and k are multiples of 8. There may be fewer blocks than tiles. "
+    "Any m will do, and n and k are multiples of 8. There may be fewer blocks than tiles of `out`. "
     "In each block, warpgroup 2 "
-    "is the producer, and 0 and 1 are the consumers. Fill the three gaps.",
+    "is the producer, and 0 and 1 are the consumers. Fill the three gaps. The check tries other values "
+    "of `MMA`, `B` and `STAGES`, so take every size from them.",
     reference=product,
     cases=cases,
     gpu_cases=gpu_cases,
@@ -52,7 +53,7 @@ PUZZLE = Puzzle(
         in_flight_during(
             Agent.WGMMA,
             "wgmma_wait_group",
-            "While a consumer waits, its latest group of products mostly stays in flight.",
+            "When a consumer waits, its latest group of products stays in flight.",
             lambda case: True,
         ),
     ],
@@ -60,15 +61,15 @@ PUZZLE = Puzzle(
     hints=[
         "The first two gaps are puzzle 46 again, and the third is the store of puzzle 45. "
         "What is new is that a "
-        "block has several tiles. Which stage does a tile's first step use, "
+        "block has several tiles of `out`. Which stage does a tile's first turn use, "
         "and which is still held when its loop ends?",
-        "`slot(count + step)` gives the stage and the parity. "
+        "`slot(count + turn)` gives the stage and the parity. "
         "The producer waits on `empty` with `parity ^ 1`. A consumer "
         "waits on `full`, issues `A.steps` products, commits, waits for all but one group, "
-        "and frees the stage of the step "
+        "and frees the stage of the turn "
         "before. After the loop it waits for the rest, and frees the last stage too.",
-        "The descriptors are `A.descriptor(shared, part, start, "
-        "64 * group)` and `B.descriptor(shared, part, start + "
+        "The descriptors are `A.descriptor(shared, step, start, "
+        "64 * group)` and `B.descriptor(shared, step, start + "
         "A.size)`, with `start = stage * stage_size`. "
         "Only a tile's very first product does not accumulate. In the store, "
         "`packed[j]` holds values `32 * piece + 8 * part + 2 * j` and the next, "

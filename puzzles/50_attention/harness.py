@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from warpwise.course.harness import Case, Puzzle, Tolerance
-from warpwise.course.rules.tensor_cores import in_flight_during, product_from
+from warpwise.course.rules.hopper import scores_change_during_a_product
+from warpwise.course.rules.tensor_cores import product_from
 from warpwise.ptx import TileFormat, Wgmma
-from warpwise.staging.threads import Agent
 
 
 def launch(
@@ -18,9 +18,12 @@ def launch(
     features: int = 128,
     keys: int = 128,
     stages: int = 4,
+    spread: int = 3,
 ) -> Case:
     """Large queries make a few keys stand out, so that the running maximum keeps changing."""
-    q, k, v = (scale * rng.standard_normal((heads * length, features), np.float32) for scale in (3, 1, 1))
+    q, k, v = (
+        scale * rng.standard_normal((heads * length, features), np.float32) for scale in (spread, 1, 1)
+    )
     constants = {
         "Q": TileFormat(128, features, swizzle=128),
         "K": TileFormat(keys, features, swizzle=128),
@@ -41,7 +44,7 @@ def launch(
 
 def cases(rng: Generator) -> Iterator[Case]:
     yield launch(rng, 1, 64, False, 1, features=64, keys=16)
-    yield launch(rng, 2, 139, True, 3, features=64, keys=48)
+    yield launch(rng, 2, 139, True, 3, features=64, keys=48, spread=8)  # overflows without the maximum
     yield launch(rng, 1, 150, False, 1)
 
 
@@ -88,13 +91,7 @@ PUZZLE = Puzzle(
     output_type=lambda case: np.float16,
     rules=[
         product_from("wgmma", lambda case: 2 * case.q.size * case.length // (1 + case.constants["CAUSAL"])),
-        in_flight_during(
-            Agent.WGMMA,
-            "wgmma_wait_group",
-            "A product is in flight while the scores become weights.",
-            is_long,
-            share=1 / 4,
-        ),
+        scores_change_during_a_product(is_long),
     ],
     view="timeline",
     hints=[
@@ -102,7 +99,7 @@ PUZZLE = Puzzle(
         "Which values of `scores` "
         "are in each row, and which other lanes hold the rest of it? In the main loop, "
         "which group is the older?",
-        "`hide`: `SCORE.d_position(t, v)` gives the query and the key, "
+        "`hide`: `SCORE.d_position(cuda.threadIdx.x % 128, v)` gives the query and the key, "
         "counted from `first_query` and `first_key`. "
         "`exponentiate`: take a row's maximum over your values and the old `top`, "
         "then over lanes `^ 1` and `^ 2`; `shrink` is "

@@ -42,6 +42,16 @@ def test_a_wait_for_groups_ends_all_but_the_latest():
     assert copies[1].start.time < copies[0].end.time < copies[2].start.time < copies[1].end.time
 
 
+def test_stages_have_their_barriers_numbers_and_work_on_an_accumulator_is_shown():
+    schedule = schedule_of(scene_of(50))
+    assert [load.start.stage for load in flights(schedule, "tma_load")[:5]] == [4, 0, 1, 2, 3]
+    consumer = schedule.roles[0].events
+    assert [event.stage for event in consumer if event.instruction == "wgmma"][:3] == [0, 2, 1]
+    labels = [event.label for event in consumer]
+    after = labels[labels.index("wgmma_wait_group(1)") :]
+    assert after.index("write scores") < after.index("wgmma_wait_group(0)")
+
+
 def test_the_picture_says_that_it_is_not_a_timing():
     assert "one legal order, not a timing" in words(show(46))
 
@@ -75,7 +85,7 @@ def test_a_long_run_is_cut_with_a_notice():
     picture = simulate(many_copies, 1, 1, -np.ones(2, np.float32), np.ones(4, np.float32)).show(
         view="timeline"
     )
-    assert "The run is cut: these are events 1 to 144" in words(picture)
+    assert "The run is cut: these are events 1 to 150" in words(picture)
     assert_fits(picture)
 
 

@@ -7,11 +7,13 @@ from tests.puzzles.answers import assert_fails, edited, verdict_on, with_body
 from tests.support import needs_card
 from warpwise.course.benchmarks import harness_of
 from warpwise.course.catalog import find
+from warpwise.course.trial import Trial
+from warpwise.source.files import load_text
 
 GUARDED_SQUARE = (
     "            if first + v * stride < columns:\n                squares += mine[v, j] * mine[v, j]\n"
 )
-FREE_THE_ONE_BEFORE = "slot(count + step - 1)[0]"
+FREE_THE_ONE_BEFORE = "slot(count + turn - 1)[0]"
 WAIT_FOR_SCORES = "ptx.wgmma_wait_group(1)"
 SCORES = "            start_scores(scores, shared, barriers, count + 2)\n"
 MIX = "            start_mix(mixed, weights, shared, barriers, count + 1)\n"
@@ -55,6 +57,7 @@ MISTAKES = {
     "one array for both sums": (48, "race", "partial[", "partial[1])", "partial[0])"),
     "guard missing": (48, "out-of-bounds", "ld_global_v4(weight", "if at < columns", "if True"),
     "guard off by one": (48, "out-of-bounds", "ld_global_v4(weight", "if at < columns", "if at <= columns"),
+    "epsilon left out": (48, "wrong-result", "st_global_v4", "variance + EPSILON", "variance"),
     "bias ignored": (48, "wrong-result", "st_global_v4", " + b[3]", ""),
     "every block takes row 0": (48, "wrong-result", "st_global_v4", "(a, (row,", "(a, (0,"),
     "read twice": (
@@ -70,33 +73,33 @@ MISTAKES = {
         "MMA(",
         FREE_THE_ONE_BEFORE,
         "stage",
-        "step > 0 and t == 0",
-        "t == 0 and step < steps - 1",
+        "turn > 0 and t == 0",
+        "t == 0 and turn < turns - 1",
     ),
     "counting starts again at each tile": (
         49,
         "deadlock",
         "mbarrier_wait",
-        "slot(count + step)\n                ptx.mbarrier_wait(full",
-        "slot(step)\n                ptx.mbarrier_wait(full",
+        "slot(count + turn)\n                ptx.mbarrier_wait(full",
+        "slot(turn)\n                ptx.mbarrier_wait(full",
     ),
     "only a's bytes expected": (49, "async-hazard", "expect_tx", "A.nbytes + B.nbytes", "A.nbytes"),
     "every consumer thread arrives": (
         49,
         "async-hazard",
         "mbarrier_arrive(",
-        "step > 0 and t == 0",
-        "step > 0",
+        "turn > 0 and t == 0",
+        "turn > 0",
     ),
     "both consumers take the same rows": (49, "wrong-result", "tma_store", ", 64 * group)", ")"),
-    "each step starts afresh": (49, "wrong-result", "tma_store", "step + part > 0", "part > 0"),
-    "the first tile adds to garbage": (49, "uninitialized-read", "MMA(", ", step + part > 0", ""),
+    "each turn starts afresh": (49, "wrong-result", "tma_store", "turn + step > 0", "step > 0"),
+    "the first tile adds to garbage": (49, "uninitialized-read", "MMA(", ", turn + step > 0", ""),
     "row and column swapped": (
         49,
         "wrong-result",
         "tma_store",
-        "(column, step * A.depth)",
-        "(step * A.depth, column)",
+        "(column, turn * A.depth)",
+        "(turn * A.depth, column)",
     ),
     "swizzle forgotten in the store": (
         49,
@@ -130,7 +133,20 @@ MISTAKES = {
     ),
     "causal off by one": (50, "wrong-result", "pairs[", "first_query + row + 1", "first_query + row + 2"),
     "started in the other order": (50, "async-hazard", "wgmma_wait_group(1)", SCORES + MIX, MIX + SCORES),
-    "no overlap": (50, "rule", "wgmma_wait_group", WAIT_FOR_SCORES, "ptx.wgmma_wait_group(0)"),
+    "no running maximum": (
+        50,
+        "wrong-result",
+        "pairs[",
+        "max(new, max(scores[v], scores[v + 1]))",
+        "float32(0)",
+    ),
+    "no overlap": (
+        50,
+        "rule",
+        "  # both",
+        WAIT_FOR_SCORES,
+        f"{WAIT_FOR_SCORES}; ptx.wgmma_wait_group(0)  # both",
+    ),
 }
 
 RIGHT = {
@@ -143,16 +159,16 @@ RIGHT = {
     ),
     "49 clearing the accumulator": (
         49,
-        ", step + part > 0",
+        ", turn + step > 0",
         "",
         (
-            "            for step in range(steps):\n                stage, "
-            "parity = slot(count + step)\n                ptx.mbarrier_wait(full"
+            "            for turn in range(turns):\n                stage, "
+            "parity = slot(count + turn)\n                ptx.mbarrier_wait(full"
         ),
         (
             "            for v in unrolled(MMA.d_values):\n                total[v] = 0\n            "
-            "for step in range(steps):\n                stage, "
-            "parity = slot(count + step)\n                ptx.mbarrier_wait(full"
+            "for turn in range(turns):\n                stage, "
+            "parity = slot(count + turn)\n                ptx.mbarrier_wait(full"
         ),
     ),
     "50 with math.exp": (
@@ -167,6 +183,14 @@ RIGHT = {
 def test_a_mistake_fails_with_the_right_finding_and_line(name):
     number, kind, on, *edits = MISTAKES[name]
     assert_fails(number, edited(number, *edits), kind, on)
+
+
+def test_nonsense_that_lands_within_the_tolerance_is_not_taken_for_independence():
+    entry = find(50)
+    source = edited(50, "max(new, max(scores[v], scores[v + 1]))", "float32(0)")
+    trial = Trial(entry.puzzle, entry.puzzle.first_case(), load_text(source, "answer.py", entry.kernel_name))
+    assert trial.simulate() == []
+    assert trial.independent_of("wgmma") is None
 
 
 def test_one_thread_a_row_breaks_the_rules():

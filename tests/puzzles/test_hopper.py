@@ -192,6 +192,10 @@ def test_the_right_result_by_other_means_breaks_a_rule(number, source, says):
     assert finding.kind == "rule" and says in finding.summary, finding
 
 
+def test_a_stage_freed_before_its_first_use_is_called_an_arrival_too_many():
+    assert "a call too many" in verdict_on(46, edited(46, "if turn > 0:", "if True:")).findings[0].explanation
+
+
 def test_a_tile_in_a_format_of_ones_own_breaks_a_rule():
     by_hand = "ptx.matrix_descriptor(a_tile, step * 1024, 1024, 128)"
     plain = "a_tile[i % A.depth // 8 * 512 + i // A.depth * 8 + i % 8] = a[i // A.depth, i % A.depth]"

@@ -242,6 +242,24 @@ def test_an_mma_whose_result_is_thrown_away_does_not_count():
     assert "does not depend" in verdict.findings[0].summary
 
 
+def test_padding_avoids_the_conflicts_but_takes_too_much_shared_memory():
+    padded = "TILE = Layout((SIDE, DEPTH), (DEPTH + 8, 1))\nPADDED = SIDE * (DEPTH + 8)"
+    verdict = verdict_on(39, edited(39, SWIZZLE_39, padded, *["array(SIZE,", "array(PADDED,"] * 2))
+    assert [each.summary for each in verdict.findings] == [
+        "a block has 9,216 bytes of shared memory, but the limit is 8,192"
+    ]
+
+
+def test_a_wrong_product_names_the_picture_that_explains_it():
+    verdict = verdict_on(37, edited(37, "lane // 4, 2 * (lane % 4)", "lane % 8, 2 * (lane // 8)"))
+    assert 'view="fragments"' in verdict.findings[0].explanation
+
+
+def test_a_missing_barrier_after_a_wait_for_copies_is_not_blamed_on_the_release_of_a_stage():
+    why = verdict_on(40, edited(40, LOOP_WAIT + LOOP_BARRIER, LOOP_WAIT)).findings[0].explanation
+    assert "barrier" in why and "release" not in why
+
+
 def test_nothing_need_be_fetched_past_the_end_if_the_groups_are_still_counted():
     verdict = verdict_on(40, edited(40, REFILL, f"if tile + STAGES - 1 < tiles: {REFILL}"))
     assert verdict.passed, verdict
@@ -273,21 +291,7 @@ ANSWERS = [
             ),
         ),
     ),
-    # Padding by a whole piece avoids the conflicts too.
-    (
-        39,
-        edited(
-            39,
-            SWIZZLE_39,
-            ("TILE = Layout((SIDE, DEPTH), (DEPTH + 8, 1))\nPADDED = SIDE * (DEPTH + 8)"),
-            "array(SIZE,",
-            "array(PADDED,",
-            "array(SIZE,",
-            "array(PADDED,",
-            "ptx.unrolled(0, DEPTH, 16)",
-            "range(48, -1, -16)",
-        ),
-    ),
+    (39, edited(39, "ptx.unrolled(0, DEPTH, 16)", "range(48, -1, -16)")),
     # The stage is refilled as soon as it is free, a step sooner.
     (
         40,

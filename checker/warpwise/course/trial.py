@@ -82,12 +82,13 @@ class Trial:
         )
 
     def independent_of(self, instruction: str) -> Cell | None:
-        """An element of the first output that is still right when the instruction writes nonsense."""
-        output = host_arrays(self._execute(0, STEP_LIMIT, instruction).arguments)[0]
-        right = ~self.wrong_cells(self.names[0], output)
-        return (
-            Cell(self.kernel.parameters[0], tuple(map(int, np.argwhere(right)[0]))) if right.any() else None
-        )
+        """An element of the first output that is exactly the same when the instruction writes nonsense.
+
+        Nonsense can land within a tolerance by chance. It can also give a zero, such as `1 / inf`.
+        """
+        spoilt = host_arrays(self._execute(0, STEP_LIMIT, instruction).arguments)[0]
+        same = np.argwhere((spoilt == host_arrays(self.run.arguments)[0]) & (spoilt != 0))
+        return Cell(self.kernel.parameters[0], tuple(map(int, same[0]))) if len(same) else None
 
     def allocation(self, name: str) -> Allocation:
         """The argument that the harness calls `name`, whatever the student calls it."""
@@ -154,6 +155,11 @@ class Trial:
         if np.isnan(actual.flat[flat]):
             explanation += (
                 " NaN comes from `0 / 0`, `inf - inf` or `0 * inf`, and spreads to all that is made from it."
+            )
+        if self.run.counts.tensor_multiply_adds:
+            explanation += (
+                ' To see which elements the tensor cores were given, call `show` with `view="fragments"`, '
+                "or `warpwise show` with `--view fragments`."
             )
         thread = int(touch.threads[at])
         what = f"{self.case.geometry.thread_name(thread)} writes it"

@@ -79,7 +79,8 @@ def draw_fragments(sheet: Sheet, scene: Scene) -> None:
 def fragments_key(sheet: Sheet, scene: Scene) -> None:
     keys = {"in shared memory": IN_SHARED} if "wgmma" in scene.run.needs else {}
     keys |= {"differs from the goal": ALARM} if _goal(scene) else {}
-    remark = "V counts its values. 3,4 is the cell [3, 4] of the array in the title, and – is no single cell."
+    remark = "V counts its values. 3,4 stands for the element [3, 4] of the array in the title, "
+    remark += "and a dash for a value that is not a copy of one element."
     remark += " To follow another warp, use thread=32." * (scene.run.geometry.block_threads > WARP)
     thread_key(sheet, scene.run.geometry.block_threads, keys, remark)
 
@@ -232,8 +233,9 @@ def _draw_matrix_move(sheet: Sheet, call: Call, goal: Call | None) -> None:
     rows, by_row, by_lane = _sides(call)
     is_load, first = call.op.name == "ldmatrix", call.team.start
     form = re.sub(r"\.sync.*m8n8|\.shared.*", "", call.op.instruction.ptx)
-    remark = f"{len(by_row)} lanes each name a row of 16 bytes, and all 32 "
-    remark += f"{'get' if is_load else 'give'} values. A value has the colour of the lane that names its row."
+    remark = "On the left, the row of 16 bytes that each lane points at. "
+    remark += f"On the right, what each lane {'receives' if is_load else 'gives'}. "
+    remark += "A value has the colour of the lane that points at its row."
     _heading(sheet, call, form, remark)
     colours = palette.ramp(call.scene.run.geometry.block_threads)[first:]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from warpwise.draw import palette
 from warpwise.draw.canvas import Picture
-from warpwise.draw.grids import Grid, Sheet, index_of, window
+from warpwise.draw.grids import Grid, Sheet, index_of, span, window
 from warpwise.draw.ownership import NOBODY, thread_key
 from warpwise.draw.palette import Colour
 from warpwise.draw.scene import BadOption
@@ -57,7 +57,9 @@ def transposed(operand: Operand) -> Operand:
 def _crops(operands: list[Operand], at: tuple[int, int]) -> list[tuple[slice, slice]]:
     """The parts of A, B and C that make the part of C around `at`."""
     rows, columns = operands[2].threads.shape
-    down, across = window(rows, _ROWS, at[0]), window(columns, _COLUMNS, at[1])
+    # Where the labels are short, C is as wide as A, so that the two can be compared.
+    has_room = operands[0].notes is None and operands[0].threads.shape[1] == 2 * _COLUMNS
+    down, across = window(rows, _ROWS, at[0]), window(columns, _COLUMNS * (1 + has_room), at[1])
     return [(down, _ALL), (_ALL, across), (down, across)]
 
 
@@ -76,7 +78,9 @@ def draw_operands(sheet: Sheet, operands: list[Operand], count: int, at: tuple[i
         sheet.arrange([[None, wholes[1]], [wholes[0], wholes[2]]], coloured=True)
         sheet.heading("The outlined parts, enlarged")
     a, b, c = (_grid(operand, count, crop) for operand, crop in zip(operands, crops, strict=True))
-    if operands[0].notes is not None and a.cells.shape[1] > _ROWS:  # too wide to label beside C
+    if operands[1].notes is None and (operands[1].threads == NOBODY).all():  # B has nothing to label
+        sheet.arrange([[a, c]])
+    elif operands[0].notes is not None and a.cells.shape[1] > _ROWS:  # too wide to label beside C
         sheet.arrange([[a]])
         sheet.arrange([[b, c]])
     else:
@@ -116,9 +120,15 @@ def _grid(operand: Operand, count: int, crop: tuple[slice, slice]) -> Grid:
         lines = [f"T{threads[cell]}{gap}V{values[cell]}"] * bool(threads[cell] >= 0)
         return "\n".join(lines + ([] if operand.notes is None else [operand.notes.flat[cell]]))
 
+    cells = np.arange(threads.size).reshape(shape)[crop]
+    parts = [
+        f"{axis} {span(part.start, part.start + shown - 1)}"
+        for axis, part, shown, whole in zip(("rows", "columns"), crop, cells.shape, shape, strict=True)
+        if shown < whole
+    ]
     return Grid(
-        operand.title,
-        np.arange(threads.size).reshape(shape)[crop],
+        ", ".join([operand.title.partition(" (")[0], *parts]) if parts else operand.title,
+        cells,
         palette.faded(fills, marked),
         label,
         marked=marked,

@@ -30,7 +30,6 @@ _LABELS = {
     "mbarrier_arrive": "arrive",
     "mbarrier_arrive_expect_tx": "expect",
     "bar_sync": "sync",
-    "bar_arrive": "arrive",
     "fence_proxy_async": "proxy fence",
 }
 _WORD = 4
@@ -127,11 +126,17 @@ def _happenings(scene: Scene) -> list[Happening]:
         if len(threads := _within(scene, ids)):
             found.append((event, threads))
 
+    registers = trace.touches("local", "store")
+    accumulators = {each.allocation for each in registers if each.op.issue and each.op.issue.name == "wgmma"}
     parts: dict[tuple[int, Issue], list[Touch]] = defaultdict(list)
     for order, touch in enumerate(trace.touches(), -len(trace.events)):
         if touch.op.issue:
             parts[touch.step, touch.op.issue].append(touch)
-        elif touch.allocation.space != "local" or scene.is_at_fault(touch.op):
+        elif (
+            touch.allocation.space != "local"
+            or (touch.allocation in accumulators and touch.op.kind == "store")
+            or scene.is_at_fault(touch.op)
+        ):
             name = f"{'read' if touch.op.kind == 'load' else 'write'} {touch.allocation.name}"
             add(
                 Event((touch.step, order), touch.step, [touch.op], [name], [touch], is_work=True),
@@ -163,7 +168,7 @@ def _pending(op: Op) -> int:
 
 def _label(op: Issue, barrier: tuple[str, int] | None) -> str:
     if op.name.endswith("wait_group"):
-        return f"wait_group({_pending(op)})"
+        return f"{op.name}({_pending(op)})"
     name = "commit" if op.name.endswith("commit_group") else _LABELS.get(op.name, op.name)
     if barrier is None or op.name in ("tma_load", "cluster_sync"):
         return name
@@ -256,7 +261,7 @@ class _Stages:
         end = max((int(words.max(initial=0)) for each in fills.values() for words in each), default=0)
         self._stage_of_word, self.count = np.full(end + 2, -1), 0
         self._of_barrier: dict[str, int] = {}
-        for key, parts in fills.items():
+        for key, parts in sorted(fills.items(), key=lambda fill: _rank(fill[0])):
             words = np.concatenate(parts)
             stage = self._commonest(words)
             if stage is None:
@@ -272,7 +277,18 @@ class _Stages:
     def of(self, event: Event) -> int | None:
         if event.barrier and not event.touches:
             return self._of_barrier.get(event.barrier[0])
+        if event.instruction == "wgmma":  # B decides, since A may stay while B goes through a ring
+            shared = [each for each in event.touches if each.allocation.space == "shared"]
+            event = replace(event, touches=shared[-1:])
         return self._commonest(_words(event, np.array(event.team)))
+
+
+def _rank(fill: tuple[str, int] | int) -> list[int]:
+    """Stages are numbered as the kernel numbers their barriers, or else in the order of their groups."""
+    if isinstance(fill, int):
+        return [fill]
+    name, phase = fill
+    return [phase, *map(int, re.findall(r"\d+", name))]
 
 
 def _words(event: Event, threads: np.ndarray) -> np.ndarray:

@@ -12,9 +12,8 @@ from warpwise.draw.schedule import ENGINES, Event, Flight, Schedule, schedule_of
 from warpwise.sim.findings import plural
 
 LEFT = 124
-MOST_ACROSS, MOST_BANDS, MOST_ROLES = 48, 3, 4
-_SIZE, _BAR, _LONGEST = 7.5, 17, 24
-_NO_STAGE: Colour = (0.8, 0.86, 0.93)
+MOST_ACROSS, MOST_BANDS, MOST_ROLES = 50, 3, 4
+_SIZE, _BAR, _LONGEST = 7.5, 17, 32
 
 
 @dataclass(frozen=True)
@@ -144,12 +143,11 @@ def _draw_engine(canvas: Canvas, schedule: Schedule, band: Band, name: str, flig
         row = next((row for row, free in enumerate(free_from) if free < start), len(free_from))
         free_from[row : row + 1] = [end]
         left, right, y = band.x(start - 0.4), band.x(end + 0.4), top + row * (_BAR + 3)
-        canvas.box(left, y, right - left, _BAR, _colour(schedule, flight.start.stage, _NO_STAGE), MUTED)
+        canvas.box(left, y, right - left, _BAR, _colour(schedule, flight.start.stage), MUTED)
         if flight.start.at_fault:
             canvas.frame(left, y, right - left, _BAR, ALARM, 2.2)
-        words = [f"stage {flight.start.stage}"] * (flight.start.stage is not None) + [
-            "still in flight at the end"
-        ] * (not flight.end)
+        words = [flight.start.instruction if flight.start.stage is None else f"stage {flight.start.stage}"]
+        words += ["still in flight at the end"] * (not flight.end)
         for text in ": ".join(words), str(flight.start.stage) * (flight.start.stage is not None):
             if text_width(text, _SIZE) + 6 < right - left:
                 canvas.text((left + right) / 2, y + _BAR / 2 + 0.5, text, _SIZE)

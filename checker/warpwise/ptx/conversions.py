@@ -13,7 +13,7 @@ _LARGEST = {"e4m3": 448, "e5m2": 57344}
 
 @Operation
 def cvt_f16x2(low: Any, high: Any) -> Any:
-    """Two float16 in a uint32, each rounded to nearest."""
+    """Two float16 in a uint32, each rounded to nearest. `low` is the one that comes first in memory."""
     return _pack("f16", low, high, AMPERE)
 
 

@@ -42,7 +42,7 @@ def load_matrices(fragment: Any, start: Any, tile: Any, index: Any, count: int, 
 
 @Operation
 def stmatrix(tile: Any, index: Any, fragment: Any, count: Any = 4, trans: Any = False) -> None:
-    """The reverse of `ldmatrix`."""
+    """The reverse of `ldmatrix`. For each matrix, `fragment` has two 16-bit values, or one uint32."""
     count, trans = _options(count, trans)
 
     def to_rows(registers: np.ndarray) -> np.ndarray:

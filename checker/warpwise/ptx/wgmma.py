@@ -80,9 +80,11 @@ class Wgmma(Product):
         threads.count("tensor_multiply_adds", self.m * self.n * self.k // WARPGROUP)
         old = threads.read(d, Agent.WGMMA)
         left = (
-            threads.read(a, Agent.WGMMA) if isinstance(a, Span) else _tile(threads, a, 16, 16, self.a_major)
+            threads.read(a, Agent.WGMMA)
+            if isinstance(a, Span)
+            else _tile(threads, "A", a, 16, 16, self.a_major)
         )
-        right = _tile(threads, b, 0, self.n, self.b_major)
+        right = _tile(threads, "B", b, 0, self.n, self.b_major)
         threads.write(d, threads.compute(product, old, left, right), Agent.WGMMA)
 
     def _matrix(self, chunks: np.ndarray, element: str, major: str) -> np.ndarray:
@@ -99,16 +101,19 @@ def _descriptor(value: Any, operand: str) -> Value:
     return Value(value, np.uint64)
 
 
-def _tile(threads: Threads, descriptors: np.ndarray, warp_stride: int, rows: int, major: str) -> Bytes:
+def _tile(
+    threads: Threads, operand: str, descriptors: np.ndarray, warp_stride: int, rows: int, major: str
+) -> Bytes:
     """Each warp reads its own 16 rows of A, and all of B."""
     threads.require(
         descriptors == descriptors[::WARPGROUP].repeat(WARPGROUP),
         "error",
-        "the threads of a warpgroup give `wgmma` different descriptors",
+        f"the threads of a warpgroup give `wgmma` different descriptors for {operand}",
         "All 128 describe the same tile. The hardware finds each warp's rows in it.",
     )
     first = np.arange(len(descriptors) // WARP) % 4 * warp_stride
-    return threads.read(threads.shared(chunk_addresses(descriptors[::WARP], first, rows, major)), Agent.WGMMA)
+    addresses = chunk_addresses(descriptors[::WARP], first, rows, major)
+    return threads.read(threads.shared(addresses, operand), Agent.WGMMA)
 
 
 def _together(name: str, ptx: str, meaning: Any, **operands: Any) -> None:

@@ -74,7 +74,7 @@ class Threads(Protocol):
         Its array must be declared this well aligned.
         """
 
-    def shared(self, addresses: np.ndarray) -> Span:
+    def shared(self, addresses: np.ndarray, operand: str) -> Span:
         """Chunks of shared memory by address: a row for each warp, whose first lane stands for it."""
 
     def require(self, holds: np.ndarray, kind: Any, summary: str, explanation: str = "") -> None: ...

@@ -1,15 +1,18 @@
 """Rules about where `wgmma` finds its operands, how busy it is kept, and what TMA delivers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
 from warpwise.course.harness import Case
 from warpwise.course.rules.rule import Reading, Rule
+from warpwise.course.rules.tensor_cores import only_some
 from warpwise.course.trial import Trial
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import Remark
-from warpwise.sim.trace import Touch
+from warpwise.sim.geometry import WARP
+from warpwise.sim.trace import Issued, Touch
 from warpwise.staging.threads import Agent
 
 
@@ -87,6 +90,49 @@ def group_stays_in_flight() -> Rule:
 
     text = (
         "A group stays in flight: until the last product has started, no wait leaves the tensor cores idle."
+    )
+    return Rule(text, measure, "timeline")
+
+
+def _overlaps(trial: Trial, touches: list[Touch]) -> Iterator[tuple[Touch, bool]]:
+    """For each warp in each access: whether it had a product in flight."""
+    changes = [each for each in trial.run.trace.issued if each.op.name in ("wgmma", "wgmma_wait_group")]
+    busy: dict[int, bool] = {}
+    events: list[Touch | Issued] = [*touches, *changes]  # an instruction comes last in its step
+    for event in sorted(events, key=lambda each: each.step):
+        for warp in np.unique(event.threads // WARP).tolist():
+            if isinstance(event, Issued):
+                busy[warp] = Agent.WGMMA in event.in_flight
+            else:
+                yield event, busy.get(warp, False)
+
+
+def scores_change_during_a_product(judged: Callable[[Case], bool]) -> Rule:
+    """The scores are the accumulator of the first product, whatever it is called."""
+
+    def measure(trial: Trial) -> Reading:
+        stores = trial.run.trace.touches("local", "store") if judged(trial.case) else []
+        if not (products := _by("wgmma", stores)):
+            return Reading("", 0, 0)
+        scores = products[0].allocation
+        overlaps = list(_overlaps(trial, [t for t in stores if t.allocation is scores and not t.op.issue]))
+        idle = [touch for touch, is_busy in overlaps if not is_busy]
+        share = 1 - len(idle) / len(overlaps) if overlaps else 0
+        summary = f"a product is in flight during {only_some(share)} of the stores to `{scores.name}`"
+        remarks = _lines(trial, idle[-1:], "nothing is in flight here" * bool(idle))
+        if idle:
+            waits = (
+                each.op.site
+                for each in reversed(trial.run.trace.issued)
+                if each.op.name == "wgmma_wait_group"
+                and each.step < idle[-1].step
+                and idle[-1].threads[0] in each.threads
+            )
+            remarks += tuple(Remark(site, "this wait has ended every product") for site in islice(waits, 1))
+        return Reading("", share < 0.5, 0, summary, remarks)
+
+    text = (
+        "A product is in flight while the scores become weights: for at least half of the stores to `scores`."
     )
     return Rule(text, measure, "timeline")
 

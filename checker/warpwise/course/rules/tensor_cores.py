@@ -68,21 +68,22 @@ def only_by(instruction: str, space: Space, kind: AccessKind, text: str, of: tup
     return Rule(text, measure)
 
 
-def in_flight_during(
-    agent: Agent, instruction: str, text: str, judged: Callable[[Case], bool], share: float = 0.5
-) -> Rule:
-    """In the cases that are long enough to be `judged`, the agent is still busy after this share of the
-    calls.
-    """
-    what = {Agent.CP_ASYNC: "a copy", Agent.WGMMA: "a product", Agent.TMA_STORE_READ: "a store"}[agent]
+def in_flight_during(agent: Agent, instruction: str, text: str, judged: Callable[[Case], bool]) -> Rule:
+    """In the cases that are long enough to be `judged`, the agent is still busy after half of the calls."""
+    what = {Agent.CP_ASYNC: "copy", Agent.WGMMA: "product", Agent.TMA_STORE_READ: "store"}[agent]
 
     def measure(trial: Trial) -> Reading:
         calls = _issued(trial, instruction)
         total = sum(len(each.threads) for each in calls)
         idle = [each for each in calls if agent not in each.in_flight]
         busy = 1 - sum(len(each.threads) for each in idle) / total if total else 0
-        summary = f"{what} is still in flight after only {busy:.0%} of the calls of `{instruction}`"
+        summary = f"a {what} is in flight after {only_some(busy)} of the calls of `{instruction}`"
         remark = Remark(idle[0].op.site, "nothing is in flight here") if idle else Remark(trial.kernel.site())
-        return Reading("", judged(trial.case) and busy < share, 0, summary, (remark,))
+        return Reading("", judged(trial.case) and busy < 0.5, 0, summary, (remark,))
 
-    return Rule(text, measure, "timeline")
+    return Rule(f"{text} This holds for at least half of the calls of `{instruction}`.", measure, "timeline")
+
+
+def only_some(share: float) -> str:
+    """In words, for a share that is too small."""
+    return f"only {max(int(100 * share), 1)}%" if share else "none"

@@ -15,7 +15,7 @@ from warpwise.sim.findings import Fault, Finding, Kind, Remark, plural
 from warpwise.sim.machine.clocks import Clocks
 from warpwise.sim.program import Issue
 
-_PARITY = "The nth use of each barrier, counting from 0, has the parity `n % 2`."
+_PARITY = "To wait for the end of phase `n`, give the parity `n % 2`."
 _ACTIONS = {
     "arrival": "the arrival is here",
     "expectation": "the bytes are expected here",
@@ -105,8 +105,9 @@ class Gate:
                 f"an arrival at {self.name} may count for phase {self.phase - 1} or for phase {self.phase}"
             )
             why = (
-                f"A phase ends after {plural(self.count, 'arrival')}. Is that count too small, "
-                "or is a wait missing before this?"
+                f"A phase ends after {plural(self.count, 'arrival')}. Is there a call too many, such as "
+                "one that frees a stage before its first use? Or is that count too small, "
+                "or a wait missing before this?"
             )
             self.fault("async-hazard", summary, why, op, early, "arrive", self.origin)
         self._gather(self.clocks.summary(lanes))
@@ -260,8 +261,9 @@ def deadlock(waiters: list[Waiter], others: list[Remark]) -> Finding:
         )
     else:
         why = (
-            f"Parity {first.parity} waits for the end of phase {gate.phase}. Is an arrival missing, "
-            f"or is the parity wrong? {_PARITY}"
+            f"Phase {gate.phase - 1} has ended, but nobody arrives for phase {gate.phase}. Is an arrival "
+            "missing, such as the one that frees the last stage after a loop? "
+            "Only if every arrival is there, suspect the parity."
         )
     remarks = dict.fromkeys([*waiting.values(), *others, *[gate.origin] * bool(gate.stamp and gate.arrived)])
     return Finding("deadlock", summary, why, tuple(remarks), threads=(int(batch.ids[first.lanes[0]]),))

@@ -105,7 +105,7 @@ def _unfinished(clash: Clash, agent: Agent, starter: int) -> Finding:
                 f"{that} is waited for, but other threads learn that it is over only from a barrier, "
                 f"or an arrival, that comes after `{wait}`."
             )
-            if pending := clocks.last_wait[agent][1]:
+            if (pending := clocks.last_wait[agent][1]) and agent != Agent.CP_ASYNC:
                 why += f" `{wait}({pending})` covers only earlier groups, so release an earlier stage there."
             return clash.finding("async-hazard", summary, why, Remark(waiting.site, "it is waited for here"))
         why = (

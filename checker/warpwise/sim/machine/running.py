@@ -94,15 +94,15 @@ class RunningThreads:
             )
         return np.array([each.base for each in allocations])[span.which] + span.offsets[:, 0]
 
-    def shared(self, addresses: np.ndarray) -> Span:
+    def shared(self, addresses: np.ndarray, operand: str) -> Span:
         allocations, rows = self.state.program.allocations, len(self.state.lanes)
         which = np.full(len(addresses), -1)
         for number, each in reversed(list(enumerate(allocations))):
             if each.space == "shared":
                 which[(addresses[:, 0] >= each.base) & (addresses[:, 0] < each.base + each.nbytes)] = number
-        why = "Is it the descriptor of this operand's tile, and are the tile's start and its strides right?"
+        why = f"Is it the descriptor of {operand}'s tile, and are the tile's start and its strides right?"
         self.require(
-            which.repeat(WARP) >= 0, "out-of-bounds", "this descriptor leads to no shared array", why
+            which.repeat(WARP) >= 0, "out-of-bounds", f"{operand}'s descriptor leads to no shared array", why
         )
         offsets, used = (
             np.zeros((rows, addresses.shape[1]), np.int64),
@@ -115,7 +115,7 @@ class RunningThreads:
         self.require(
             offsets.min(axis=1) >= 0,
             "out-of-bounds",
-            "this descriptor reaches before the start of its array",
+            f"{operand}'s descriptor reaches before the start of its array",
             why,
         )
         return Span(which.repeat(WARP), offsets, CHUNK, used)
@@ -183,7 +183,7 @@ class RunningThreads:
             (parity == 0) | (parity == 1),
             "error",
             "a parity is 0 or 1",
-            "For the nth use of a barrier it is `n % 2`.",
+            "To wait for the end of phase `n`, give `n % 2`.",
         )
         self.signals.wait_for_phase(self.op, barrier, parity)
 
