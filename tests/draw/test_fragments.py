@@ -35,7 +35,8 @@ def test_an_mma_is_drawn_with_each_lanes_values_where_the_instruction_has_them(e
 
 def test_a_wgmma_is_drawn_whole_and_the_part_that_is_asked_about_is_labelled():
     picture = show(Wgmma(256), cell=(41, 19))
-    *_, whole, _, _, part = cells(picture)
+    *_, whole, a_part, part = cells(picture)
+    assert a_part.labels.shape == part.labels.shape == (16, 16)
     assert Wgmma(256).d_position(69, 11) == (41, 19)
     assert whole.labels.shape == (64, 256) and part.labels[9, 3] == "T69 V11"
     assert "belongs to T69 V11" in words(picture)
