@@ -15,11 +15,12 @@ import numpy as np
 from warpwise.course.answers import reference
 from warpwise.course.catalog import Entry, entries, find
 from warpwise.explore import subjects
+from warpwise.explore.colouring import COLOURS
 from warpwise.explore.controls import PlaygroundControls, StepperControls
 from warpwise.explore.costs import draw_playground
 from warpwise.explore.narration import cell_name
 from warpwise.explore.playground import Settings
-from warpwise.explore.stepper import COLOURS, Stepper
+from warpwise.explore.stepper import Stepper
 from warpwise.explore.still import draw_step
 
 Change = tuple[Any, Any]

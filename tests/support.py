@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from warpwise.gpu import machine
+from warpwise.source.files import open_file
 
 ROOT = Path(__file__).parents[1]
 
@@ -48,3 +49,7 @@ def python(*arguments, cwd=ROOT, checkout=ROOT, timeout=300, **environment):
     return subprocess.run(
         command, cwd=cwd, env=variables, capture_output=True, encoding="utf-8", timeout=timeout
     )
+
+
+def load_kernel(path, name):
+    return open_file(path, [name]).kernel(name)

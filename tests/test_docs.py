@@ -9,6 +9,7 @@ from tests.support import ROOT, python
 from warpwise.cli import app
 from warpwise.course import authoring
 from warpwise.course.catalog import entries
+from warpwise.draw.picture import STEPS, VIEWS
 from warpwise.sim.findings import NoteKind
 
 
@@ -31,6 +32,13 @@ def test_the_example_puzzle_is_sound(tmp_path):
 def test_the_reference_has_every_command_and_kind_of_note():
     names = [*typer.main.get_command(app).commands, *typing.get_args(NoteKind)]
     assert [name for name in names if f"`{name}" not in page("reference.md")] == []
+
+
+def test_the_reference_has_every_option_and_view():
+    commands = typer.main.get_command(app).commands.values()
+    spellings = [each.opts for command in commands for each in command.params if each.opts[0].startswith("-")]
+    spellings += [[f'view="{view}"'] for view in [*VIEWS, STEPS, "playground"]]
+    assert [names for names in spellings if not any(name in page("reference.md") for name in names)] == []
 
 
 def test_the_readme_shows_the_verdict_that_its_picture_comes_from(tmp_path):

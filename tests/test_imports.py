@@ -9,6 +9,14 @@ from tests.support import ROOT, python
 ORDER = ["layout", "staging", "ptx", "tensor", "source", "sim", "gpu", "course", "draw", "explore", "cli"]
 PACKAGE = ROOT / "checker" / "warpwise"
 PACKAGES = sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py"))
+HOOKS = {
+    "layout/constant.py": "gpu.staged",
+    "layout/display.py": "draw.layouts",
+    "ptx/tma.py": "gpu.tensor_maps",
+    "sim/run.py": "draw.notebook gpu.compiler gpu.resources",
+    "draw/notebook.py": "explore.showing",
+}
+"""The later modules that a file imports inside a function, or for its annotations."""
 
 
 def imported_at_once(node):
@@ -40,6 +48,18 @@ def test_a_package_imports_only_those_before_it(package):
         for module in imported_at_once(ast.parse(path.read_bytes()))
         if module.startswith("warpwise") and module.split(".")[:2] not in allowed
     ]
+
+
+def test_only_the_listed_hooks_reach_a_later_package():
+    found = set()
+    for package in PACKAGES:
+        later = tuple(f"warpwise.{name}." for name in ORDER[ORDER.index(package) + 1 :])
+        for path in (PACKAGE / package).rglob("*.py"):
+            for node in ast.walk(ast.parse(path.read_bytes())):
+                names = imported_at_once(node) if isinstance(node, ast.Import | ast.ImportFrom) else ()
+                file = path.relative_to(PACKAGE).as_posix()
+                found |= {(file, ".".join(name.split(".")[1:3])) for name in names if name.startswith(later)}
+    assert found == {(file, module) for file, modules in HOOKS.items() for module in modules.split()}
 
 
 def test_checking_imports_neither_jupyter_nor_matplotlib():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from warpwise.course.answers import check_live as _check_live
 from warpwise.course.catalog import find as _find
 from warpwise.course.display import display_hints as _display_hints
-from warpwise.course.display import display_verdict as _display_verdict
+from warpwise.course.verdict import display_verdict as _display_verdict
 from warpwise.gpu.launcher import launch
 from warpwise.layout.display import Drawn as _Drawn
 from warpwise.ptx.fragments import Product as _Product

@@ -3,8 +3,9 @@ from collections.abc import Iterator
 from numpy.random import Generator
 
 from warpwise.course.harness import Case, Puzzle
+from warpwise.course.products import product
 from warpwise.course.rules.tensor_cores import product_from
-from warpwise.course.warpgroup_cases import multiply_adds, operand, product
+from warpwise.course.warpgroup_cases import multiply_adds, operand
 from warpwise.ptx import Wgmma
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from warpwise.draw.lettering import text_width
 from warpwise.explore import subjects
-from warpwise.explore.prose import Prose, width_of
+from warpwise.explore.prose import Prose
 
 
 def lines(picture):
@@ -22,7 +23,7 @@ def assert_legible(picture):
     """No line of text runs off the page, or into another."""
     width, height = picture.get_size_inches() * 100
     boxes = [
-        (line.x, line.x + width_of(line.text, line.size, line.font), line.y, 0.6 * line.size, line.text)
+        (line.x, line.x + text_width(line.text, line.size, line.font), line.y, 0.6 * line.size, line.text)
         for line in lines(picture)
     ]
     for at, (left, right, y, reach, text) in enumerate(boxes):

@@ -8,10 +8,10 @@ from tests.explore.states import assert_legible, words
 from tests.support import zeros
 from warpwise import show, simulate
 from warpwise.draw.scene import BadOption
+from warpwise.explore.colouring import COLOURS
 from warpwise.explore.costs import draw_playground
 from warpwise.explore.notation import read_layout
 from warpwise.explore.playground import Copy, Settings
-from warpwise.explore.stepper import COLOURS
 from warpwise.layout import Layout, LayoutError, Swizzle, TiledCopy, ldmatrix, make_tiled_copy, universal_copy
 from warpwise.tensor import copy, make_tensor
 

@@ -10,7 +10,7 @@ from warpwise.course import stubs
 from warpwise.course.answers import untouched
 from warpwise.course.catalog import entries, find
 from warpwise.explore import subjects
-from warpwise.explore.stepper import COLOURS
+from warpwise.explore.colouring import COLOURS
 from warpwise.explore.still import draw_step
 from warpwise.explore.visits import KNOWN
 

@@ -16,17 +16,15 @@ import warpwise
 import warpwise.layout as cute
 from warpwise import show
 from warpwise.draw import palette
-from warpwise.draw.copies import owners_of
+from warpwise.draw.grids import Sheet
 from warpwise.draw.lettering import PIXELS_PER_POINT, Lettering, text_width
-from warpwise.draw.ownership import Owners, draw_mma, draw_owners
+from warpwise.draw.ownership import Owners, grids_of, with_key
 from warpwise.layout import Layout, Swizzle, composition
+from warpwise.ptx import Mma
 
 ROWS = Layout((4, 8), (8, 1))
 COPY = cute.make_tiled_copy(cute.universal_copy(128, 32), ROWS, Layout((1, 4)))
 LARGE = cute.make_tiled_copy(COPY.atom, Layout((16, 16), (16, 1)), Layout((4, 4), (4, 1)))
-A = owners_of("A", Layout(((4, 8), (2, 2, 2)), ((32, 1), (16, 8, 128))), (16, 16))
-B = owners_of("B", Layout(((4, 8), (2, 2)), ((16, 1), (8, 64))), (8, 16)).transposed()
-C = owners_of("C", Layout(((4, 8), (2, 2)), ((32, 1), (16, 8))), (16, 8))
 
 
 def stamps(picture):
@@ -141,11 +139,17 @@ def test_labels_can_be_insisted_on():
     assert texts == [[f"T{i // 4 * 16 + j // 4} V{i % 4 * 4 + j % 4}" for j in range(64)] for i in range(64)]
 
 
+def side_by_side(title, *owners):
+    sheet = Sheet(title, "")
+    sheet.flow([grid for each in owners for grid in grids_of(each, 32)])
+    return with_key(sheet, owners, 32, "differs from the goal")
+
+
 def compared(shape):
     goal = np.indices(shape).sum(axis=0) % 32
     yours = goal.copy()
     yours[1, 2] = -1
-    return draw_owners("Puzzle", Owners("Yours", yours, marked=yours != goal), Owners("The goal", goal))
+    return side_by_side("Puzzle", Owners("Yours", yours, marked=yours != goal), Owners("The goal", goal))
 
 
 @pytest.mark.parametrize("shape", [(4, 8), (64, 64)])
@@ -165,7 +169,7 @@ def test_the_differing_cell_alone_is_framed_and_the_goal_is_beside_it(shape):
 
 
 def test_a_is_left_of_c_and_b_above_it():
-    (b, _, b_xs, b_ys), (a, _, a_xs, a_ys), (c, _, c_xs, c_ys) = grids(draw_mma("mma", A, B, C))
+    (b, _, b_xs, b_ys), (a, _, a_xs, a_ys), (c, _, c_xs, c_ys) = grids(show(Mma()))
     assert np.allclose(a_ys, c_ys) and np.allclose(b_xs, c_xs) and a_xs[-1] < c_xs[0] and b_ys[-1] < c_ys[0]
     assert (a[9][10], b[9][1], c[9][3]) == ("T5 V6", "T4 V3", "T5 V3")
 
@@ -187,8 +191,8 @@ GALLERY = {
     "padding": lambda: show(Layout((4, 32), (33, 1)), view="banks"),
     "tiles": lambda: show(Layout(96), view="tiles", tiler=8),
     "compared": lambda: compared((4, 32)),
-    "long titles": lambda: draw_owners("$x^$ " * 30, *[Owners("WHO WROTE IT " * 4, np.arange(2))] * 5),
-    "mma": lambda: draw_mma("mma", A, B, C),
+    "long titles": lambda: side_by_side("$x^$ " * 30, *[Owners("WHO WROTE IT " * 4, np.arange(2))] * 5),
+    "mma": lambda: show(Mma()),
 }
 
 
@@ -267,7 +271,6 @@ MISTAKES = {
     "True, False or None": lambda: show(ROWS, labels="yes"),
     "must be integers": lambda: Owners("Yours", np.zeros((2, 2))),
     "must be booleans": lambda: Owners("Yours", np.arange(4), marked=np.zeros(3, bool)),
-    "K × N": lambda: draw_mma("mma", A, B.transposed(), C),
 }
 
 

@@ -4,8 +4,9 @@ import sys
 import pytest
 
 from tests.clones import MAP
+from tests.support import load_kernel
 from warpwise.source import statements
-from warpwise.source.files import MAX_BYTES, MissingKernel, UnreadableFile, load_kernel, open_file
+from warpwise.source.files import MAX_BYTES, MissingKernel, UnreadableFile, open_file
 from warpwise.source.function import fingerprint
 from warpwise.source.site import SourceError
 
@@ -66,6 +67,23 @@ def test_a_helper_may_come_after_the_kernel(load):
 )
 def test_the_way_a_file_is_saved_does_not_matter(load, content):
     assert fingerprint(load(content)) == fingerprint(load(MAP))
+
+
+@pytest.mark.parametrize(
+    ("head", "encoding", "name"),
+    [
+        ("# coding: latin-1\n", "latin-1", "größe"),
+        ("# Zoë\r\n# -*- coding: cp1252 -*-\r\n", "cp1252", "œuvre"),
+        ("# coding: shift_jis\n", "shift_jis", "歩幅"),
+        ("# coding: latin-1\n", "utf-16", "größe"),
+        ("# coding: no-such-thing\n", "utf-8", "größe"),
+        ("# coding: hex\n", "utf-8", "größe"),
+        ("#\n#\n# coding: latin-1\n", "utf-8", "größe"),
+    ],
+)
+def test_a_declared_encoding_is_honoured_where_it_can_be_meant(load, head, encoding, name):
+    text = f"{head}{name} = 3\n" + MAP.replace("+ 10", f"+ {name}")
+    assert load(text.encode(encoding)).bindings[name] == 3
 
 
 def test_spaces_and_accents_in_a_path_do_not_matter(load):

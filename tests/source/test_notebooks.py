@@ -4,7 +4,8 @@ import nbformat
 import pytest
 
 from tests.clones import MAP, WRONG_MAP, notebook_of
-from warpwise.source.files import MissingKernel, UnreadableFile, load_kernel
+from tests.support import load_kernel
+from warpwise.source.files import MissingKernel, UnreadableFile
 from warpwise.source.site import SourceError
 
 WITH_STEP = MAP.replace("+ 10", "+ STEP")

@@ -1,4 +1,4 @@
-"""The `warpwise` command: thin commands over `course` and `draw`."""
+"""The `warpwise` command: thin commands over `course`, `draw` and `explore`."""
 
 import sys
 import traceback
@@ -7,6 +7,7 @@ import typer
 
 from warpwise.cli import bench, check, dev, doctor, folder, grade, lab, reading, show, watch
 from warpwise.course.catalog import CourseError
+from warpwise.course.display import warn
 from warpwise.gpu.machine import NoGpu
 from warpwise.sim.text import printable
 from warpwise.source.files import UnreadableFile
@@ -39,9 +40,9 @@ def main() -> None:
     try:
         app(prog_name="warpwise")
     except (CourseError, UnreadableFile, NoGpu) as error:
-        print(printable(f"warpwise: {error}"), file=sys.stderr)
+        warn(str(error))
         sys.exit(COULD_NOT_CHECK)
     except Exception:  # Python would exit with 1, which means a wrong answer
         print(printable(traceback.format_exc()), file=sys.stderr)
-        print("warpwise: this is a fault in Warpwise or its set-up, not in your answer", file=sys.stderr)
+        warn("this is a fault in Warpwise or its set-up, not in your answer")
         sys.exit(COULD_NOT_CHECK)

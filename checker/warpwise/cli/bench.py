@@ -13,9 +13,8 @@ from warpwise.cli.output import PICTURES, require_writable, save
 from warpwise.course.answers import Answer
 from warpwise.course.benchmarks import TimeKernel, benchmarks_of
 from warpwise.course.catalog import CourseError, Entry, entries, find
-from warpwise.course.display import display_verdict
 from warpwise.course.scores import Score, Scores
-from warpwise.course.verdict import Verdict
+from warpwise.course.verdict import Verdict, display_verdict
 from warpwise.gpu import machine
 from warpwise.gpu.launcher import WORKER
 from warpwise.sim.findings import Fault

@@ -9,7 +9,7 @@ import typer
 from warpwise.course import answers
 from warpwise.course.answers import Answer
 from warpwise.course.catalog import CourseError, Entry, entries, find
-from warpwise.course.display import display_verdict
+from warpwise.course.verdict import display_verdict
 from warpwise.gpu.machine import NoGpu, require_card
 from warpwise.sim.text import emit
 

@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from warpwise.cli.check import Solution, choose_answers
+from warpwise.cli.output import PICTURES, save
 from warpwise.course.catalog import CourseError, find
 from warpwise.sim.text import emit
 
-FORMATS = (".png", ".svg", ".pdf", ".gif")
+FORMATS = (*PICTURES, ".gif")
 
 
 def show(
@@ -56,10 +57,7 @@ def show(
         figure = show_steps(of_verdict(verdict), **focus, **of_steps)
     else:
         figure = draw_verdict(verdict, view=view, **focus)
-    try:
-        figure.savefig(output)
-    except OSError as error:
-        raise CourseError(f"cannot write {output}: {error.strerror}") from None
+    save(output, figure.savefig)
     emit(f"Wrote {output}" + (f", from {verdict.source}" if verdict.source else ""))
 
 

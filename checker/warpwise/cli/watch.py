@@ -13,7 +13,8 @@ from warpwise.course import answers, progress
 from warpwise.course.answers import Answer
 from warpwise.course.catalog import CourseError, Entry, find
 from warpwise.course.checking import Through
-from warpwise.course.display import display_verdict, warn
+from warpwise.course.display import warn
+from warpwise.course.verdict import display_verdict
 from warpwise.course.watching import Watched
 from warpwise.course.workspace import require_workspace, workspace
 from warpwise.sim.text import WIDTH, emit, paragraph

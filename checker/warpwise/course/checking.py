@@ -72,11 +72,8 @@ def _objections(entry: Entry, kernel: Function, names: list[str]) -> list[Findin
 
 
 def _fail(verdict: Verdict, trial: Trial, findings: list[Finding], view: View | None = None) -> None:
-    verdict.findings, verdict.trial, verdict.view = (
-        findings,
-        trial,
-        view or view_for(findings, trial.run, trial.puzzle.view),
-    )
+    verdict.findings, verdict.trial = findings, trial
+    verdict.view = view or view_for(findings, trial.run, trial.puzzle.view)
     if findings[0].kind not in ("compile-error", "unsupported"):
         verdict.case = trial.case.describe()
     # The other notes are about polish, and would only distract from a fault.
@@ -165,6 +162,7 @@ def _run_on_gpu(verdict: Verdict, trials: list[Trial], rng: np.random.Generator)
         verdict.stages["gpu"] = Stage(False, f"{card.name} could not be used: {problem}")
     except Fault as fault:
         verdict.findings, verdict.case = [fault.finding], trial.case.describe()
+        verdict.view = view_for(verdict.findings, trials[0].run, puzzle.view)
 
 
 def _launch(trial: Trial, timed: bool) -> Outcome:

@@ -1,13 +1,9 @@
-"""Shows verdicts and hints, in a notebook or a terminal, without importing Jupyter."""
+"""Shows hints and warnings, in a notebook or a terminal, without importing Jupyter."""
 
-import os
 import sys
 
 from warpwise.course.catalog import CourseError, Entry
-from warpwise.course.verdict import Verdict
 from warpwise.sim.text import emit, paragraph, printable
-
-_PASSED, _FAILED = "1;32", "1;31"
 
 
 def cell_number() -> int | None:
@@ -15,13 +11,6 @@ def cell_number() -> int | None:
     ipython = sys.modules.get("IPython")
     shell = ipython.get_ipython() if ipython else None
     return shell.execution_count if shell else None
-
-
-def display_verdict(verdict: Verdict, with_next: bool = True) -> None:
-    verdict.shown_in = cell_number()
-    coloured = (verdict.shown_in is not None or sys.stdout.isatty()) and not os.environ.get("NO_COLOR")
-    style = _PASSED if verdict.passed else _FAILED
-    emit(verdict.text(with_next), style if coloured and not verdict.unsolved else "")
 
 
 def display_hints(entry: Entry, count: int) -> None:

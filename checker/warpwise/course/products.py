@@ -1,4 +1,4 @@
-"""What the puzzles that compute `out = a @ b.T` in float16 have in common."""
+"""What the puzzles that compute `out = a @ b.T` on tensor cores have in common."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def square_benchmark(side: int, case: Callable[[np.ndarray, np.ndarray], Case]) -> Benchmark:
-    """`case` gives the launch for `a` and `b`."""
+    """In float16. `case` gives the launch for `a` and `b`."""
 
     def make(rng: Generator) -> Case:
         return case(normal(rng, side, side, dtype=np.float16), normal(rng, side, side, dtype=np.float16))

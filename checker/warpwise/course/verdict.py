@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from dataclasses import dataclass, field
 from typing import Any
 
 from warpwise.course.catalog import Entry, following
+from warpwise.course.display import cell_number
 from warpwise.course.harness import View
 from warpwise.course.trial import Trial
 from warpwise.sim.findings import Finding
-from warpwise.sim.text import WIDTH, details, listing, paragraph
+from warpwise.sim.text import WIDTH, details, emit, listing, paragraph
 
 PRINTED_LINES = 20
+_PASSED, _FAILED = "1;32", "1;31"
 
 
 @dataclass(frozen=True)
@@ -105,10 +109,15 @@ class Verdict:
         }
 
     def _ipython_display_(self) -> None:
-        from warpwise.course.display import cell_number, display_verdict
-
         if self.shown_in != cell_number():
             display_verdict(self)
+
+
+def display_verdict(verdict: Verdict, with_next: bool = True) -> None:
+    verdict.shown_in = cell_number()
+    coloured = (verdict.shown_in is not None or sys.stdout.isatty()) and not os.environ.get("NO_COLOR")
+    style = _PASSED if verdict.passed else _FAILED
+    emit(verdict.text(with_next), style if coloured and not verdict.unsolved else "")
 
 
 def _finding_json(finding: Finding) -> dict[str, Any]:

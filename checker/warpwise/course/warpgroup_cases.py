@@ -46,10 +46,6 @@ def product_case(
     )
 
 
-def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return a.astype(np.float64) @ b.astype(np.float64).T
-
-
 def multiply_adds(case: Case) -> int:
     return case.a.size * len(case.b)
 

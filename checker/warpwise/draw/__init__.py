@@ -1,1 +1,1 @@
-"""Draws a `Run` as a matplotlib figure."""
+"""Draws a run, a layout or an instruction's fragments as a matplotlib figure."""

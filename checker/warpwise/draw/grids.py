@@ -261,10 +261,10 @@ class Sheet(Canvas):
     def _ticks(self, grid: Grid, xs: np.ndarray, ys: np.ndarray, run: int) -> None:
         rows, columns = grid.cells.shape
         room = text_width(grid.column_name(columns - 1), _TICK_SIZE) + 6
-        for column in range(0, columns, run * _every(room / (run * (xs[1] - xs[0])))):
+        for column in range(0, columns, run * power_of_two(room / (run * (xs[1] - xs[0])))):
             middle = (xs[column] + xs[column + 1]) / 2
             self.lettering.add(middle, ys[0] - 9, grid.column_name(column), _TICK_SIZE, MUTED)
-        for row in range(0, rows, _every(13 / (ys[1] - ys[0]))):
+        for row in range(0, rows, power_of_two(13 / (ys[1] - ys[0]))):
             name = grid.row_name(row)
             middle = xs[0] - 5 - text_width(name, _TICK_SIZE) / 2
             self.lettering.add(middle, (ys[row] + ys[row + 1]) / 2, name, _TICK_SIZE, MUTED)
@@ -274,7 +274,7 @@ def laid_out(whole: Grid, shape: tuple[int, ...], alike: np.ndarray | None = Non
     """Places elements, numbered column-major in `shape`. Neighbours that are `alike` may share a label."""
     rows, count = shape[0], math.prod(shape)
     if len(shape) == 1:
-        width = min(count, _FOLD * _every(math.sqrt(count) / _FOLD))
+        width = min(count, _FOLD * power_of_two(math.sqrt(count) / _FOLD))
         cells = np.pad(np.arange(count), (0, -count % width), constant_values=-1).reshape(-1, width)
         tile = (1, math.gcd(whole.tile[0], width)) if whole.tile else None
         if whole.tile and whole.tile[0] % width == 0:
@@ -374,7 +374,7 @@ def _leading(size: float) -> float:
     return size * PIXELS_PER_POINT * 1.1
 
 
-def _every(least: float) -> int:
+def power_of_two(least: float) -> int:
     """The first power of two that is at least this."""
     return 2 ** max(0, math.ceil(math.log2(least)))
 

@@ -1,6 +1,7 @@
 """Thousands of short labels as one artist. A matplotlib `Text` for each would take a millisecond apiece."""
 
 import functools
+import warnings
 from collections import defaultdict
 
 import numpy as np
@@ -8,45 +9,46 @@ from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
-from matplotlib.textpath import TextPath, text_to_path
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
 from warpwise.draw.canvas import Point
 from warpwise.draw.palette import Colour
 
 PIXELS_PER_POINT = 100 / 72
-_FONT = FontProperties(family="DejaVu Sans", size=100)
+_EM = 100
+_FONTS = {
+    "plain": FontProperties(family="DejaVu Sans", size=_EM),
+    "bold": FontProperties(family="DejaVu Sans", size=_EM, weight="bold"),
+    "code": FontProperties(family="DejaVu Sans Mono", size=_EM),
+}
 _HALF_A_DIGIT = 0.365
 
 
-@functools.cache
-def _advance(character: str) -> float:
-    """How far a character moves the pen, at size 1."""
-    around, without = (
-        text_to_path.get_text_width_height_descent(text, _FONT, False)[0] for text in (f"|{character}|", "||")
-    )
-    return (around - without) / 100
+@functools.lru_cache(maxsize=4096)
+def _letter(character: str, font: str) -> tuple[np.ndarray, np.ndarray, float]:
+    """The outline at size 1, and how far it moves the pen."""
+    with warnings.catch_warnings(action="ignore"):  # A letter that the font lacks is drawn as a box.
+        around, without = (
+            text_to_path.get_text_width_height_descent(text, _FONTS[font], False)[0]
+            for text in (f"|{character}|", "||")
+        )
+        vertices, codes = text_to_path.get_text_path(_FONTS[font], character)
+    return np.reshape(vertices, (-1, 2)) / _EM, np.array(codes, Path.code_type), (around - without) / _EM
 
 
-@functools.cache
-def _glyph(character: str) -> Path:
-    return TextPath((0, 0), character, size=1, prop=_FONT)
+@functools.lru_cache(maxsize=256)
+def outline(text: str, font: str = "plain") -> Path:
+    """At size 1, with the middle of its left end at the origin."""
+    vertices, codes, advances = zip(*(_letter(character, font) for character in text), strict=True)
+    points = np.concatenate(vertices) - (0, _HALF_A_DIGIT)
+    points[:, 0] += np.cumsum([0, *advances[:-1]]).repeat(list(map(len, codes)))
+    return Path(points, np.concatenate(codes))
 
 
-def text_width(text: str, size: float) -> float:
+def text_width(text: str, size: float, font: str = "plain") -> float:
     """In pixels."""
-    return sum(map(_advance, text)) * size * PIXELS_PER_POINT
-
-
-def _outline(text: str) -> Path:
-    """At size 1, centred on the origin."""
-    pen, vertices, codes = -sum(map(_advance, text)) / 2, [], []
-    for character in text:
-        if character != " ":
-            vertices.append(np.add(_glyph(character).vertices, (pen, -_HALF_A_DIGIT)))
-            codes.append(np.asarray(_glyph(character).codes))
-        pen += _advance(character)
-    return Path(np.concatenate(vertices), np.concatenate(codes))
+    return sum(_letter(character, font)[2] for character in text) * size * PIXELS_PER_POINT
 
 
 class Lettering(Artist):
@@ -59,7 +61,7 @@ class Lettering(Artist):
         self.centres: dict[tuple[str, float, Colour], list[Point]] = defaultdict(list)
 
     def add(self, x: float, y: float, text: str, size: float, colour: Colour) -> None:
-        if text:
+        if text.strip():
             self.centres[text, size, colour].append((x, y))
 
     def draw(self, renderer: RendererBase) -> None:
@@ -67,6 +69,7 @@ class Lettering(Artist):
         pen.set_linewidth(0)
         pen.set_snap(False)
         for (text, size, colour), centres in self.centres.items():
-            scale = Affine2D().scale(float(np.asarray(renderer.points_to_pixels(size))))
-            renderer.draw_markers(pen, _outline(text), scale, Path(centres), self.get_transform(), colour)
+            scale = Affine2D().translate(-text_width(text, 1) / PIXELS_PER_POINT / 2, 0)
+            scale.scale(float(np.asarray(renderer.points_to_pixels(size))))
+            renderer.draw_markers(pen, outline(text), scale, Path(centres), self.get_transform(), colour)
         pen.restore()

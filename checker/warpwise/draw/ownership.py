@@ -8,7 +8,7 @@ import numpy as np
 
 from warpwise.draw import palette
 from warpwise.draw.canvas import Picture
-from warpwise.draw.grids import Grid, Sheet, index_of, laid_out, name_of, require_drawable, span
+from warpwise.draw.grids import Grid, Sheet, laid_out, require_drawable, span
 from warpwise.draw.legend import legend
 from warpwise.draw.palette import ALARM, IDLE, SEVERAL
 from warpwise.draw.scene import BadOption
@@ -46,10 +46,6 @@ class Owners:
             object.__setattr__(self, name, array if kinds == "b" else array.astype(np.int64))
         require_drawable(self.threads.size)
 
-    def transposed(self) -> Owners:
-        arrays: dict = {name: array.T for name, array in self._arrays().items()}
-        return replace(self, **arrays, tile=self.tile and (self.tile[1], self.tile[0]))
-
     def cropped(self, crop: tuple[slice, ...]) -> Owners:
         arrays: dict = {name: array[crop] for name, array in self._arrays().items()}
         return replace(self, **arrays)
@@ -59,73 +55,20 @@ class Owners:
         return {name: np.asarray(getattr(self, name)) for name in names if getattr(self, name) is not None}
 
 
-def draw_owners(
-    title: str,
-    *owners: Owners,
-    subtitle: str = "",
-    threads: int | None = None,
-    marks: str = "differs from the goal",
-    cell: object = None,
-    labels: bool | None = None,
-) -> Picture:
-    """Grids side by side, or one above another if only that leaves room for labels.
-
-    `threads` is the size of the block, which settles the colours. `marks` says what a marked cell means.
-    """
-    if not owners:
-        raise BadOption("there are no grids to draw")
-    answer = "" if cell is None else " ".join(_about(one, cell) for one in owners)
-    count = thread_count(owners, threads)
-    sheet = Sheet(title, subtitle, answer, labels)
-    sheet.flow([grid for one in owners for grid in grids_of(one, count, cell)])
-    return with_key(sheet, owners, count, marks)
-
-
-def draw_mma(
-    title: str,
-    a: Owners,
-    b: Owners,
-    c: Owners,
-    subtitle: str = "",
-    threads: int | None = None,
-    marks: str = "differs from the goal",
-    labels: bool | None = None,
-) -> Picture:
-    """A (M × K) left of C (M × N), and B (K × N) above it, so that a cell of C lines up with its inputs."""
-    shapes = [one.threads.shape for one in (a, b, c)]
-    if set(map(len, shapes)) != {2} or shapes[1:] != [
-        (shapes[0][1], shapes[1][1]),
-        (shapes[0][0], shapes[1][1]),
-    ]:
-        raise BadOption(f"A, B and C must be M × K, K × N and M × N, not {', '.join(map(str, shapes))}")
-    count = thread_count((a, b, c), threads)
-    (left,), (above,), (product,) = (grids_of(one, count) for one in (a, b, c))
-    sheet = Sheet(title, subtitle, labels=labels)
-    sheet.arrange([[None, above], [left, product]])
-    return with_key(sheet, (a, b, c), count, marks, advice=False)
-
-
-def thread_count(owners: tuple[Owners, ...], threads: int | None) -> int:
-    """A student's array may name threads that do not exist. Those share the colours of the ones that do."""
-    return threads or min(max(1, *(int(one.threads.max()) + 1 for one in owners)), 1024)
-
-
 def _block(threads: int | Geometry) -> Geometry:
     return threads if isinstance(threads, Geometry) else Geometry((1, 1, 1), (threads, 1, 1))
 
 
-def grids_of(owners: Owners, block: int | Geometry, cell: object = None) -> list[Grid]:
+def grids_of(owners: Owners, block: int | Geometry) -> list[Grid]:
     geometry = _block(block)
     count, is_flat = geometry.block_threads, rank(geometry.block) == 1
     shape = owners.threads.shape
     threads = owners.threads.ravel("F")
     values = np.full(threads.size, -1) if owners.values is None else owners.values.ravel("F")
     several, marked, outlined = (
-        np.zeros(threads.size, bool) if mask is None else mask.flatten("F")
+        np.zeros(threads.size, bool) if mask is None else mask.ravel("F")
         for mask in (owners.several, owners.marked, owners.outlined)
     )
-    if cell is not None:
-        outlined[index_of(cell, shape)] = True
     fills = palette.ramp(count)[threads % count]
     fills[several], fills[threads < 0] = SEVERAL, IDLE
     step = shape[0] if len(shape) > 1 else 1
@@ -143,10 +86,8 @@ def grids_of(owners: Owners, block: int | Geometry, cell: object = None) -> list
     return laid_out(whole, shape, alike=4 * threads + 2 * several + marked)
 
 
-def with_key(
-    sheet: Sheet, owners: tuple[Owners, ...], count: int, marks: str = "", advice: bool = True
-) -> Picture:
-    owners_key(sheet, owners, count, marks, sheet.advice() if advice else sheet.advice(""))
+def with_key(sheet: Sheet, owners: tuple[Owners, ...], count: int, marks: str = "") -> Picture:
+    owners_key(sheet, owners, count, marks, sheet.advice())
     return sheet.picture()
 
 
@@ -166,16 +107,3 @@ def owners_key(
 
 def thread_key(sheet: Sheet, block: int | Geometry, keys: dict[str, palette.Colour], remark: str) -> None:
     legend(sheet, _block(block), keys, remark)
-
-
-def _about(owners: Owners, cell: object) -> str:
-    shape = owners.threads.shape
-    index = index_of(cell, shape)
-    place = np.unravel_index(index, shape, order="F")
-    who = f"T{owners.threads[place]}"
-    if owners.values is not None and owners.values[place] >= 0:
-        who += f" V{owners.values[place]}"
-    if owners.several is not None and owners.several[place]:
-        who += " and others"
-    who = who if owners.threads[place] >= 0 else "no thread"
-    return f"{owners.title}: " * bool(owners.title) + f"cell {name_of(index, shape)} belongs to {who}."

@@ -6,6 +6,7 @@ import numpy as np
 
 from warpwise.draw import palette
 from warpwise.draw.canvas import CHAR_WIDTH, Canvas, Point, fitted, shortened
+from warpwise.draw.grids import power_of_two
 from warpwise.draw.palette import ALARM, BLANK, IDLE, INK, MUTED, SEVERAL
 from warpwise.draw.scene import Scene
 from warpwise.draw.stages import Panel
@@ -146,7 +147,7 @@ def _indices(canvas: Canvas, grid: Grid) -> None:
     is_wrapped = len(grid.panel.allocation.shape) == 1
 
     def every(span: range, pitch: float, needed: float) -> list[int]:
-        step = 2 ** max(int(np.ceil(np.log2(needed / pitch))), 0)
+        step = power_of_two(needed / pitch)
         return [at for at in span if at % step == 0]
 
     for column in every(grid.columns_shown, grid.cell_width, 24):

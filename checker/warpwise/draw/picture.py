@@ -10,7 +10,7 @@ from warpwise.draw.grids import Sheet
 from warpwise.draw.lanes import draw_lanes
 from warpwise.draw.owners import draw_run_owners
 from warpwise.draw.palette import ALARM, MUTED
-from warpwise.draw.scene import BadOption, Scene
+from warpwise.draw.scene import BadOption, Scene, caption
 from warpwise.draw.tiles import draw_run_tiles
 from warpwise.draw.timeline import draw_timeline
 from warpwise.draw.traffic import draw_banks, draw_sectors
@@ -40,9 +40,8 @@ def draw(scene: Scene, view: str, **focus: Any) -> Picture:
         raise BadOption(f"there is no view {view!r}: the views are {', '.join([*VIEWS, STEPS])}")
     scene.focus(**focus)
     sheet = Sheet(scene.title, scene.subtitle)
-    if finding := scene.finding:
-        where = [f"Line {remark.site.line}: {remark.text}." for remark in finding.remarks[:2] if remark.text]
-        sheet.paragraph(" ".join([f"✗ {finding.summary}.", *where]), 10, ALARM)
+    if scene.finding:
+        sheet.paragraph(caption(scene.finding), 10, ALARM)
     if scene.answer:
         sheet.paragraph(f"{scene.answer}.", 10)
     if not scene.run.trace.complete:

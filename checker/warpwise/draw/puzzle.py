@@ -4,22 +4,29 @@ from typing import Any
 
 from warpwise.course import stubs
 from warpwise.course.catalog import CourseError, Entry
-from warpwise.course.harness import Case, view_for
+from warpwise.course.harness import Case
 from warpwise.course.trial import Trial
 from warpwise.course.verdict import Verdict
 from warpwise.draw.canvas import Picture
 from warpwise.draw.picture import draw
 from warpwise.draw.scene import Scene
 from warpwise.gpu.job import host_arrays
+from warpwise.sim.findings import Finding
+
+NO_ANSWER = " (there is no answer of yours to draw yet)"
 
 
 class NothingToDraw(CourseError):
     pass
 
 
+def does_not_run(finding: Finding) -> NothingToDraw:
+    return NothingToDraw(f"there is nothing to draw, since the kernel does not run: {finding.summary}")
+
+
 def draw_goal(entry: Entry, view: str | None = None, remark: str = "", **focus: Any) -> Picture:
     """What the solution does in the first case."""
-    scene = _scene(_solved(entry, entry.puzzle.first_case()), f"{entry.title}: the goal{remark}")
+    scene = _scene(solved(entry, entry.puzzle.first_case()), f"{entry.title}: the goal{remark}")
     scene.with_lines = False
     return draw(scene, view or entry.puzzle.view, **focus)
 
@@ -28,11 +35,9 @@ def draw_verdict(verdict: Verdict, view: str | None = None, **focus: Any) -> Pic
     """The run that the verdict is about."""
     entry, trial = verdict.entry, verdict.trial
     if verdict.unsolved:
-        return draw_goal(entry, view, " (there is no answer of yours to draw yet)", **focus)
+        return draw_goal(entry, view, NO_ANSWER, **focus)
     if trial is None or not trial.run.allocations:
-        raise NothingToDraw(
-            f"there is nothing to draw, since the kernel does not run: {verdict.findings[0].summary}"
-        )
+        raise does_not_run(verdict.findings[0])
     scene = _scene(trial, f"{entry.title}: what the kernel did")
     scene.finding = next(iter(verdict.findings), None)
     if scene.finding and scene.finding.kind == "wrong-result":
@@ -40,13 +45,11 @@ def draw_verdict(verdict: Verdict, view: str | None = None, **focus: Any) -> Pic
         scene.wrong = {
             trial.allocation(name): trial.wrong_cells(name, results[name]) for name in trial.expected
         }
-    scene.solve = lambda: _solved(entry, trial.case).run
-    if view is None and scene.finding and scene.finding.kind != "rule":
-        view = view_for(verdict.findings, trial.run, entry.puzzle.view)
+    scene.solve = lambda: solved(entry, trial.case).run
     return draw(scene, view or verdict.view, **focus)
 
 
-def _solved(entry: Entry, case: Case) -> Trial:
+def solved(entry: Entry, case: Case) -> Trial:
     trial = Trial(entry.puzzle, case, stubs.solution(entry))
     trial.simulate()
     return trial

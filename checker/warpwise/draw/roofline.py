@@ -1,6 +1,4 @@
-"""A roofline: each timed kernel's rate against its operations for each byte, under the card's two
-ceilings.
-"""
+"""A roofline: each timed kernel's rate against its operations for each byte, under the card's ceilings."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -102,14 +102,21 @@ class Scene:
                 )
         self.asked = Cell(allocation.name, index)
         self.answer = f"{self.asked} is " + " and ".join(
-            f"{verb} by {self._crowd(list(who))}" for verb, who in visitors.items()
+            f"{verb} by {crowd(self.run.geometry, list(who))}" for verb, who in visitors.items()
         )
         if everyone := [*visitors["written"], *visitors["read"]]:
             self.threads, self.block = (everyone[0],), block_of(everyone[0])
 
-    def _crowd(self, threads: list[int]) -> str:
-        names = ", ".join(map(self.run.geometry.thread_name, threads[:3])) or "no thread"
-        return f"{names} and {plural(len(threads) - 3, 'other')}" if len(threads) > 3 else names
+
+def crowd(geometry: Geometry, threads: Sequence[int]) -> str:
+    """The first few by name, and a count of the rest."""
+    names = ", ".join(map(geometry.thread_name, threads[:3])) or "no thread"
+    return f"{names} and {plural(len(threads) - 3, 'other')}" if len(threads) > 3 else names
+
+
+def caption(finding: Finding) -> str:
+    where = [f"Line {remark.site.line}: {remark.text}." for remark in finding.remarks[:2] if remark.text]
+    return " ".join([f"✗ {finding.summary}.", *where])
 
 
 def number_of(what: str, given: Any, dims: Dims) -> int:

@@ -1,7 +1,7 @@
 """The pictures of what one warp asks of memory: the sectors that it touches, and the banks that it hits."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -19,15 +19,15 @@ from warpwise.staging.threads import Agent
 
 MAX_ACCESSES = 6
 SECTORS_ACROSS = 4
-_WORDS = SECTOR // BANK_BYTES
+SECTOR_WORDS = SECTOR // BANK_BYTES
 
 
 def draw_sectors(canvas: Canvas, scene: Scene) -> None:
     gap, height = 10, 20
-    width = ((WIDTH - 2 * MARGIN + gap) / SECTORS_ACROSS - gap) / _WORDS
+    width = ((WIDTH - 2 * MARGIN + gap) / SECTORS_ACROSS - gap) / SECTOR_WORDS
     for touch, threads, offsets in _requests(canvas, scene, "global"):
-        words = _words(touch, threads, offsets)
-        sectors = sorted({word // _WORDS for word in words})
+        words = askers_of(threads.tolist(), offsets, touch.op.width)
+        sectors = sorted({word // SECTOR_WORDS for word in words})
         used = len(set(offsets.tolist())) * touch.op.width
         _heading(
             canvas,
@@ -37,13 +37,19 @@ def draw_sectors(canvas: Canvas, scene: Scene) -> None:
         )
         for position, sector in enumerate(sectors):
             row, column = divmod(position, SECTORS_ACROSS)
-            x, y = MARGIN + column * (width * _WORDS + gap), canvas.y + 14 + row * (height + 18)
+            x, y = MARGIN + column * (width * SECTOR_WORDS + gap), canvas.y + 14 + row * (height + 18)
             canvas.text(x, y - 7, f"from {touch.allocation.cell(sector * SECTOR)}", 7, MUTED, ha="left")
-            for word in range(_WORDS):
+            for word in range(SECTOR_WORDS):
                 _word(
-                    canvas, scene, words.get(sector * _WORDS + word, []), x + word * width, y, width, height
+                    canvas,
+                    scene,
+                    words.get(sector * SECTOR_WORDS + word, []),
+                    x + word * width,
+                    y,
+                    width,
+                    height,
                 )
-            canvas.frame(x, y, width * _WORDS, height, INK, 1)
+            canvas.frame(x, y, width * SECTOR_WORDS, height, INK, 1)
         canvas.y += -(-len(sectors) // SECTORS_ACROSS) * (height + 18) + 12
     _legend(canvas, scene, "moved for nothing", "Each frame is a sector of 32 bytes, and each cell 4 bytes.")
 
@@ -58,7 +64,7 @@ def draw_banks(canvas: Canvas, scene: Scene) -> None:
         )
         _heading(canvas, scene, touch, f"{plural(passes, 'wavefront')}, {plural(conflicts, 'conflict')}")
         stacks: dict[int, list[list[int]]] = defaultdict(list)
-        for word, askers in sorted(_words(touch, threads, addresses).items()):
+        for word, askers in sorted(askers_of(threads.tolist(), addresses, touch.op.width).items()):
             stacks[word % BANKS].append(askers)
         canvas.text(MARGIN, canvas.y + 7, "bank", 7.5, MUTED, ha="left")
         for bank in range(BANKS):
@@ -94,11 +100,11 @@ def _requests(canvas: Canvas, scene: Scene, space: Space) -> Iterator[tuple[Touc
         yield touch, touch.threads[mine], touch.offsets[mine]
 
 
-def _words(touch: Touch, threads: np.ndarray, addresses: np.ndarray) -> dict[int, list[int]]:
-    """The threads that ask for each word."""
+def askers_of(threads: Iterable[int], addresses: np.ndarray, width: int) -> dict[int, list[int]]:
+    """The threads that ask for each word, if each moves `width` bytes."""
     words = defaultdict(list)
-    for thread, address in zip(threads.tolist(), addresses.tolist(), strict=True):
-        for word in range(address // BANK_BYTES, (address + touch.op.width - 1) // BANK_BYTES + 1):
+    for thread, address in zip(threads, addresses.tolist(), strict=True):
+        for word in range(address // BANK_BYTES, (address + width - 1) // BANK_BYTES + 1):
             words[word].append(thread)
     return words
 

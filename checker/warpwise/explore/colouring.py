@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from warpwise.draw import palette
+from warpwise.draw.scene import BadOption
 from warpwise.sim.geometry import WARP, Geometry, thread_of
 from warpwise.sim.traffic import BANK_BYTES, BANKS, SECTOR
 
@@ -15,7 +16,13 @@ MEANINGS = {
     "bank": "In shared memory, colour is the bank, B.",
     "sector": "In global memory, colour is the sector of 32 bytes, S.",
 }
+COLOURS = tuple(MEANINGS)
 _HUES = 16
+
+
+def require_colour(colour: object) -> None:
+    if colour not in COLOURS:
+        raise BadOption(f"there is no colour {colour!r}: choose one of {', '.join(COLOURS)}")
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,12 @@ from IPython.display import display
 
 from warpwise.draw.canvas import WIDTH, Picture
 from warpwise.draw.scene import BadOption
+from warpwise.explore.colouring import COLOURS
 from warpwise.explore.costs import draw_playground
 from warpwise.explore.narration import cell_name
 from warpwise.explore.notation import read_layout
 from warpwise.explore.playground import ROW, Settings
-from warpwise.explore.stepper import COLOURS, State, Stepper, Tape
+from warpwise.explore.stepper import State, Stepper, Tape
 from warpwise.explore.still import draw_step
 from warpwise.layout import Layout, LayoutError, product_each
 from warpwise.sim.geometry import WARP, block_of, thread_of

@@ -1,11 +1,10 @@
-"""The playground's picture: who owns the tile, the sectors that a warp reads, and the banks that it
-writes.
-"""
+"""The playground's picture: who owns the tile, the sectors that a warp reads, and the banks it writes."""
 
 import numpy as np
 
 from warpwise.draw.canvas import Picture
 from warpwise.draw.palette import ALARM, BLANK, IDLE, INK, MUTED, SEVERAL
+from warpwise.draw.traffic import SECTOR_WORDS, askers_of
 from warpwise.explore.colouring import MEANINGS, Colouring
 from warpwise.explore.page import Page, Panel, Scale, fits
 from warpwise.explore.playground import Copy, Settings, Side
@@ -16,7 +15,6 @@ from warpwise.sim.geometry import Geometry
 from warpwise.sim.traffic import BANK_BYTES, BANKS, SECTOR
 
 _MOST_LABELS, _TILE_HEIGHT = 1024, 480
-_WORDS = SECTOR // BANK_BYTES
 _SCALES = [Scale(40, 27, 2), Scale(29, 26, 2), Scale(29, 13, 1), *(Scale(n, n, 0) for n in (14, 10, 7, 5, 3))]
 
 
@@ -115,14 +113,13 @@ def _draw_tile(page: Page, copy: Copy, sides: dict[str, Side | LayoutError], wor
 
 def _words(copy: Copy, side: Side) -> Panel:
     """Who asks for each word of 4 bytes, in the warp's first instruction."""
-    askers: dict[int, list[int]] = {}
-    for thread, address in zip(copy.warp, copy.accesses(side)[0].tolist(), strict=True):
-        last = address + copy.settings.atom_bits // 8 - 1
-        for word in range(address // BANK_BYTES, last // BANK_BYTES + 1):
-            askers.setdefault(word, []).append(thread)
+    askers = askers_of(copy.warp, copy.accesses(side)[0], copy.settings.atom_bits // 8)
     if side.space == "global":
-        order = sorted({word // _WORDS for word in askers})
-        spots = {word: divmod(order.index(word // _WORDS) * _WORDS + word % _WORDS, BANKS) for word in askers}
+        order = sorted({word // SECTOR_WORDS for word in askers})
+        spots = {
+            word: divmod(order.index(word // SECTOR_WORDS) * SECTOR_WORDS + word % SECTOR_WORDS, BANKS)
+            for word in askers
+        }
         title = "Sectors loaded, of 8 words each. A grey word is moved for nothing"
     else:
         spots, depths = {}, [0] * BANKS
@@ -142,8 +139,8 @@ def _words(copy: Copy, side: Side) -> Panel:
         title, Scale(29, 13 if rows <= 16 else 9.5, 1), np.full((rows, BANKS, 3), IDLE), numbers >= 0, [], []
     )
     if side.space == "global":
-        panel.present = numbers < len(order) * _WORDS
-        panel.regions = (1 + numbers // _WORDS) * panel.present
+        panel.present = numbers < len(order) * SECTOR_WORDS
+        panel.regions = (1 + numbers // SECTOR_WORDS) * panel.present
     else:
         panel.fills[:], panel.columns = BLANK, [str(bank) for bank in range(BANKS)]
     colouring = Colouring("thread", _geometry(copy))

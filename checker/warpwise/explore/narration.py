@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from warpwise.draw.scene import crowd
 from warpwise.explore.origins import Origins
-from warpwise.explore.recording import Moment, Recording
+from warpwise.explore.recording import Moment
 from warpwise.explore.stepper import State
 from warpwise.explore.visits import KNOWN, Visits
 from warpwise.sim.allocation import Allocation
@@ -114,8 +115,8 @@ def describe_cell(state: State) -> tuple[str, Origins | None]:
     rows = np.flatnonzero((visits.cells == cell) & (visits.owners == owner))
     writes, reads = rows[visits.writes[rows]], rows[visits.reads[rows]]
     text = (
-        f"{cell_name(array, cell)} is written by {_crowd(visits, writes)}, "
-        f"and read by {_crowd(visits, reads)}."
+        f"{cell_name(array, cell)} is written by {_visitors(visits, writes)}, "
+        f"and read by {_visitors(visits, reads)}."
     )
     if not len(writes):
         return text, None
@@ -131,15 +132,15 @@ def describe_cell(state: State) -> tuple[str, Origins | None]:
     return f"{text} {_inputs(found)}.", found
 
 
-def _crowd(visits: Visits, rows: np.ndarray) -> str:
-    recording: Recording = visits.recording
-    threads = list(dict.fromkeys(visits.threads[rows].tolist()))
-    if not threads:
-        return "no thread"
-    names = ", ".join(recording.geometry.thread_name(recording.ids(each)) for each in threads[:3])
+def _visitors(visits: Visits, rows: np.ndarray) -> str:
+    recording = visits.recording
+    names = crowd(
+        recording.geometry, list(dict.fromkeys(recording.ids(visits.threads[rows].astype(np.int64)).tolist()))
+    )
+    if not len(rows):
+        return names
     first, last = visits.steps[rows[[0, -1]]]
-    steps = f"step {first}" if first == last else f"steps {first} to {last}"
-    return names + f" and {plural(len(threads) - 3, 'other')}" * (len(threads) > 3) + f" ({steps})"
+    return f"{names} (step {first})" if first == last else f"{names} (steps {first} to {last})"
 
 
 def _inputs(found: Origins) -> str:

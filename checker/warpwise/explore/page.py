@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from warpwise.draw.canvas import MARGIN, WIDTH
-from warpwise.draw.grids import Sheet
+from warpwise.draw.grids import Sheet, power_of_two
 from warpwise.draw.lettering import text_width
 from warpwise.draw.palette import ALARM, BLANK, FAINT, INK, MUTED, Colour
-from warpwise.explore.prose import Line, Prose, width_of
+from warpwise.explore.prose import Line, Prose
 from warpwise.sim.text import printable
 
 _GUTTER, _HEAD, _GAP, _TITLE_SIZE, _TICK_SIZE, _KEY_SIZE = 30, 30, 10, 8.5, 6.5, 8
@@ -49,7 +49,7 @@ def places(outlines: list[Outline]) -> Iterator[tuple[float, float, float]]:
     """The left, top and bottom of each grid."""
     x, top, bottom = float(MARGIN), 0.0, 0.0
     for title, rows, columns, scale in outlines:
-        width = _GUTTER + max(columns * scale.width, width_of(title, _TITLE_SIZE))
+        width = _GUTTER + max(columns * scale.width, text_width(title, _TITLE_SIZE))
         if x > MARGIN and x + width > WIDTH - MARGIN:
             x, top = MARGIN, bottom
         bottom = max(bottom, top + _HEAD + rows * scale.height + _GAP)
@@ -74,7 +74,7 @@ class Page(Sheet):
         self, x: float, y: float, text: str, size: float = 9, colour: Colour = INK, **style: Any
     ) -> None:
         font = style.get("weight", "plain")
-        x -= {"left": 0, "center": 0.5, "right": 1}[style.get("ha", "center")] * width_of(text, size, font)
+        x -= {"left": 0, "center": 0.5, "right": 1}[style.get("ha", "center")] * text_width(text, size, font)
         self.words(x, y + 0.7 * size * (style.get("va") == "top"), text, size, colour, font)
 
     def words(
@@ -83,7 +83,7 @@ class Page(Sheet):
         """From the left. Returns where they end."""
         text = printable(text)
         self.prose.lines.append(Line(x, y, text, size, colour, font))
-        return x + width_of(text, size, font)
+        return x + text_width(text, size, font)
 
     def panels(self, panels: list[Panel]) -> None:
         spots = list(
@@ -116,9 +116,9 @@ class Page(Sheet):
                 down = scale.height / 2 + (at - (len(lines) - 1) / 2) * 11.5
                 self.lettering.add(xs[column] + scale.width / 2, ys[row] + down, text, size, ink)
         widest = max((text_width(name, _TICK_SIZE) for name in panel.columns[-1:]), default=0)
-        for column in range(0, len(panel.columns), _every((widest + 8) / scale.width)):
+        for column in range(0, len(panel.columns), power_of_two((widest + 8) / scale.width)):
             self.lettering.add(xs[column] + scale.width / 2, y - 8, panel.columns[column], _TICK_SIZE, MUTED)
-        for row in range(0, len(panel.rows), _every(12 / scale.height)):
+        for row in range(0, len(panel.rows), power_of_two(12 / scale.height)):
             middle = x - 4 - text_width(panel.rows[row], _TICK_SIZE) / 2
             self.lettering.add(middle, ys[row] + scale.height / 2, panel.rows[row], _TICK_SIZE, MUTED)
 
@@ -128,7 +128,3 @@ class Page(Sheet):
             if pen:
                 self.frame(x, y - 6, 14, 12, *pen)
             x = self.words(x + 20, y, text, _KEY_SIZE, MUTED) + 14
-
-
-def _every(least: float) -> int:
-    return int(2 ** max(0, np.ceil(np.log2(least))))

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from warpwise.draw.scene import BadOption
+from warpwise.explore.colouring import require_colour
 from warpwise.explore.notation import read_layout, read_numbers
-from warpwise.explore.stepper import COLOURS
 from warpwise.layout import (
     Layout,
     LayoutError,
@@ -68,8 +68,7 @@ class Settings:
         )
         if not isinstance(swizzle, Swizzle):
             raise BadOption(f"swizzle must be a Swizzle, such as Swizzle(3, 2, 3), not {swizzle!r}")
-        if colour not in COLOURS:
-            raise BadOption(f"there is no colour {colour!r}: choose one of {', '.join(COLOURS)}")
+        require_colour(colour)
         if not isinstance(warp, int | np.integer) or not 0 <= warp < MAX_BLOCK_THREADS // WARP:
             raise BadOption(f"there is no warp {warp!r}")
         threads, values = map(str, _threads_and_values(copy))

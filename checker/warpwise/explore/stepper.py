@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from warpwise.draw.scene import BadOption, number_of
+from warpwise.explore.colouring import require_colour
 from warpwise.explore.origins import Origins, origins
 from warpwise.explore.recorder import record, recorded_with
 from warpwise.explore.recording import Recording
@@ -21,7 +22,6 @@ from warpwise.sim.geometry import THREAD_BITS, WARP, block_of, thread_of
 from warpwise.sim.program import Barrier, GridBarrier, Issue, Op
 from warpwise.sim.run import Run
 
-COLOURS = ("thread", "warp", "value", "bank", "sector")
 OPTIONS = ("step", "colour", "block", "warp", "thread", "cell")
 KEPT_TAPES = 3
 """A notebook never lets go of old controls. They record their runs again, so that its memory is bounded."""
@@ -47,8 +47,8 @@ class Stepper:
             raise BadOption(f"the steps view has no option {unknown[0]!r}: it takes {', '.join(OPTIONS)}")
         step, colour, block, warp, thread, cell = map(options.get, OPTIONS)
         geometry, culprits = self.run.geometry, self.finding.threads if self.finding else ()
-        if colour not in (None, *COLOURS):
-            raise BadOption(f"there is no colour {colour!r}: choose one of {', '.join(COLOURS)}")
+        if colour is not None:
+            require_colour(colour)
         usual = culprits[0] if culprits else 0
         number = block_of(usual) if block is None else number_of("block", block, geometry.grid)
         team, inside = range(geometry.block_threads), thread_of(usual)

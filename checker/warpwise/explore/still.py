@@ -6,12 +6,13 @@ import numpy as np
 
 from warpwise.draw import palette
 from warpwise.draw.canvas import MARGIN, WIDTH, Picture, shortened
+from warpwise.draw.lettering import text_width
 from warpwise.draw.palette import ALARM, BLANK, FAINT, IDLE, INK, MUTED, Colour
+from warpwise.draw.scene import caption
 from warpwise.explore.colouring import Colouring
 from warpwise.explore.memory import draw_memory
 from warpwise.explore.narration import among, describe_cell, describe_step, variables
 from warpwise.explore.page import Page, Panel, Scale
-from warpwise.explore.prose import width_of
 from warpwise.explore.stepper import State, Stepper
 from warpwise.sim.geometry import WARP, block_of
 from warpwise.sim.text import printable
@@ -30,9 +31,8 @@ def draw_step(stepper: Stepper, state: State) -> Picture:
     is_small = geometry.threads <= _FEW_THREADS and geometry.blocks <= _FEW_BLOCKS
     shown = range(geometry.threads) if is_small else state.block
     page = Page(stepper.title, " ".join([f"{stepper.subtitle}.", *_notices(state)]))
-    if finding := stepper.finding:
-        where = [f"Line {remark.site.line}: {remark.text}." for remark in finding.remarks[:2] if remark.text]
-        page.paragraph(" ".join([f"✗ {finding.summary}.", *where]), 9.5, ALARM)
+    if stepper.finding:
+        page.paragraph(caption(stepper.finding), 9.5, ALARM)
     words = f"Step {state.step} of {tape.last}. {describe_step(state, shown, stepper.with_lines)}"
     page.words(MARGIN, page.y + 10, _cut(words, 9.5, WIDTH - 2 * MARGIN), 9.5)
     page.y += 26
@@ -49,7 +49,7 @@ def draw_step(stepper: Stepper, state: State) -> Picture:
 
 def _cut(text: str, size: float, room: float, font: str = "plain") -> str:
     text = printable(text[:300])
-    widths = np.cumsum([width_of(character, size, font) for character in text])
+    widths = np.cumsum([text_width(character, size, font) for character in text])
     return shortened(text, int((widths <= room).sum()))
 
 

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from warpwise.course import stubs
 from warpwise.course.catalog import Entry
 from warpwise.course.trial import Trial
 from warpwise.course.verdict import Verdict
-from warpwise.draw.puzzle import NothingToDraw
+from warpwise.draw.puzzle import NO_ANSWER, NothingToDraw, does_not_run, solved
 from warpwise.explore.arguments import restored
 from warpwise.explore.stepper import Stepper
 from warpwise.gpu.job import host_arrays
@@ -31,7 +30,7 @@ def of_run(run: Run) -> Stepper:
 
 def of_verdict(verdict: Verdict) -> Stepper:
     if verdict.unsolved:
-        return of_goal(verdict.entry, " (there is no answer of yours to draw yet)")
+        return of_goal(verdict.entry, NO_ANSWER)
     trial, finding = verdict.trial, next(iter(verdict.findings), None)
     _require_running(trial.run if trial else None, finding)
     assert trial
@@ -39,8 +38,7 @@ def of_verdict(verdict: Verdict) -> Stepper:
 
 
 def of_goal(entry: Entry, remark: str = "") -> Stepper:
-    trial = Trial(entry.puzzle, entry.puzzle.first_case(), stubs.solution(entry))
-    trial.simulate()
+    trial = solved(entry, entry.puzzle.first_case())
     return _of_trial(trial, f"{entry.title}: the goal{remark}", None, with_lines=False)
 
 
@@ -55,4 +53,4 @@ def _of_trial(trial: Trial, title: str, finding: Finding | None, with_lines: boo
 
 def _require_running(run: Run | None, finding: Finding | None) -> None:
     if finding and (run is None or not (run.allocations or run.trace.steps)):
-        raise NothingToDraw(f"there is nothing to draw, since the kernel does not run: {finding.summary}")
+        raise does_not_run(finding)

@@ -5,8 +5,10 @@ import re
 from warpwise.sim.findings import Finding, Remark
 from warpwise.source.function import Function
 
+REFUSED = "warpwise refuses this"
+"""Marks a message of our own among numba's."""
 _SENTENCES = {
-    r"warpwise refuses this: ([^\n]+?)\.?(?:\n|$)": "{0}",
+    REFUSED + r": ([^\n]+?)\.?(?:\n|$)": "{0}",
     r"Untyped global name '(\w+)'": "numba cannot use `{0}` inside a kernel",
     r"Unknown attribute '(\w+)' of type (\S+)": "a {1} has no `.{0}` inside a kernel",
     r"Cannot unify (Tensor|Layout)_\w+ and \1_\w+ for '(\w+)": "`{1}` has a different layout on each path",

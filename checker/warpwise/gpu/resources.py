@@ -31,7 +31,6 @@ class Resources:
     """For each thread."""
     stack_bytes: int
     """Local memory for each thread: arrays that could not be kept in registers, and spills."""
-    spill_bytes: int
     shared_bytes: int
     block_threads: int
 
@@ -77,7 +76,6 @@ def read_log(log: str, capability: tuple[int, int], block_threads: int, dynamic_
         capability,
         registers=max(figure(r"Used (\d+) registers"), 1),
         stack_bytes=figure(r"(\d+) bytes stack frame"),
-        spill_bytes=figure(r"(\d+) bytes spill stores"),
         shared_bytes=figure(r"(\d+) bytes smem") + dynamic_shared,
         block_threads=block_threads,
     )

@@ -20,12 +20,12 @@ from numba.cuda.descriptor import cuda_target
 from numba.cuda.np.numpy_support import as_dtype, from_dtype
 from numba.cuda.typing import templates
 
+from warpwise.gpu.diagnosis import REFUSED
 from warpwise.gpu.lowering import Lowering, Typed
 from warpwise.staging import forms
 from warpwise.staging.compiler import Refusal
 from warpwise.staging.values import Buffer, Native, Number
 
-REFUSED = "warpwise refuses this"
 Action = Callable[[Lowering, list[Any]], Any]
 
 

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import sys
+import tokenize
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -129,10 +130,6 @@ def open_file(path: Path, names: Collection[str], alone: bool = False) -> Kernel
     return script
 
 
-def load_kernel(path: Path, name: str) -> Function:
-    return open_file(path, [name]).kernel(name)
-
-
 def load_text(text: str, file: str, name: str) -> Function:
     return Script(text, file, [name]).kernel(name)
 
@@ -147,8 +144,18 @@ def _read(path: Path) -> str:
         content = path.read_bytes()
     except OSError as error:
         raise UnreadableFile(f"cannot read {path}: {error.strerror}") from None
-    # This tells UTF-8, 16 and 32 apart. Bytes of another encoding do no harm in a comment or a string.
-    return content.decode(json.detect_encoding(content), errors="replace")
+    return _decoded(content)
+
+
+def _decoded(content: bytes) -> str:
+    """Bytes that the encoding does not have do no harm in a comment or a string."""
+    encoding = json.detect_encoding(content)  # this tells UTF-8, 16 and 32 apart
+    if encoding == "utf-8":
+        # `tokenize` gives up on a first line that is not UTF-8, though the second may say what it is.
+        head = (line.decode("ascii", "ignore").encode() + b"\n" for line in content.splitlines()[:2])
+        with contextlib.suppress(SyntaxError, LookupError, UnicodeError):  # `# coding:` names no encoding
+            return content.decode(tokenize.detect_encoding(head.__next__)[0], errors="replace")
+    return content.decode(encoding, errors="replace")
 
 
 def _read_notebook(path: Path) -> tuple[dict[str, Any], dict[int, str]]:
