@@ -142,7 +142,7 @@ def test_labels_can_be_insisted_on():
 def side_by_side(title, *owners):
     sheet = Sheet(title, "")
     sheet.flow([grid for each in owners for grid in grids_of(each, 32)])
-    return with_key(sheet, owners, 32, "differs from the goal")
+    return with_key(sheet, owners, 32)
 
 
 def compared(shape):

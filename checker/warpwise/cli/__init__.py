@@ -1,4 +1,4 @@
-"""The `warpwise` command: thin commands over `course`, `draw` and `explore`."""
+"""The `warpwise` command: a thin layer over `course`, `draw` and `explore`."""
 
 import sys
 import traceback

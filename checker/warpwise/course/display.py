@@ -1,4 +1,4 @@
-"""Shows hints and warnings, in a notebook or a terminal, without importing Jupyter."""
+"""Tells a notebook from a terminal without importing Jupyter, and shows hints and warnings in either."""
 
 import sys
 

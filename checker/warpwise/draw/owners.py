@@ -105,7 +105,7 @@ def draw_run_owners(sheet: Sheet, scene: Scene) -> None:
     advice = " B is a block: choose another with block=1." * (scene.run.geometry.blocks > 1)
     advice += f" Left out: {plural(len(parts) - MOST_PARTS, 'array')}." * (len(parts) > MOST_PARTS)
     advice += sheet.advice('a cell with cell="name[i]"')
-    owners_key(sheet, tuple(drawn), scene.one_block, "differs from the goal", advice)
+    owners_key(sheet, tuple(drawn), scene.one_block, advice)
 
 
 def _same_goal(one: Use | None, other: Use | None) -> bool:

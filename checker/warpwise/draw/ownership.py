@@ -86,21 +86,19 @@ def grids_of(owners: Owners, block: int | Geometry) -> list[Grid]:
     return laid_out(whole, shape, alike=4 * threads + 2 * several + marked)
 
 
-def with_key(sheet: Sheet, owners: tuple[Owners, ...], count: int, marks: str = "") -> Picture:
-    owners_key(sheet, owners, count, marks, sheet.advice())
+def with_key(sheet: Sheet, owners: tuple[Owners, ...], count: int) -> Picture:
+    owners_key(sheet, owners, count, sheet.advice())
     return sheet.picture()
 
 
-def owners_key(
-    sheet: Sheet, owners: tuple[Owners, ...], block: int | Geometry, marks: str, advice: str
-) -> None:
+def owners_key(sheet: Sheet, owners: tuple[Owners, ...], block: int | Geometry, advice: str) -> None:
     keys = {}
     if any((one.threads < 0).any() for one in owners):
         keys["no thread"] = IDLE
     if any(one.several is not None and one.several.any() for one in owners):
         keys["several threads (+ follows the first)"] = SEVERAL
     if any(one.marked is not None and one.marked.any() for one in owners):
-        keys[marks] = ALARM
+        keys["differs from the goal"] = ALARM
     remark = "V counts that thread's values." * any(one.values is not None for one in owners)
     thread_key(sheet, block, keys, (remark + advice).strip())
 

@@ -40,15 +40,8 @@ def draw_sectors(canvas: Canvas, scene: Scene) -> None:
             x, y = MARGIN + column * (width * SECTOR_WORDS + gap), canvas.y + 14 + row * (height + 18)
             canvas.text(x, y - 7, f"from {touch.allocation.cell(sector * SECTOR)}", 7, MUTED, ha="left")
             for word in range(SECTOR_WORDS):
-                _word(
-                    canvas,
-                    scene,
-                    words.get(sector * SECTOR_WORDS + word, []),
-                    x + word * width,
-                    y,
-                    width,
-                    height,
-                )
+                askers = words.get(sector * SECTOR_WORDS + word, [])
+                _word(canvas, scene, askers, x + word * width, y, width, height)
             canvas.frame(x, y, width * SECTOR_WORDS, height, INK, 1)
         canvas.y += -(-len(sectors) // SECTORS_ACROSS) * (height + 18) + 12
     _legend(canvas, scene, "moved for nothing", "Each frame is a sector of 32 bytes, and each cell 4 bytes.")

@@ -133,10 +133,8 @@ def describe_cell(state: State) -> tuple[str, Origins | None]:
 
 
 def _visitors(visits: Visits, rows: np.ndarray) -> str:
-    recording = visits.recording
-    names = crowd(
-        recording.geometry, list(dict.fromkeys(recording.ids(visits.threads[rows].astype(np.int64)).tolist()))
-    )
+    ids = visits.recording.ids(visits.threads[rows].astype(np.int64))
+    names = crowd(visits.recording.geometry, list(dict.fromkeys(ids.tolist())))
     if not len(rows):
         return names
     first, last = visits.steps[rows[[0, -1]]]

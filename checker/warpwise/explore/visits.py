@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from warpwise.draw.touches import reached
 from warpwise.explore.recording import Recording
 from warpwise.sim.allocation import Allocation
-from warpwise.sim.geometry import block_of
 from warpwise.sim.trace import Touch
 
 UNWRITTEN, KNOWN, UNDEFINED, PARTIAL = range(4)
@@ -48,8 +48,7 @@ class Visits:
             cells = np.ravel_multi_index(allocation.index(offsets), allocation.shape, "clip")
         threads = self.recording.numbers(touch.threads).astype(np.int32)
         if allocation.space == "shared":
-            blocks = block_of(touch.threads) if touch.blocks is None else touch.blocks
-            owners = (blocks - self.recording.blocks.start).astype(np.int32)
+            owners = (reached(touch) - self.recording.blocks.start).astype(np.int32)
         else:
             owners = threads * (allocation.space == "local")
         values, states = np.zeros(len(cells), allocation.dtype), np.full(len(cells), PARTIAL, np.int8)

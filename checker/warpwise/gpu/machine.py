@@ -19,7 +19,7 @@ class NoGpu(RuntimeError):
 @dataclass(frozen=True)
 class Card:
     name: str
-    capability: tuple[int, int]
+    capability: Capability
 
 
 def _numba_problem() -> str | None:
@@ -65,7 +65,7 @@ def require_card() -> Card:
     return found
 
 
-def target() -> tuple[int, int]:
+def target() -> Capability:
     """The compute capability to compile for: the card's, or else Hopper's."""
     found = card()
     return found.capability if found else HOPPER
