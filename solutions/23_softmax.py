@@ -4,7 +4,8 @@ merge in any order. So it is reduced exactly as a plain sum is, in one pass. No 
 ever positive, so nothing overflows.
 
 The usual mistake is to start from minus infinity. Two threads that have no column then compute `-inf
-- (-inf)`, which is NaN, and the butterfly spreads it to the whole row.
+- (-inf)`, which is NaN, and the butterfly spreads it to the whole row. Another is to measure
+four elements from one that is not their largest, which overflows when they lie far apart.
 """
 
 import math

@@ -18,7 +18,7 @@ PADDED = TILE + 1
 
 @cuda.jit
 def transpose_kernel(out, a):
-    top, left = cuda.blockIdx.x * TILE, cuda.blockIdx.y * TILE
+    top, left = cuda.blockIdx.x * TILE, cuda.blockIdx.y * TILE  # the tile's corner in `a`
     x = cuda.threadIdx.x
     # gap
     tile = cuda.shared.array((TILE, PADDED), float32)

@@ -1,6 +1,7 @@
 """
 The algebra is all done while the kernel compiles. What is left for each thread is to work out its two
-addresses, and to make one 128-bit load and one 128-bit store.
+addresses, and to make one 128-bit load and one 128-bit store. `copy(COPY, source, target)` does the same,
+since the values pass through registers either way. The fragment only gives those registers a name.
 
 The usual mistake is `copy(source, fragment)`, without the tiled copy. The right thread still moves each
 cell, but nothing asks for the wide atom, so it does so in four loads.

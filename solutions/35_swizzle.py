@@ -16,15 +16,18 @@ ROWS = 8
 @cuda.jit
 def swizzle_kernel(out, a):
     tile = cuda.shared.array((TILE, TILE), float32)
-    top, left = cuda.blockIdx.y * TILE, cuda.blockIdx.x * TILE
+    top, left = cuda.blockIdx.x * TILE, cuda.blockIdx.y * TILE  # the tile's corner in `a`
     x = cuda.threadIdx.x
-    for y in range(cuda.threadIdx.y, TILE, ROWS):
-        if top + y < a.shape[0] and left + x < a.shape[1]:
-            # gap: put a[top + y, left + x] in the tile
-            tile[y, x ^ y] = a[top + y, left + x]
-            # end gap
+    for step in range(0, TILE, ROWS):
+        y = cuda.threadIdx.y + step
+        inside = top + y < a.shape[0] and left + x < a.shape[1]
+        value = a[top + y, left + x] if inside else float32(0)
+        # gap: put `value` in the tile
+        tile[y, x ^ y] = value
+        # end gap
     cuda.syncthreads()
-    for y in range(cuda.threadIdx.y, TILE, ROWS):
+    for step in range(0, TILE, ROWS):
+        y = cuda.threadIdx.y + step
         if left + y < out.shape[0] and top + x < out.shape[1]:
             # gap: fill out[left + y, top + x] from the tile
             out[left + y, top + x] = tile[x, y ^ x]

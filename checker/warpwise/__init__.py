@@ -42,6 +42,7 @@ def show(puzzle: int | str | _Drawn | _Product | _TileFormat, kernel: Any = None
     `show(layout)` draws a layout, a swizzle, a copy atom or a tiled copy. `view` is "offsets", "tiles",
     "banks", "owners", "sides" or "threads". `tiler=(4, 32)` reads a layout as (thread, value) on that tile,
     `over=(8, 128)` repeats the tile over a tensor, and `cell=(3, 4)` or `thread=5` asks about one.
+    `gives="index"`, "thread" or "owner" says what a layout's numbers are, if they are not offsets.
     `show(tiled_copy, view="playground")` lets you change the copy, and shows its sectors and bank conflicts.
 
     `show(Mma(…))` and `show(Wgmma(…))` draw who holds each element, and `show(TileFormat(…))` where it lies.

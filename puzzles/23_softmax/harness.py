@@ -4,15 +4,17 @@ import numpy as np
 from numpy.random import Generator
 
 from warpwise.course.harness import Case, Puzzle, Tolerance, distinct, small
-from warpwise.course.rules import Limit, global_reads, reads_per_element
+from warpwise.course.rules import Limit, calls, global_reads, logarithmic_depth, reads_per_element
 
 ROUNDOFF = 2.0**-24
 
 
 def cases(rng: Generator) -> Iterator[Case]:
-    yield Case(a=small(rng, 2, 6) / 4, grid=2, block=32, constants={"THREADS": 32})
+    yield Case(a=small(rng, 1, 6) / 4, block=32, constants={"THREADS": 32})
     # exp overflows above 89. Some rows lie far above that, some far below, and some span more than it.
-    for rows, columns, block, scale in [(3, 32, 32, 0.25), (4, 45, 96, 8), (5, 700, 64, 1 / 64)]:
+    # In the last case, so do the four elements that a thread loads together.
+    shapes = [(3, 32, 32, 0.25), (4, 45, 96, 8), (5, 700, 64, 1 / 64), (3, 300, 32, 8)]
+    for rows, columns, block, scale in shapes:
         offsets = rng.permutation(np.linspace(-1000, 1000, rows, dtype=np.float32).round())
         yield Case(
             a=distinct(rng, rows, columns) * scale + offsets[:, None],
@@ -51,6 +53,8 @@ PUZZLE = Puzzle(
                 "2 × ⌈columns ÷ threads⌉", lambda case: 2 * -(-case.a.shape[1] // case.geometry.block_threads)
             )
         ),
+        calls("shfl", "shuffles"),
+        logarithmic_depth(),
     ],
     hints=[
         "Your `total` is a sum of `exp(x - m)` for an old maximum `m`. What one factor turns it into the "

@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from warpwise.course.harness import Case, Puzzle, distinct
 from warpwise.course.rules.ownership import by_owner, dealt
+from warpwise.course.rules.work import loop_rounds
 from warpwise.layout import Layout
 
 THREADS, VALUES, TILER = Layout((2, 4), (4, 1)), Layout((2, 3), (3, 1)), (4, 12)
@@ -35,7 +36,8 @@ PUZZLE = Puzzle(
     rules=[
         by_owner(
             "Each cell is written once, by its owner.", raked=lambda case: RAKED, blocked=lambda case: BLOCKED
-        )
+        ),
+        loop_rounds(per_thread=24, why="A thread goes straight to its cells, and does not search for them"),
     ],
     view="owners",
     hints=[

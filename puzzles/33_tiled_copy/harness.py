@@ -21,11 +21,13 @@ def readers(case: Case) -> np.ndarray:
 
 
 PUZZLE = Puzzle(
-    task="Copy a 4×32 tile from `a` to `out` with one warp, through a register fragment. "
+    task="Copy a 4×32 tile from `a` to `out` with one warp. "
     "Build the tiled copy "
     "from a 128-bit atom, the threads `(4,8):(8,1)` and the values `(1,4):(4,1)`. "
     "`a` has the layout `SOURCE`, "
-    "and `out` has `TARGET`. In the last case, the tile is the left part of a wider `a`.",
+    "and `out` has `TARGET`. In the last case, the tile is the left part of a wider `a`. "
+    "One `copy` straight from `a` to `out` passes, but try it by way of a fragment: "
+    "the next puzzle needs one.",
     reference=lambda a: a[:, :32],
     cases=cases,
     rules=[

@@ -37,7 +37,7 @@ def owners(case: Case) -> np.ndarray:
 
 PUZZLE = Puzzle(
     task="Copy `a` to `out` with `COPY`, and stamp each value on its way: "
-    "add `100 * down + 10 * across + atom`. "
+    "add `float32(100 * down + 10 * across + atom)`. "
     "The value's tile is number `down` from the top and `across` from the left, and `atom` says which of the "
     "thread's atoms in that tile moves it. All count from 0. "
     "The checker changes `MATRIX` and `COPY`: the cases "

@@ -10,13 +10,14 @@ from warpwise.course.rules.ownership import shared_bytes
 def cases(rng: Generator) -> Iterator[Case]:
     yield Case(a=small(rng, 8, 16), block=(32, 8))
     for shape in [(32, 32), (45, 70), (96, 160)]:
-        yield Case(a=distinct(rng, *shape), grid=blocks_for(shape, (32, 32)), block=(32, 8))
+        yield Case(a=distinct(rng, *shape), grid=blocks_for(shape[::-1], (32, 32)), block=(32, 8))
 
 
 PUZZLE = Puzzle(
     task="Transpose a matrix again, so that `out = a.T`. The launch, "
     "the loops and the guards are those of puzzle "
-    "26, but now there is no room for padding. Swizzle the tile by hand, with `^`.",
+    "26, but now there is no room for padding. Swizzle the tile by hand. "
+    "Any arrangement without conflicts passes, but try `^`, which is the one that the hardware uses.",
     reference=lambda a: a.T,
     cases=cases,
     rules=[no_bank_conflicts(), shared_bytes(32 * 32 * 4), coalesced(slack=1.5), even_work(of="a", times=4)],

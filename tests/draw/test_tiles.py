@@ -27,6 +27,11 @@ def test_a_format_is_drawn_with_each_chunk_in_the_banks_that_its_offset_says(maj
     assert_fits(picture)
 
 
+def test_the_key_speaks_of_byte_offsets_only_where_they_are_shown():
+    assert "a number below it a byte offset" in words(show(TileFormat(64, 64)))
+    assert "B is a bank. " in words(show(35))
+
+
 def test_a_box_that_hangs_over_the_edge_shows_the_cells_that_really_landed():
     run = instruction_run("tma_load_float16_swizzle_128_at_12_80")
     image, a = run.arguments[0].reshape(-1, 8, 8), run.arguments[1].array

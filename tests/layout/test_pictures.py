@@ -63,6 +63,14 @@ def test_offsets():
     assert folded[0][31] == "93" and folded[1][:3] == ["96", "99", ""]
 
 
+@pytest.mark.parametrize("gives", ["index", "thread", "owner"])
+def test_numbers_that_are_not_offsets_are_not_called_so(gives):
+    picture = show(ROWS, gives=gives, cell=(1, 2))
+    assert cells(picture) == cells(show(ROWS))
+    assert f"{gives} 0" in words(picture) and f"gives {gives} 10" in words(picture)
+    assert "offset" not in words(picture) and "stored" not in words(picture)
+
+
 def test_each_cell_names_its_thread_and_value_in_the_thread_s_colour():
     for picture in show(COPY), show(COPY.layout_tv, tiler=COPY.tiler):
         ((texts, colours, _, _),) = grids(picture)

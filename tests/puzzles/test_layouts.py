@@ -81,7 +81,10 @@ MISTAKES = {
     ),
     "distribute before vectorize": (
         31, [SHARE, "make_tensor(a, MATRIX).distribute(THREADS, t).vectorize((1, 4))"],
-        "compile-error", "source[i]", "offsets 0, 2, 4, 6",
+        "compile-error", "source[i]", "call `vectorize` before `distribute`",
+    ),
+    ("layout for a " "tile's shape"): (
+        30, ["tile(TILE.shape", "tile(TILE"], "compile-error", "source =", "`.shape`",
     ),
     "vector down a column": (31, ["(1, 4)", "(2, 1)"], "compile-error", "source[i]", "wrong axis"),
     "threads that do not divide the tile": (
@@ -91,7 +94,7 @@ MISTAKES = {
     "first vector only": (
         31, ["range(source.size)", "range(1)"], "wrong-result", "target[i]", "never written",
     ),
-    "tuple plus number": (31, [VECTOR_SUM, "target[i] = x + 10"], "compile-error", "x + 10", "tuple"),
+    "tuple plus number": (31, [VECTOR_SUM, "target[i] = x + 10"], "compile-error", "x + 10", "one at a time"),
     "from the thread's number": (31, ["x[0] + 10,", "t + 10,"], "wrong-result", "target[i]", "out[0, 0]"),
     "threads in reverse": (
         31, ["t = cuda.threadIdx.x", "t = cuda.blockDim.x - 1 - cuda.threadIdx.x"],
@@ -172,7 +175,7 @@ MISTAKES = {
         "rule", "more[0]", "4,128 bytes",
     ),
     "no tile at all": (
-        35, [f"{TILE_STORE} = a[top + y, left + x]", "pass", TILE_LOAD, "a[top + x, left + y]"],
+        35, [f"{TILE_STORE} = value", "pass", TILE_LOAD, "a[top + x, left + y]"],
         "rule", "a[top + x", "sectors",
     ),
     "barrier not called": (35, [BARRIER, "cuda.syncthreads"], "race", TILE_LOAD, "tile["),
@@ -182,7 +185,7 @@ MISTAKES = {
     ),
     "barrier before the wait": (
         36, [f"{WAIT}\n    {BARRIER}", f"{BARRIER}\n    {WAIT}"],
-        "async-hazard", "cells[i]", "only from a barrier",
+        "async-hazard", "cells[i]", "only from a barrier that comes after",
     ),
     "one group left in flight": (36, [WAIT, "cp_async_wait_group(1)"], "async-hazard", "cells[i]", "cache["),
     "no commit": (
@@ -223,6 +226,26 @@ def test_it_fails_with_the_right_finding_and_line(name):
 def test_a_fragment_indexed_at_run_time_breaks_the_rule_on_spills():
     verdict = verdict_on(34, edited(34, "unrolled(downs)", "range(len(a) // COPY.tiler[0])"), "compile")
     assert verdict.findings[0].kind == "rule" and "local memory" in verdict.findings[0].summary
+
+
+SEARCHES = {
+    "rows and columns": "for r in range(4):\n  for c in range(12):  # here",
+    "indices": "for i in range(48):  # here\n    r, c = i % 4, i // 4",
+    "skipping": "for i in range(48):  # here\n    r, c = i % 4, i // 4\n"
+    "    if R(r, c) % 8 != t and B(r, c) % 8 != t:\n        continue",
+}
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_a_thread_that_searches_for_its_cells_breaks_a_rule(search):
+    body = f"""t = cuda.threadIdx.x\n{SEARCHES[search]}
+    if R(r, c) % 8 == t:
+        raked[r, c] = labels[t, R(r, c) // 8]
+    if B(r, c) % 8 == t:
+        blocked[r, c] = labels[t, B(r, c) // 8]"""
+    products = "R, B = raked_product(THREADS, VALUES), blocked_product(THREADS, VALUES)\n"
+    verdict = assert_fails(32, edited(32) + products + with_body(32, body), "rule", "# here")
+    assert "48 of them here" in verdict.findings[0].message
 
 
 EACH_CELL = "for r in range({0}.shape[0]):\n    for c in range({0}.shape[1]):\n        {1}  # here"

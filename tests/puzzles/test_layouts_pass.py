@@ -91,6 +91,17 @@ SPREAD = Layout(((4, 2), (3, 2)), ((4, 1), (16, 2)))"""),
 }  # fmt: skip
 
 
+def test_nested_loops_over_a_thread_s_own_cells_are_no_search():
+    loops = """
+        for down in range(2):
+            for across in range(3):
+                v = 3 * down + across
+                {0}[idx2crd({1}(cuda.threadIdx.x, v), (ROWS, COLUMNS))] = labels[cuda.threadIdx.x, v]"""
+    source = answer(32, loops.format("raked", "RAKED") + loops.format("blocked", "BLOCKED"))
+    verdict = verdict_on(32, source, "compile")
+    assert verdict.passed, verdict
+
+
 @pytest.mark.parametrize("number", ANSWERS)
 def test_another_right_answer_passes(number):
     verdict = verdict_on(number, ANSWERS[number], "compile")

@@ -236,17 +236,24 @@ ANSWERS = [
             cuda.atomic.add(out, 0, block[0])
         """)),
     (23, with_body(23, """
-        tops, totals = cuda.shared.array(1024, float32), cuda.shared.array(1024, float32)
+        tops, totals = cuda.shared.array(32, float32), cuda.shared.array(32, float32)
         r, t, n = cuda.blockIdx.x, cuda.threadIdx.x, cuda.blockDim.x
-        top, total = -math.inf, 0.0
+        top, total = float32(-3e38), 0.0
         for x in a[r, t::n]:
             if x > top:
                 total, top = total * math.exp(top - x), x
             total += math.exp(x - top)
-        tops[t], totals[t] = top, total
+        best = top
+        for k in range(5):
+            best = max(best, cuda.shfl_xor_sync(FULL, best, 1 << k))
+        part = float32(total * math.exp(top - best))
+        for k in range(5):
+            part += cuda.shfl_down_sync(FULL, part, 16 >> k)
+        if t % 32 == 0:
+            tops[t // 32], totals[t // 32] = best, part
         cuda.syncthreads()
-        best, total = max(tops[:n]), 0.0
-        for k in range(n):
+        best, total = max(tops[: n // 32]), 0.0
+        for k in range(n // 32):
             total += totals[k] * math.exp(tops[k] - best)
         for c in range(t, a.shape[1], n):
             out[r, c] = math.exp(a[r, c] - best) * (1 / total)

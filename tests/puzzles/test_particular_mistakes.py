@@ -76,6 +76,15 @@ if r < len(a):
     for c in range(cuda.laneid, a.shape[1], 32):
         out[r, c] = math.exp(a[r, c] - top) / total
 """
+PAIRS_ONE_BY_ONE = """every = cuda.shared.array((THREADS, 2), float32)
+    every[t, 0], every[t, 1] = top, total
+    cuda.syncthreads()
+    top, total = float32(LOWEST), float32(0)
+    for k in range(THREADS):
+        top, total = merge(top, total, every[k, 0], every[k, 1])
+    """
+SOFTMAX = stubs.solution_code(find(23))
+BLOCK_MERGE = SOFTMAX[SOFTMAX.index("top, total = merge_warp(") : SOFTMAX.index("share, col =")]
 DIRECT_TRANSPOSE = """
 x, top = 32 * cuda.blockIdx.y + cuda.threadIdx.x, 32 * cuda.blockIdx.x
 for y in range(top + cuda.threadIdx.y, min(top + 32, len(a)), cuda.blockDim.y):
@@ -250,6 +259,22 @@ OTHERS = {
         edited(23, "float32(LOWEST)", "float32(-math.inf)"),
         "wrong-result",
         "out[row, col]",
+    ),
+    **{
+        f"four measured from {most}": (
+            23,
+            edited(23, "max(w, x, y, z)", most),
+            "wrong-result",
+            "out[row, col]",
+        )
+        for most in ("w", "z", "min(w, x, y, z)", "max(w, x, y)", "max(x, y, z)")
+    },
+    "pairs merged without shuffles": (23, edited(23, BLOCK_MERGE, PAIRS_ONE_BY_ONE), "rule", "def softmax"),
+    "pairs merged one by one, and a shuffle for show": (
+        23,
+        edited(23, BLOCK_MERGE, PAIRS_ONE_BY_ONE + "top = cuda.shfl_sync(FULL, top, 0)\n    "),
+        "rule",
+        "every[k, 0]",
     ),
     "three passes": (23, with_body(23, THREE_PASSES), "rule", "a[r, c]"),
     "only the shuffle mended": (

@@ -18,6 +18,12 @@ RIGHT = {
     ),
     "padded": TRANSPOSE.edit("(16, 1)) -> (20, 1))", "array(256 -> array(320"),
     "one flat index": TRANSPOSE.edit(f"{READ} -> tile[i]"),
+    "size and rank": TRANSPOSE.edit("t, 256, 32 -> t, size(tile), size(LANES) * rank(tile) // size((1, 2))"),
+    "idx2crd": TRANSPOSE.edit(f"{READ} -> tile[idx2crd(i, TILE.shape)]"),
+    "idx2crd by strides": TRANSPOSE.edit(
+        "target[i // 16, i % 16] -> target[idx2crd(i, (16, 16), stride=(16, 1))]"
+    ),
+    "crd2idx": TRANSPOSE.edit(f"{READ} -> tile[crd2idx((i % 16, i // 16), (16, 16))]"),
     "one layout on two branches": TRANSPOSE.edit(
         f"{BARRIER} -> {BARRIER}\nif row == column:\n    target = make_tensor(out, "
         "MATRIX).tile((16, 16), (row, row))"
@@ -125,7 +131,22 @@ REFUSED = [
         "share =",
         "The thread layout's shape (32,1) does not divide",
     ),
-    (TRANSPOSE, f"{READ} -> tile[i, 0, 0]", "target[", "does not take a coordinate of 3"),
+    (TRANSPOSE, f"{READ} -> tile[i, 0, 0]", "target[", "has 2 modes, but the coordinate has 3 parts"),
+    (TRANSPOSE, ".tile(TILE.shape, -> .tile(TILE,", "target =", "Add `.shape`"),
+    (TRANSPOSE, f"{BARRIER} -> n = size(a)", "n =", "Use its `.size`"),
+    (TRANSPOSE, f"{BARRIER} -> n = idx2crd(t, a.shape)", "n =", "the shape must be a constant"),
+    (
+        TRANSPOSE,
+        "source.vectorize((1, 4)).distribute(LANES, t) -> source.distribute(LANES, t).vectorize((1, 4))",
+        "copy_async",
+        "call `vectorize` before `distribute`",
+    ),
+    (
+        TRANSPOSE,
+        "source.vectorize((1, 4)).distribute(LANES, t) -> source.distribute(LANES, t).vectorize((1, 8))",
+        "share =",
+        "call `vectorize` before `distribute`",
+    ),
     (TRANSPOSE, f"{READ} -> tile[0, :]", "target[", "must be an integer, but it is a slice"),
     (TRANSPOSE, f"{READ} -> share[0]", "target[", "it is given a tuple of 4"),
     (TRANSPOSE, f"{BARRIER} -> for x in share: pass", "for x", "cannot be looped over"),

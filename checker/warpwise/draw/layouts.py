@@ -26,7 +26,7 @@ def _shared_out(draw: Callable[..., Picture], views: str, *options: str) -> dict
     return {view: (partial(draw, view=view), (*options, "thread")) for view in views.split()}
 
 
-_OFFSETS: View = (draw_offsets, ())
+_OFFSETS: View = (draw_offsets, ("gives",))
 _BANKS: View = (draw_banks, ("dtype", "banks"))
 VIEWS: dict[type, dict[str, View]] = {
     Layout: {

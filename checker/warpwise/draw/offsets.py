@@ -26,13 +26,24 @@ from warpwise.layout.atoms import bits_of
 from warpwise.layout.shapes import counted, integer, text, wrap
 
 _BANK_BITS = 32
+_CAPTIONS = {
+    "offset": "Where each cell is stored: {cells}, at offsets {numbers}",
+    "index": "The index that each cell gives: {cells}, with indices {numbers}",
+    "thread": "The thread in each seat: {cells}, with threads {numbers}",
+    "owner": "Each cell's owner, as thread + (number of threads) × value: {cells}, numbered {numbers}",
+}
+"""By what the layout's results stand for."""
 
 
-def draw_offsets(layout: Layout | SwizzledLayout, cell: Any = None, labels: bool | None = None) -> Picture:
+def draw_offsets(
+    layout: Layout | SwizzledLayout, gives: str = "offset", cell: Any = None, labels: bool | None = None
+) -> Picture:
+    if not isinstance(gives, str) or gives not in _CAPTIONS:
+        raise BadOption(f"gives must be one of {', '.join(map(repr, _CAPTIONS))}, not {gives!r}")
     shape, found = _evaluated(layout)
-    outlined, answer = _asked(layout, cell)
+    outlined, answer = _asked(layout, cell, gives)
     low, high, different = found.min(), found.max(), len(np.unique(found))
-    subtitle = f"Where each cell is stored: {counted(len(found), 'cell')}, at offsets {span(low, high)}"
+    subtitle = _CAPTIONS[gives].format(cells=counted(len(found), "cell"), numbers=span(low, high))
     subtitle += ", with gaps" * int(different <= high) + ", some shared" * (different < len(found)) + "."
     parts = [size(wrap(mode)[0]) for mode in wrap(layout.shape)]
     tile = (parts[0], parts[1] if len(parts) > 1 else 1)
@@ -41,7 +52,7 @@ def draw_offsets(layout: Layout | SwizzledLayout, cell: Any = None, labels: bool
     sheet = Sheet(str(layout), subtitle, answer, labels)
     sheet.flow(laid_out(replace(grid, tile=tile if nested else None), shape))
     remark = _axes(shape) + " Thick lines show where the first part of a nested mode starts again." * nested
-    return _keyed(sheet, "offset 0", _shades(np.linspace(0, 1, min(high + 1, 256))), str(high), remark)
+    return _keyed(sheet, f"{gives} 0", _shades(np.linspace(0, 1, min(high + 1, 256))), str(high), remark)
 
 
 def draw_tiles(layout: Layout, tiler: Tiler, cell: Any = None, labels: bool | None = None) -> Picture:
@@ -167,7 +178,7 @@ def _evaluated(layout: Layout | SwizzledLayout) -> tuple[tuple[int, ...], np.nda
     return product_each(layout.shape), offsets(layout)
 
 
-def _asked(layout: Layout | SwizzledLayout, cell: Any) -> tuple[np.ndarray, str]:
+def _asked(layout: Layout | SwizzledLayout, cell: Any, gives: str = "offset") -> tuple[np.ndarray, str]:
     outlined, shape = np.zeros(size(layout), bool), product_each(layout.shape)
     if cell is None:
         return outlined, ""
@@ -175,7 +186,8 @@ def _asked(layout: Layout | SwizzledLayout, cell: Any) -> tuple[np.ndarray, str]
     outlined[index] = True
     name, nested = name_of(index, shape), text(idx2crd(index, layout.shape))
     also = f", or {nested} in full," * (nested.strip("()") != name.strip("()"))
-    return outlined, f"Cell {name}{also} has index {index} and offset {layout(index)}."
+    result = f"has index {index} and offset" if gives == "offset" else f"gives {gives}"
+    return outlined, f"Cell {name}{also} {result} {layout(index)}."
 
 
 def _axes(shape: tuple[int, ...]) -> str:

@@ -14,10 +14,6 @@ from warpwise.staging.threads import CHUNK
 
 LINE = BANKS * BANK_BYTES
 ABSENT = -1
-REMARK = (
-    "Colours match between the two sides. B is a bank, and a number below it a byte offset. "
-    "Each line of memory starts at the byte on its left. Grey memory holds nothing of the part that is drawn."
-)
 
 
 @dataclass(frozen=True)
@@ -127,6 +123,19 @@ def sides_of(placement: Placement, atom: tuple[int, int] | None = None, box_byte
     return [logical, physical]
 
 
+def key_to(sides: list[Grid]) -> str:
+    """Explains the labels that these grids from `sides_of` have."""
+    has_offsets = any(
+        "\n" in side.label(box, box) for side in sides for box in side.cells.flat if box < len(side.fills) - 1
+    )
+    return (
+        "Colours match between the two sides. B is a bank"
+        + ", and a number below it a byte offset" * has_offsets
+        + ". Each line of memory starts at the byte on its left. "
+        "Grey memory holds nothing of the part that is drawn."
+    )
+
+
 def draw_format(tile: TileFormat, cell: Any = None, labels: bool | None = None) -> Picture:
     itemsize, shape = tile.dtype.itemsize, (tile.rows, tile.depth)
     line = max(tile.swizzle, CHUNK) // itemsize
@@ -159,13 +168,11 @@ def draw_format(tile: TileFormat, cell: Any = None, labels: bool | None = None) 
     )
     for sentence in _offsets(tile):
         sheet.paragraph(sentence)
-    sheet.flow(
-        sides_of(
-            Placement("(row, k)", places, itemsize, (rows.start, columns.start), outlined=outlined), atom
-        )
-    )
+    placement = Placement("(row, k)", places, itemsize, (rows.start, columns.start), outlined=outlined)
+    sides = sides_of(placement, atom)
+    sheet.flow(sides)
     sheet.y += 10
-    sheet.paragraph(REMARK, 8.5, MUTED)
+    sheet.paragraph(key_to(sides), 8.5, MUTED)
     return sheet.picture()
 
 

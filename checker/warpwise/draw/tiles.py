@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from warpwise.draw.fragments import draw_products, fragments_key
-from warpwise.draw.grids import Sheet, span, window
+from warpwise.draw.grids import Grid, Sheet, span, window
 from warpwise.draw.lineage import NO_CELL, Move
 from warpwise.draw.palette import MUTED
-from warpwise.draw.placement import ABSENT, LINE, REMARK, Placement, sides_of
+from warpwise.draw.placement import ABSENT, LINE, Placement, key_to, sides_of
 from warpwise.draw.scene import Scene
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import plural
@@ -101,10 +101,9 @@ def draw_run_tiles(sheet: Sheet, scene: Scene) -> None:
         block = scene.run.geometry.block_name(scene.block)
         sheet.paragraph(f'The shared memory of {block} holds no tile of a global array. Try view="flow".')
         return
-    for tile, goal in shown:
-        _draw_tile(sheet, scene, tile, goal)
+    sides = [side for tile, goal in shown for side in _draw_tile(sheet, scene, tile, goal)]
     sheet.y += 10
-    remark = REMARK + " A thick crimson frame marks what lies elsewhere in the goal." * bool(differing)
+    remark = key_to(sides) + " A thick crimson frame marks what lies elsewhere in the goal." * bool(differing)
     remark += f" Left out: {plural(len(tiles) - len(shown), 'other tile')}." * (len(shown) < len(tiles))
     sheet.paragraph(remark, 8.5, MUTED)
 
@@ -131,7 +130,8 @@ def _compared(tile: Tile, goal: Tile | None) -> tuple[Tile, Tile | None]:
     return replace(tile, placement=replace(mine, marked=marked, outlined=None), reader=None), goal
 
 
-def _draw_tile(sheet: Sheet, scene: Scene, tile: Tile, goal: Tile | None) -> None:
+def _draw_tile(sheet: Sheet, scene: Scene, tile: Tile, goal: Tile | None) -> list[Grid]:
+    """Returns the grids of `tile`."""
     whole, writer = tile.placement, tile.writer.touch.op
     at = np.argwhere(whole.marked)[0] if whole.marked is not None and whole.marked.any() else np.zeros(2, int)
     part = _part(whole, at)
@@ -160,10 +160,12 @@ def _draw_tile(sheet: Sheet, scene: Scene, tile: Tile, goal: Tile | None) -> Non
         f"Shared `{tile.shared.name}`{block}, {way} {whole.name}", remark, scene.is_at_fault(writer)
     )
     wanted = replace(_part(goal.placement, at), outlined=None) if goal else part
-    sheet.flow(sides_of(part, box_bytes=wanted.box_bytes), one_scale=False)
+    sides = sides_of(part, box_bytes=wanted.box_bytes)
+    sheet.flow(sides, one_scale=False)
     if goal:
         sheet.heading("The same tile in the goal")
         sheet.flow(sides_of(wanted, box_bytes=part.box_bytes), one_scale=False)
+    return sides
 
 
 def _part(placement: Placement, at: np.ndarray) -> Placement:

@@ -1,5 +1,7 @@
-"""The base class of the values that a kernel can use as compile-time constants."""
+"""The values and functions that a kernel can use as compile-time constants."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 
@@ -12,3 +14,20 @@ class Constant:
         from warpwise.gpu.staged import constant_type
 
         return constant_type(self)
+
+
+class Operation(Constant):
+    """A function that a kernel can call."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        functools.update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.function(*arguments, **keywords)
+
+    def __repr__(self) -> str:
+        return self.function.__name__
+
+    def __reduce__(self) -> str:
+        return self.function.__name__

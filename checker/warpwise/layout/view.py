@@ -98,6 +98,10 @@ def split(layout: Layout, shape: Nested, what: str) -> tuple[list[Layout], list[
 
 
 def flat_shape(shape: Nested, what: str) -> tuple[int, ...]:
+    if isinstance(shape, Layout):
+        raise LayoutError(
+            f"A {what} needs a shape, but it is given the layout {shape}. Add `.shape`, as in `TILE.shape`."
+        )
     extents = wrap(checked(shape, f"{what}'s shape", least=1))
     if any(isinstance(extent, tuple) for extent in extents):
         raise LayoutError(f"A {what}'s shape is one size for each mode, without nesting, not {text(shape)}.")

@@ -15,6 +15,7 @@ from types import MethodType
 from typing import Any
 
 from warpwise.layout.constant import Constant
+from warpwise.layout.constant import Operation as Operation
 from warpwise.layout.shapes import LayoutError
 from warpwise.staging.compiler import Compiler, Refusal, compiling_with
 from warpwise.staging.values import Native
@@ -28,23 +29,6 @@ PART = ...
 class Composite:
     make: Callable[..., Any]
     pieces: tuple[Form, ...]
-
-
-class Operation(Constant):
-    """A function that a kernel can call."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
-        functools.update_wrapper(self, function)
-
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self.function(*arguments, **keywords)
-
-    def __repr__(self) -> str:
-        return self.function.__name__
-
-    def __reduce__(self) -> str:
-        return self.function.__name__
 
 
 def take_apart(thing: Any, parts: list[Any]) -> Form:

@@ -14,7 +14,7 @@ import numpy as np
 
 from warpwise.layout.algebra import cosize, offsets
 from warpwise.layout.layout import Layout, make_layout, size
-from warpwise.layout.shapes import LayoutError, Nested, product_each, text, wrap
+from warpwise.layout.shapes import LayoutError, Nested, counted, leaves, product_each, text, wrap
 from warpwise.layout.swizzle import Swizzle, SwizzledLayout
 from warpwise.layout.view import SCALAR, View
 from warpwise.staging.compiler import Refusal, compiler
@@ -23,6 +23,7 @@ from warpwise.staging.values import Buffer, array, describe, fixed, number, whol
 
 WIDEST = 16
 """The most bytes that a thread moves in one access."""
+_VECTORIZE_FIRST = "Always call `vectorize` before `distribute`, which spreads a thread's cells out."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +57,12 @@ class Tensor(View):
         return super().tile(fixed(shape, "a tile's shape"), at)
 
     def vectorize(self, shape: Nested) -> Self:
-        return super().vectorize(fixed(shape, "a vector's shape"))
+        try:
+            return super().vectorize(fixed(shape, "a vector's shape"))
+        except LayoutError as error:
+            if self._has_neighbours:
+                raise
+            raise LayoutError(f"{error} {_VECTORIZE_FIRST}") from None
 
     def __len__(self) -> int:
         return self.size
@@ -92,13 +98,23 @@ class Tensor(View):
     def _scalars(self) -> Layout:
         return make_layout(self.vector, self.layout)
 
+    @property
+    def _has_neighbours(self) -> bool:
+        """Along some axis, its values are adjacent in memory."""
+        modes = zip(leaves(self._scalars.shape), leaves(self._scalars.stride), strict=True)
+        return any(extent > 1 and stride == 1 for extent, stride in modes)
+
     def _locate(self, coordinate: Any) -> Any:
         def check(place: Any, shape: Nested, where: str) -> None:
             if not isinstance(place, tuple):
                 what = f"index {'on ' + where if where else 'into '}this {text(self.shape)} tensor"
                 self.require_below(place, math.prod(wrap(product_each(shape))), what)
             elif len(place) != len(wrap(shape)):
-                raise LayoutError(f"The shape {text(shape)} does not take a coordinate of {len(place)}.")
+                raise LayoutError(
+                    f"The shape {text(shape)} has {counted(len(wrap(shape)), 'mode')}, "
+                    "but the coordinate has "
+                    f"{counted(len(place), 'part')}. Give one part for each mode, or one index."
+                )
             else:
                 for axis, (each, extent) in enumerate(zip(place, wrap(shape), strict=True)):
                     check(each, extent, f"{'part' if where else 'axis'} {axis} of {where}")
@@ -111,11 +127,13 @@ class Tensor(View):
         runs = offsets(scalars).reshape(-1, width)
         bits = 8 * width * self.dtype.itemsize
         if (apart := (runs != runs[:, :1] + np.arange(width)).any(axis=1)).any():
+            is_spread = size(self.vector) > 1 and not self._has_neighbours
+            opening = f"{_VECTORIZE_FIRST} If you did, is" if is_spread else "Is"
             raise LayoutError(
                 f"A {bits}-bit access moves {width} values that are adjacent in memory, "
                 f"but the {side} has them "
-                f"at the offsets {', '.join(map(str, runs[apart.argmax()]))}. Is it column-major, or is the "
-                "vector along the wrong axis?"
+                f"at the offsets {', '.join(map(str, runs[apart.argmax()]))}. "
+                f"{opening} it column-major, or is the vector along the wrong axis?"
             )
         if self.swizzle and self.swizzle.bits and 1 << self.swizzle.base < width:
             raise LayoutError(

@@ -1,7 +1,7 @@
 """Rules about how much each thread or block does, and to which cells."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from warpwise.course.rules.rule import Limit, Reading, Rule, busiest
 from warpwise.course.trial import Trial
 from warpwise.sim.findings import Remark, plural
 from warpwise.sim.geometry import THREAD_BITS, block_of, thread_of
-from warpwise.sim.program import AccessKind
+from warpwise.sim.program import AccessKind, Repeat
 from warpwise.sim.trace import Touch
 from warpwise.source.site import Site
 
@@ -130,6 +130,26 @@ def no_shared_memory() -> Rule:
         return Reading("shared accesses", total, 0, "the kernel uses shared memory", remarks)
 
     return Rule("No shared memory.", measure)
+
+
+def loop_rounds(per_thread: int, why: str) -> Rule:
+    """Bounds work that touches no memory. A round of an inner loop counts as one of an outer loop does."""
+
+    def measure(trial: Trial) -> Reading:
+        rounds: dict[int, Counter[Site]] = defaultdict(Counter)
+        for step in trial.run.trace.steps:
+            if isinstance(step.block.end, Repeat):
+                for thread in step.threads.tolist():
+                    rounds[thread][step.block.end.loop.site] += 1
+        worst = max(rounds, key=lambda thread: rounds[thread].total(), default=0)
+        total, who = rounds[worst].total(), trial.case.geometry.thread_name(worst)
+        summary = f"the loops of {who} make {plural(total, 'round')}, but the limit is {per_thread}"
+        remarks = tuple(
+            Remark(site, f"{count:,} of them here") for site, count in rounds[worst].most_common()
+        )
+        return Reading("loop rounds per thread", total, per_thread, summary, remarks, (worst,))
+
+    return Rule(f"{why}: its loops make at most {plural(per_thread, 'round')} in all.", measure)
 
 
 def logarithmic_depth() -> Rule:

@@ -21,7 +21,7 @@ from warpwise.staging.threads import Agent
 
 if TYPE_CHECKING:
     from warpwise.sim.machine.gates import Gate, Passage
-    from warpwise.sim.program import Issue
+    from warpwise.sim.program import Issue, Program
 
 GATES_PER_BLOCK = 128
 MAX_GROUPS = 16
@@ -37,8 +37,10 @@ class Delivery:
 
 
 class Clocks:
-    def __init__(self, batch: Batch, clock: Clock, cluster: int) -> None:
+    def __init__(self, batch: Batch, clock: Clock, program: Program) -> None:
+        cluster = program.cluster
         self.batch, self.clock, self.cluster = batch, clock, cluster
+        self.has_mbarriers = "mbarrier_init" in program.needs
         self._seats = cluster * batch.geometry.block_threads
         self.first_gate = _THREADED * self._seats
         self._table = np.zeros((1, 2, self.first_gate + cluster * GATES_PER_BLOCK), np.int32)

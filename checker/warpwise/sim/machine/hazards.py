@@ -102,8 +102,9 @@ def _unfinished(clash: Clash, agent: Agent, starter: int) -> Finding:
         by_thread = np.array([clash.stamp & ~ID_MASK | clash.stamp & ((1 << AGENT_SHIFT) - 1)])
         if clocks.covers(by_thread, np.array([clash.lane]))[0] or agent == Agent.WGMMA:
             why = (
-                f"{that} is waited for, but other threads learn that it is over only from a barrier, "
-                f"or an arrival, that comes after `{wait}`."
+                f"{that} is waited for, but other threads learn that it is over only from a barrier"
+                + ", or an arrival," * clocks.has_mbarriers
+                + f" that comes after `{wait}`."
             )
             if (pending := clocks.last_wait[agent][1]) and agent != Agent.CP_ASYNC:
                 why += f" `{wait}({pending})` covers only earlier groups, so release an earlier stage there."

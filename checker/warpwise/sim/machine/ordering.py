@@ -64,7 +64,7 @@ class Ordering:
         self.block_time = np.ones(batch.blocks, np.int64)
         self.shared_time = 1
         """Every block that still runs has passed a barrier since this."""
-        self.clocks = Clocks(batch, clock, program.cluster) if program.asynchronous else None
+        self.clocks = Clocks(batch, clock, program) if program.asynchronous else None
         self._warp_times: np.ndarray | None = None
         # A fence releases what a thread knows, for its next atomic to publish. An atomic also
         # receives what others published at that address, and the next fence acquires it.

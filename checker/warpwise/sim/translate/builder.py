@@ -329,6 +329,8 @@ def how_to_get_a_number(value: Value) -> str:
             )
         case Group() if value.kind == TENSOR_MAP:
             return "Only `tma_load` and `tma_store` can use a tensor map."
+        case Group(kind="tuple"):
+            return "Work on a tuple's entries one at a time: pick each with an index, or unpack them."
         case Static(value=None):
             return "Does it come from a function that returns nothing?"
     return ""
