@@ -258,7 +258,7 @@ OTHERS = {
         23,
         edited(23, "float32(LOWEST)", "float32(-math.inf)"),
         "wrong-result",
-        "out[row, col]",
+        "out[row, rest]",
     ),
     **{
         f"four measured from {most}": (
