@@ -31,3 +31,7 @@ class Operation(Constant):
 
     def __reduce__(self) -> str:
         return self.function.__name__
+
+
+class Query(Operation):
+    """An operation that knows nothing of kernels, and so is handed its shape and stride as plain numbers."""

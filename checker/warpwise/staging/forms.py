@@ -14,11 +14,11 @@ from dataclasses import dataclass
 from types import MethodType
 from typing import Any
 
-from warpwise.layout.constant import Constant
+from warpwise.layout.constant import Constant, Query
 from warpwise.layout.constant import Operation as Operation
 from warpwise.layout.shapes import LayoutError
 from warpwise.staging.compiler import Compiler, Refusal, compiling_with
-from warpwise.staging.values import Native
+from warpwise.staging.values import Buffer, Native, fixed
 
 Form = Hashable
 PART = ...
@@ -83,6 +83,16 @@ def _unbound_signature(function: Any, has_self: bool) -> inspect.Signature:
     return signature.replace(parameters=list(signature.parameters.values())[has_self:])
 
 
+def _fix_shapes(bound: inspect.BoundArguments) -> None:
+    for name, role in ("shaped", "the shape"), ("shape", "the shape"), ("stride", "the stride"):
+        if isinstance(bound.arguments.get(name), Buffer):
+            raise Refusal(
+                "an array's shape is known only when the kernel runs", "Use its `.size` or `.ndim`."
+            )
+        if name in bound.arguments:
+            bound.arguments[name] = fixed(bound.arguments[name], role)
+
+
 def call(
     chosen: Compiler, function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], label: str
 ) -> Any:
@@ -91,13 +101,15 @@ def call(
         raise Refusal(f"`{label}` is a {type(function).__name__}, which cannot be called")
     signature = _signature(function)
     try:
-        signature.bind(*arguments, **keywords)
+        bound = signature.bind(*arguments, **keywords)
     except TypeError as error:
         usage = ", ".join(str(each.replace(annotation=each.empty)) for each in signature.parameters.values())
         raise Refusal(f"`{label}` is called wrongly: {error}", f"It is written `{label}({usage})`.") from None
+    if isinstance(function, Query):
+        _fix_shapes(bound)
     try:
         with compiling_with(chosen):
-            return function(*arguments, **keywords)
+            return function(*bound.args, **bound.kwargs)
     except Refusal:
         raise
     except LayoutError as error:
