@@ -7,6 +7,9 @@ the four gaps.
 
 - Each element of `a` is read at most 2 times.
 - Each thread makes at most 2 × ⌈columns ÷ threads⌉ reads in global memory.
+- Use shuffles.
+- Values are not added up one by one. The check counts the reads of shared memory that have to
+  happen one after another, and allows 6 × log₂(threads in a block) + 8, which is plenty for a tree.
 
 Check it with: warpwise check 23
 """

@@ -1,7 +1,8 @@
 """Puzzle 26 transpose
 
 Transpose a matrix of any shape, so that `out = a.T`. Each 32×32 tile of `a` has a block of
-32×`ROWS` threads, so a thread moves `32 / ROWS` elements. `blockIdx.x` runs along the columns of
+32×`ROWS` threads, so a thread moves `32 / ROWS` elements; the check tries several values of `ROWS`.
+A block's tile starts at `a[top, left]`. `blockIdx.x` runs down `a`, and so from left to right in
 `out`.
 
 - Loads and stores each move at most 1.5 times as many sectors as the data fills.
@@ -21,6 +22,6 @@ ROWS = 8
 
 @cuda.jit
 def transpose_kernel(out, a):
-    top, left = cuda.blockIdx.x * TILE, cuda.blockIdx.y * TILE
+    top, left = cuda.blockIdx.x * TILE, cuda.blockIdx.y * TILE  # the tile's corner in `a`
     x = cuda.threadIdx.x
     # Your code here (about 10 lines).

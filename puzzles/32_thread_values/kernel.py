@@ -7,6 +7,8 @@ first layout and in `blocked` by the second. In the first case the label is `10 
 cell names its owner.
 
 - Each cell is written once, by its owner.
+- A thread goes straight to its cells, and does not search for them: its loops make at most 24
+  rounds in all.
 
 Check it with: warpwise check 32
 """

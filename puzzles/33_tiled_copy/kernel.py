@@ -1,8 +1,9 @@
 """Puzzle 33 tiled_copy
 
-Copy a 4×32 tile from `a` to `out` with one warp, through a register fragment. Build the tiled copy
-from a 128-bit atom, the threads `(4,8):(8,1)` and the values `(1,4):(4,1)`. `a` has the layout
-`SOURCE`, and `out` has `TARGET`. In the last case, the tile is the left part of a wider `a`.
+Copy a 4×32 tile from `a` to `out` with one warp. Build the tiled copy from a 128-bit atom, the
+threads `(4,8):(8,1)` and the values `(1,4):(4,1)`. `a` has the layout `SOURCE`, and `out` has
+`TARGET`. In the last case, the tile is the left part of a wider `a`. One `copy` straight from `a`
+to `out` passes, but try it by way of a fragment: the next puzzle needs one.
 
 - Each cell is read once and written once, by its owner.
 - Each thread makes at most 1 load in global memory. A vector counts as one.

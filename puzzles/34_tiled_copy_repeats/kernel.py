@@ -1,9 +1,9 @@
 """Puzzle 34 tiled_copy_repeats
 
-Copy `a` to `out` with `COPY`, and stamp each value on its way: add `100 * down + 10 * across +
-atom`. The value's tile is number `down` from the top and `across` from the left, and `atom` says
-which of the thread's atoms in that tile moves it. All count from 0. The checker changes `MATRIX`
-and `COPY`: the cases include 8×128 with 4 values a thread, and 4×64 with 8.
+Copy `a` to `out` with `COPY`, and stamp each value on its way: add `float32(100 * down + 10 *
+across + atom)`. The value's tile is number `down` from the top and `across` from the left, and
+`atom` says which of the thread's atoms in that tile moves it. All count from 0. The checker changes
+`MATRIX` and `COPY`: the cases include 8×128 with 4 values a thread, and 4×64 with 8.
 
 - Each cell is read once and written once, by its owner.
 - Every global access moves 128 bits.

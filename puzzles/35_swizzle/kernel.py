@@ -1,7 +1,8 @@
 """Puzzle 35 swizzle
 
 Transpose a matrix again, so that `out = a.T`. The launch, the loops and the guards are those of
-puzzle 26, but now there is no room for padding. Swizzle the tile by hand, with `^`.
+puzzle 26, but now there is no room for padding. Swizzle the tile by hand. Any arrangement without
+conflicts passes, but try `^`, which is the one that the hardware uses.
 
 - No bank conflicts.
 - No extra shared memory: a block has at most 4,096 bytes.
@@ -21,14 +22,16 @@ ROWS = 8
 @cuda.jit
 def swizzle_kernel(out, a):
     tile = cuda.shared.array((TILE, TILE), float32)
-    top, left = cuda.blockIdx.y * TILE, cuda.blockIdx.x * TILE
+    top, left = cuda.blockIdx.x * TILE, cuda.blockIdx.y * TILE  # the tile's corner in `a`
     x = cuda.threadIdx.x
-    for y in range(cuda.threadIdx.y, TILE, ROWS):
-        if top + y < a.shape[0] and left + x < a.shape[1]:
-            # Your code here (1 line): put a[top + y, left + x] in the tile.
-            pass
+    for step in range(0, TILE, ROWS):
+        y = cuda.threadIdx.y + step
+        inside = top + y < a.shape[0] and left + x < a.shape[1]
+        value = a[top + y, left + x] if inside else float32(0)
+        # Your code here (1 line): put `value` in the tile.
     cuda.syncthreads()
-    for y in range(cuda.threadIdx.y, TILE, ROWS):
+    for step in range(0, TILE, ROWS):
+        y = cuda.threadIdx.y + step
         if left + y < out.shape[0] and top + x < out.shape[1]:
             # Your code here (1 line): fill out[left + y, top + x] from the tile.
             pass

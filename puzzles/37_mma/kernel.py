@@ -1,8 +1,8 @@
 """Puzzle 37 mma
 
 Compute `out = a @ b.T` with one warp and one `mma`. `a` is 16×16 and `b` is 8×16, in float16, and
-`out` is 16×8, in float32. Work out each lane's rows and columns from the picture, in plain
-arithmetic: the library's shortcuts are for the next puzzle.
+`out` is 16×8, in float32. You will learn most if you work out each lane's rows and columns from the
+picture, and leave the library's shortcuts for the next puzzle.
 
 - The whole product comes from `mma`.
 - Each thread makes at most 12 reads in global memory.

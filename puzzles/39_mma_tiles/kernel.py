@@ -9,6 +9,7 @@ Starting the copies and storing the result are written. First get the product ri
 - `a` and `b` are read only by `cp_async`.
 - Shared memory is read only by `ldmatrix`.
 - No bank conflicts.
+- No extra shared memory: a block has at most 8,192 bytes.
 
 Check it with: warpwise check 39
 """

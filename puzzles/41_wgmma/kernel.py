@@ -2,7 +2,8 @@
 
 Compute `out = a @ b.T` with one `wgmma`. `a` is 64×16 and `b` is n×16, both float16, and n is 8, 64
 or 256. Staging the tiles and storing `total` are written. The two tiles have their atoms in
-different orders, so work out each descriptor from its array's shape.
+different orders, so work out each descriptor from its array's shape. Write `leading` and `stride`
+as plain numbers, since they must be constants.
 
 - The whole product comes from `wgmma`.
 

@@ -1,8 +1,8 @@
 """Puzzle 43 wgmma_registers
 
-Compute `out = a @ b.T` again, but give `wgmma` its A from registers. B is staged for you. Work out
-which elements of `a` are a thread's own, without `MMA.a_position`, which is there to check yourself
-against.
+Compute `out = a @ b.T` again, but give `wgmma` its A from registers. B is staged for you. You will
+learn most if you work out for yourself which elements of `a` are a thread's own, and use
+`MMA.a_position` only to check.
 
 - The whole product comes from `wgmma`.
 - A is not in shared memory.

@@ -6,7 +6,7 @@ swizzle. The turn, by `ldmatrix`, is written. Bring the box in, store the fragme
 result out.
 
 - All of the result goes through `stmatrix`.
-- Each element of `a` is read at most 1 times.
+- Each element of `a` is read at most once.
 
 Check it with: warpwise check 45
 """

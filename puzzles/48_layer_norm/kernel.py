@@ -3,10 +3,10 @@
 Normalise each row, so that `out[r] = (a[r] - mean) / sqrt(variance + EPSILON) * weight + bias`,
 where the mean and the variance are those of `a[r]`. Each row has a block of whole warps. Its length
 is a multiple of 4, and at most `VECTORS` vectors for each thread. A row's mean may be hundreds of
-times its spread.
+times its spread, and its variance may be smaller than `EPSILON`.
 
-- Each element of `a` is read at most 1 times.
-- Every global access moves 128 bits, except in the tail after the last whole vector.
+- Each element of `a` is read at most once.
+- Every global access moves 128 bits.
 - The work is shared evenly: no thread reads more of `a` than its share (elements ÷ threads, rounded
   up), plus 16 for rounding up to whole groups.
 
@@ -22,7 +22,7 @@ from warpwise.ptx import ld_global_v4, st_global_v4, unrolled
 FULL = 0xFFFFFFFF
 MAX_WARPS = 32
 VECTORS = 4  # for each thread
-EPSILON = 1e-5
+EPSILON = float32(1e-5)
 
 
 @cuda.jit(device=True)

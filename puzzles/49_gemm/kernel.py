@@ -1,11 +1,13 @@
 """Puzzle 49 gemm
 
 Compute `out = a @ b.T` in float16, where `a` is m×k and `b` is n×k, and all three come as tensor
-maps. Any m will do, and n and k are multiples of 8. There may be fewer blocks than tiles. In each
-block, warpgroup 2 is the producer, and 0 and 1 are the consumers. Fill the three gaps.
+maps. Any m will do, and n and k are multiples of 8. There may be fewer blocks than tiles of `out`.
+In each block, warpgroup 2 is the producer, and 0 and 1 are the consumers. Fill the three gaps. The
+check tries other values of `MMA`, `B` and `STAGES`, so take every size from them.
 
 - The whole product comes from `wgmma`.
-- While a consumer waits, its latest group of products mostly stays in flight.
+- When a consumer waits, its latest group of products stays in flight. This holds for at least half
+  of the calls of `wgmma_wait_group`.
 
 Check it with: warpwise check 49
 """
@@ -16,12 +18,13 @@ from numba.types import float16
 from warpwise import ptx
 from warpwise.ptx import TileFormat, Wgmma, unrolled
 
-MMA = Wgmma(256)
 A = TileFormat(128, 64, swizzle=128)  # 64 rows for each consumer
-B = TileFormat(256, 64, swizzle=128)
 PIECE = TileFormat(16, 64, swizzle=128)  # a box of `out`; each warp has room for two
+BAND = 16  # rows of tiles of `out`
+# The check sets these three for each case.
+MMA = Wgmma(256)
+B = TileFormat(256, 64, swizzle=128)
 STAGES = 4
-BAND = 16  # rows of tiles
 
 
 @cuda.jit(device=True)
@@ -38,7 +41,7 @@ def corner(tile, m, n):
 
 @cuda.jit(device=True)
 def slot(count):
-    """The stage, and the parity of its use, for a block's nth step along K."""
+    """The stage, and the parity of its use, for a block's nth turn."""
     return uint32(count) % uint32(STAGES), uint32(count) // uint32(STAGES) % uint32(2)
 
 
@@ -52,7 +55,8 @@ def store_tile(out, row, column, total, shared, room):
         cuda.syncwarp()
         # A part is 16 columns, which are 8 values of each lane.
         for part in unrolled(4):
-            # Your code here (about 4 lines): pack them, and store them in the buffer with one `stmatrix`.
+            # Your code here (about 4 lines): pack them in pairs, and store them in the buffer with one
+            # `stmatrix`.
             pass
         ptx.fence_proxy_async()
         cuda.syncwarp()
@@ -73,22 +77,23 @@ def gemm_kernel(out, a, b, m, n, k):
         ptx.mbarrier_init(empty, t, 2)  # one arrival from each consumer
     cuda.syncthreads()
     tiles = (m + A.rows - 1) // A.rows * ((n + B.rows - 1) // B.rows)
-    steps = (k + A.depth - 1) // A.depth
-    count = 0  # the steps of all this block's tiles so far
+    turns = (k + A.depth - 1) // A.depth
+    count = 0  # the turns so far, through all this block's tiles of `out`
     if group == 2:
         ptx.setmaxnreg_dec(40)
         if t == 0:
             for tile in range(cuda.blockIdx.x, tiles, cuda.gridDim.x):
                 row, column = corner(tile, m, n)
-                # Your code here (about 8 lines): the producer loads this tile's steps into the ring.
-                count += steps
+                # Your code here (about 8 lines): the producer fills a stage for each turn of this tile of
+                # `out`.
+                count += turns
     else:
         ptx.setmaxnreg_inc(232)
         total, warp = cuda.local.array(MMA.d_values, float32), cuda.threadIdx.x // 32
         for tile in range(cuda.blockIdx.x, tiles, cuda.gridDim.x):
-            # Your code here (about 15 lines): a consumer makes its 64 rows of the tile in `total`, and frees
+            # Your code here (about 15 lines): a consumer makes its 64 rows of this tile in `total`, and frees
             # each stage.
-            count += steps
+            count += turns
             row, column = corner(tile, m, n)
             store_tile(
                 out, row + 16 * warp, column, total, shared, STAGES * stage_size + 2 * warp * PIECE.size

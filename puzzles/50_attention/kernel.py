@@ -6,7 +6,8 @@ only the keys up to its own row. The producer, both products and the store are w
 five gaps. The check tries other sizes of tile.
 
 - The whole product comes from `wgmma`.
-- A product is in flight while the scores become weights.
+- A product is in flight while the scores become weights: for at least half of the stores to
+  `scores`.
 
 Check it with: warpwise check 50
 """
@@ -81,7 +82,11 @@ def start_mix(mixed, weights, shared, barriers, count):
 
 @cuda.jit(device=True)
 def hide(scores, first_query, first_key, length):
-    """Keys past the end, and with CAUSAL those after the query, get a score of minus infinity."""
+    """Keys past the end, and with CAUSAL those after the query, get a score of minus infinity.
+
+    `first_query` is the first of this consumer's own 64. `SCORE.d_position` takes a thread's number within
+    its warpgroup, `cuda.threadIdx.x % 128`.
+    """
     if first_key + K.rows > (min(length, first_query + 1) if CAUSAL else length):  # few tiles have any
         # Your code here (about 5 lines).
         pass

@@ -522,7 +522,7 @@ def asynchronous_copy_through_a_swizzled_tile(out, a):
 
 HALF_MMA = Mma()
 LOAD_A = TiledCopy(layout.ldmatrix(4, float16), HALF_MMA.a_layout, (16, 16))
-TWO_STEPS = Layout((16, 32), (32, 1))
+TWO_STEPS, FIVE_EACH = Layout((16, 32), (32, 1)), Layout((32, 5), (5, 1))
 
 
 @case(
@@ -544,3 +544,20 @@ def tiled_copy_by_ldmatrix(out, a):
     copy(LOAD_A, mine.partition_S(tile), fragment)
     for v in range(fragment.size):
         out[t, v] = fragment[v]
+
+
+@case(
+    1,
+    32,
+    lambda: [np.zeros((32, 5), np.int32)],
+    lambda: [[t % 4, t // 4, t % 4 * 8 + t // 4, 160, 2] for t in range(32)],
+)
+@cuda.jit
+def functions_of_layouts(out):
+    t, tensor = cuda.threadIdx.x, make_tensor(out, FIVE_EACH)
+    tensor[t, 0], tensor[t, 1] = layout.idx2crd(t, (4, 8))
+    tensor[t, 2], tensor[t, 3], tensor[t, 4] = (
+        layout.crd2idx(t, (4, 8), (8, 1)),
+        layout.size(tensor),
+        layout.rank(tensor),
+    )

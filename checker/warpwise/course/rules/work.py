@@ -88,7 +88,9 @@ def reads_per_element(limit: int, of: str) -> Rule:
         remarks = tuple(Remark(site, "read here") for site in sites)
         return Reading("reads per element", counts[worst], limit, summary, remarks, cell=cell)
 
-    return Rule(f"Each element of `{of}` is read at most {limit} times.", measure)
+    return Rule(
+        f"Each element of `{of}` is read at most {'once' if limit == 1 else f'{limit} times'}.", measure
+    )
 
 
 def own_cell_only() -> Rule:
