@@ -13,8 +13,7 @@ HOOKS = {
     "layout/constant.py": "gpu.staged",
     "layout/display.py": "draw.layouts",
     "ptx/tma.py": "gpu.tensor_maps",
-    "sim/run.py": "draw.notebook gpu.compiler gpu.resources",
-    "draw/notebook.py": "explore.showing",
+    "sim/run.py": "explore.showing gpu.compiler gpu.resources",
 }
 """The later modules that a file imports inside a function, or for its annotations."""
 

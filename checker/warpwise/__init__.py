@@ -59,7 +59,7 @@ def show(puzzle: int | str | _Drawn | _Product | _TileFormat, kernel: Any = None
             return show_playground(puzzle, **options)
         return show_layout(puzzle, **options)
 
-    from warpwise.draw.notebook import show_puzzle
+    from warpwise.explore.showing import show_puzzle
 
     return show_puzzle(_find(puzzle), kernel, **options)
 

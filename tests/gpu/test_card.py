@@ -108,5 +108,6 @@ def test_occupancy_equals_the_drivers(entry):
     *_, case = entry.puzzle.cases(np.random.default_rng(0))
     trial = Trial(entry.puzzle, case, stubs.solution(entry))
     trial.simulate()
-    outcome, _ = WORKER.run(Job(trial.kernel, case.geometry, trial.fresh_arguments()), seconds=10)
+    job = Job(trial.kernel, case.geometry, trial.fresh_arguments(), case.shared_bytes)
+    outcome, _ = WORKER.run(job, seconds=10)
     assert trial.run.resources().blocks_per_sm in (outcome.blocks_per_sm, None)

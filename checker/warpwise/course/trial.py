@@ -73,10 +73,14 @@ class Trial:
             ]
         return self.compare(host_arrays(self.run.arguments), traced=True)
 
-    def _execute(self, trace_room: int, step_limit: int, spoilt: str | None = None) -> Run:
-        arguments, case = self.fresh_arguments(), self.case
+    def start(self) -> tuple[list[Any], list[np.ndarray]]:
+        """Fresh arguments, and those of their arrays that hold garbage."""
+        arguments = self.fresh_arguments()
         outputs = zip(self.puzzle.outputs, host_arrays(arguments).values(), strict=False)
-        garbage = [each for name, each in outputs if name not in self.puzzle.zeroed]
+        return arguments, [each for name, each in outputs if name not in self.puzzle.zeroed]
+
+    def _execute(self, trace_room: int, step_limit: int, spoilt: str | None = None) -> Run:
+        (arguments, garbage), case = self.start(), self.case
         return execute(
             self.kernel, case.geometry, arguments, case.shared_bytes, garbage, trace_room, step_limit, spoilt
         )

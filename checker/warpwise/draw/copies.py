@@ -57,11 +57,6 @@ class _Share:
         return pairs, f"{self.title}: {'; '.join(answers)}." if answers else ""
 
 
-def owners_of(title: str, layout_tv: Layout, tiler: Nested) -> Owners:
-    """Who owns each cell of a tile, by a thread/value layout."""
-    return _share(title, layout_tv, flat_shape(tiler, "tile")).owners()
-
-
 def draw_layout_tv(layout: Layout, view: str, tiler: Nested, over: Any = None, **options: Any) -> Picture:
     tiler = flat_shape(tiler, "tile")
     tile = _share("One tile", layout, tiler)

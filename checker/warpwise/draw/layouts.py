@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from warpwise.course.display import cell_number
 from warpwise.draw.canvas import WIDTH, Picture
 from warpwise.draw.copies import draw_atom, draw_copy, draw_layout_tv
+from warpwise.draw.notebook import displayed
 from warpwise.draw.offsets import draw_banks, draw_offsets, draw_swizzle, draw_tiles
 from warpwise.draw.placement import draw_format
 from warpwise.draw.products import draw_product
@@ -67,10 +67,7 @@ def draw_layout(subject: Any, view: str | None = None, **options: Any) -> Pictur
 
 
 def show_layout(subject: Any, **options: Any) -> Picture:
-    picture = draw_layout(subject, **options)
-    if cell_number() is not None:
-        picture._ipython_display_()
-    return picture
+    return displayed(draw_layout(subject, **options))
 
 
 def thumbnail(subject: Any) -> tuple[bytes, dict[str, Any]] | None:

@@ -134,7 +134,7 @@ def _subtitle(scene: Scene, panel: Panel) -> str:
     return (
         ""
         if is_whole and max(allocation.shape) <= MAX_SIDE
-        else f"size {'×'.join(map(str, allocation.shape))}"
+        else f"{'size' if is_whole else 'part of'} {'×'.join(map(str, allocation.shape))}"
     )
 
 

@@ -1,4 +1,4 @@
-"""`show` for the views that have controls. Each returns its still picture, in a notebook or outside one."""
+"""`show`. A view that has controls returns its still picture too, in a notebook or outside one."""
 
 import functools
 import importlib.util
@@ -8,10 +8,12 @@ from typing import Any
 from warpwise.course.answers import latest_verdict
 from warpwise.course.catalog import Entry
 from warpwise.course.display import cell_number
+from warpwise.course.harness import view_for
 from warpwise.draw.canvas import Picture
 from warpwise.draw.notebook import displayed
-from warpwise.draw.picture import notice
-from warpwise.draw.puzzle import NothingToDraw
+from warpwise.draw.picture import STEPS, draw, notice
+from warpwise.draw.puzzle import NothingToDraw, draw_goal, draw_verdict
+from warpwise.draw.scene import Scene
 from warpwise.explore import subjects
 from warpwise.explore.costs import draw_playground
 from warpwise.explore.film import save_film
@@ -21,22 +23,28 @@ from warpwise.explore.still import draw_step
 from warpwise.sim.run import Run
 
 
-def show_puzzle_steps(entry: Entry, kernel: Any, **options: Any) -> Picture:
+def show_puzzle(entry: Entry, kernel: Any, view: str | None = None, **options: Any) -> Picture:
     try:
-        stepper = (
-            subjects.of_goal(entry) if kernel is None else subjects.of_verdict(latest_verdict(entry, kernel))
+        verdict = None if kernel is None else latest_verdict(entry, kernel)
+        if view == STEPS:
+            return show_steps(
+                subjects.of_goal(entry) if verdict is None else subjects.of_verdict(verdict), **options
+            )
+        return displayed(
+            draw_goal(entry, view, **options) if verdict is None else draw_verdict(verdict, view, **options)
         )
     except NothingToDraw as reason:
         return displayed(notice(entry.title, str(reason)))
-    return show_steps(stepper, **options)
 
 
-def show_run_steps(run: Run, **options: Any) -> Picture:
+def show_run(run: Run, view: str | None = None, **options: Any) -> Picture:
+    if view != STEPS:
+        scene = Scene(run, run.kernel.name, str(run.geometry), next(iter(run.findings), None))
+        return displayed(draw(scene, view or view_for(run.findings, run), **options))
     try:
-        stepper = subjects.of_run(run)
+        return show_steps(subjects.of_run(run), **options)
     except NothingToDraw as reason:
         return displayed(notice(run.kernel.name, str(reason)))
-    return show_steps(stepper, **options)
 
 
 def show_steps(stepper: Stepper, **options: Any) -> Picture:

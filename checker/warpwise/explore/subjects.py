@@ -1,16 +1,11 @@
 """What can be stepped through: a call of `simulate`, an answer to a puzzle, or its goal."""
 
-from typing import Any
-
-import numpy as np
-
 from warpwise.course.catalog import Entry
 from warpwise.course.trial import Trial
 from warpwise.course.verdict import Verdict
 from warpwise.draw.puzzle import NO_ANSWER, NothingToDraw, does_not_run, solved
 from warpwise.explore.arguments import restored
 from warpwise.explore.stepper import Stepper
-from warpwise.gpu.job import host_arrays
 from warpwise.sim.findings import Finding
 from warpwise.sim.run import KEPT_BYTES, Run
 
@@ -43,12 +38,7 @@ def of_goal(entry: Entry, remark: str = "") -> Stepper:
 
 
 def _of_trial(trial: Trial, title: str, finding: Finding | None, with_lines: bool) -> Stepper:
-    def start() -> tuple[list[Any], list[np.ndarray]]:
-        arguments = trial.fresh_arguments()
-        outputs = zip(trial.puzzle.outputs, host_arrays(arguments).values(), strict=False)
-        return arguments, [array for name, array in outputs if name not in trial.puzzle.zeroed]
-
-    return Stepper(trial.run, title, trial.case.describe(), finding, start, with_lines)
+    return Stepper(trial.run, title, trial.case.describe(), finding, trial.start, with_lines)
 
 
 def _require_running(run: Run | None, finding: Finding | None) -> None:

@@ -25,7 +25,7 @@ from warpwise.layout.layout import Layout, make_layout
 from warpwise.layout.queries import crd2idx, idx2crd, rank, size
 from warpwise.layout.shapes import LayoutError, product_each
 from warpwise.layout.swizzle import Swizzle, SwizzledLayout
-from warpwise.layout.tiled_copy import ThreadCopy, TiledCopy, make_layout_tv, make_tiled_copy
+from warpwise.layout.tiled_copy import TiledCopy, make_layout_tv, make_tiled_copy
 
 __all__ = [
     "CopyAtom",
@@ -33,7 +33,6 @@ __all__ = [
     "LayoutError",
     "Swizzle",
     "SwizzledLayout",
-    "ThreadCopy",
     "TiledCopy",
     "blocked_product",
     "coalesce",

@@ -33,6 +33,19 @@ def pattern_bytes(swizzle: int) -> int:
     return 8 * swizzle or CHUNK
 
 
+def tile_address(threads: Threads, start: Span, swizzle: int, within: int) -> np.ndarray:
+    """Where it is, which must be in the first `within` bytes of the swizzle's pattern."""
+    pattern = pattern_bytes(swizzle)
+    address = threads.address(start, pattern)
+    threads.require(
+        address % pattern < within,
+        "misaligned",
+        f"this tile does not start where its {swizzle}-byte swizzle does",
+        f"The hardware swizzles addresses, not indices. Start the tile at a multiple of {pattern} bytes.",
+    )
+    return address
+
+
 def fields(leading: int, stride: int, swizzle: int) -> int:
     """All of a descriptor but its address."""
     return leading // CHUNK << 16 | stride // CHUNK << 32 | SWIZZLES.index(swizzle) << 62
@@ -50,16 +63,10 @@ def matrix_descriptor(tile: Any, index: Any, leading: Any, stride: Any, swizzle:
         one_of(leading, offsets, "the leading offset"),
         one_of(stride, offsets, "the stride offset"),
     )
-    rest, pattern = fields(leading, stride, swizzle), pattern_bytes(swizzle)
+    rest = fields(leading, stride, swizzle)
 
     def meaning(threads: Threads, start: Span) -> tuple[np.ndarray]:
-        address = threads.address(start, pattern)
-        threads.require(
-            address % pattern < max(swizzle, CHUNK),
-            "misaligned",
-            f"this tile does not start where its {swizzle}-byte swizzle does",
-            f"The hardware swizzles addresses, not indices. Start the tile at a multiple of {pattern} bytes.",
-        )
+        address = tile_address(threads, start, swizzle, max(swizzle, CHUNK))
         return (address.astype(np.uint64) // np.uint64(CHUNK) | np.uint64(rest),)
 
     return issue(

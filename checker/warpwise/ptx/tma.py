@@ -12,7 +12,7 @@ import numpy as np
 
 from warpwise.ptx.barriers import mbarrier
 from warpwise.ptx.copies import GROUPS
-from warpwise.ptx.descriptors import SWIZZLES, pattern_bytes, swizzled
+from warpwise.ptx.descriptors import SWIZZLES, swizzled, tile_address
 from warpwise.staging.compiler import Refusal
 from warpwise.staging.forms import Operation
 from warpwise.staging.instruction import HOPPER, Address, Map, Value, issue
@@ -200,13 +200,7 @@ def _box(
     """The box's chunks in global memory, and the same in shared memory."""
     tensor_map, matrix = mapped
     (rows, columns), width, size = tensor_map.shape, tensor_map.box[1], tensor_map.itemsize
-    swizzle, pattern = tensor_map.swizzle, pattern_bytes(tensor_map.swizzle)
-    threads.require(
-        threads.address(tile, pattern) % pattern == 0,
-        "misaligned",
-        f"this tile does not start where its {swizzle}-byte swizzle does",
-        f"The hardware swizzles addresses, not indices. Start the tile at a multiple of {pattern} bytes.",
-    )
+    tile_address(threads, tile, tensor_map.swizzle, 1)
     threads.require(
         column * size % CHUNK == 0,
         "misaligned",
@@ -217,4 +211,6 @@ def _box(
     down, across = np.divmod(offsets // size, width)
     down, across = row[:, None] + down, column[:, None] + across
     inside = (down >= 0) & (down < rows) & (across >= 0) & (across < columns)
-    return matrix.chunks((down * columns + across) * size, inside), tile.chunks(swizzled(offsets, swizzle))
+    return matrix.chunks((down * columns + across) * size, inside), tile.chunks(
+        swizzled(offsets, tensor_map.swizzle)
+    )

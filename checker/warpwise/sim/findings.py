@@ -71,7 +71,7 @@ class Finding:
 
 
 class Fault(Exception):
-    """Ends a run that cannot go on. The run reports the finding; callers never see the exception."""
+    """Ends a run, a compilation or a launch that cannot go on. Users get the finding, never the exception."""
 
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding.message)

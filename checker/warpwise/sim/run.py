@@ -71,7 +71,7 @@ class Run:
 
     def show(self, **options: Any) -> Figure:
         """Draw the run. The options are those of `warpwise.show`."""
-        from warpwise.draw.notebook import show_run
+        from warpwise.explore.showing import show_run
 
         return show_run(self, **options)
 

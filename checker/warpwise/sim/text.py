@@ -1,4 +1,4 @@
-"""Findings as plain text."""
+"""Findings as plain text, and printing text safely."""
 
 import sys
 import textwrap
