@@ -49,9 +49,8 @@ def test_the_readme_shows_the_verdict_that_its_picture_comes_from(tmp_path):
 
 def test_links_lead_somewhere():
     for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target, anchor in re.findall(
-            r"\]\((?!https?:)([^)#\s]*)(?:#([\w-]+))?\)", path.read_text(encoding="utf-8")
-        ):
+        prose = re.sub(r"`[^`]*`", "", path.read_text(encoding="utf-8"))
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)(?:#([\w-]+))?\)", prose):
             linked = path.parent / target if target else path
             assert linked.exists(), (path.name, target)
             if anchor:
