@@ -47,6 +47,7 @@ PUZZLE = Puzzle(
     cases=cases,
     tolerance=tolerance,
     rules=[reads_per_element(1, of="a"), whole_vectors(128), even_work(of="a", spare=16)],
+    view="owners",
     hints=[
         "You need each element three times: for the mean, for the variance and for the result. "
         "It may be read "
