@@ -53,6 +53,25 @@ def test_a_missing_toolchain_is_named(monkeypatch):
     assert verdict.passed and "not compiled: numba-cuda is not installed" in verdict.text()
 
 
+@needs_compiler
+@pytest.mark.parametrize(
+    ("missing", "problem"),
+    [
+        ([], None),
+        (["nvJitLink"], "the CUDA toolchain lacks nvJitLink"),
+        (["nvrtc", "nvJitLink"], "the CUDA toolchain lacks nvrtc and nvJitLink"),
+        (["nvvm", "nvrtc", "nvJitLink"], "no CUDA toolchain"),
+    ],
+)
+def test_a_partial_toolchain_is_told_from_a_whole_one(monkeypatch, missing, problem):
+    def load(name):
+        if name in missing:
+            raise OSError(f"no such file: lib{name}.so")
+
+    monkeypatch.setattr("cuda.pathfinder.load_nvidia_dynamic_lib", load)
+    assert machine.compiler_problem.__wrapped__() == problem
+
+
 @pytest.fixture
 def card(monkeypatch):
     """A card that adds `card["step"]` to the input, or raises it. Its launches are in `card["jobs"]`."""

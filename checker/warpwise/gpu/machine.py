@@ -10,6 +10,7 @@ from warpwise.staging.instruction import Needs
 
 Capability = tuple[int, int]
 HOPPER = (9, 0)
+_LIBRARIES = ("nvvm", "nvrtc", "nvJitLink")
 
 
 class NoGpu(RuntimeError):
@@ -33,12 +34,21 @@ def compiler_problem() -> str | None:
     """Why nothing can be compiled here, if so."""
     if problem := _numba_problem():
         return problem
-    from numba.cuda.cudadrv import nvvm
-
-    try:
-        return None if nvvm.is_available() else "no CUDA toolchain"
-    except Exception:  # each missing library has an exception of its own
+    missing = [name for name in _LIBRARIES if not _loads(name)]
+    if len(missing) == len(_LIBRARIES):
         return "no CUDA toolchain"
+    return f"the CUDA toolchain lacks {' and '.join(missing)}" if missing else None
+
+
+def _loads(library: str) -> bool:
+    """By the same search as numba-cuda's."""
+    try:
+        from cuda import pathfinder
+
+        pathfinder.load_nvidia_dynamic_lib(library)
+    except Exception:  # not found, or found and unusable
+        return False
+    return True
 
 
 @functools.cache
