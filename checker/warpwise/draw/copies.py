@@ -8,14 +8,14 @@ import numpy as np
 from warpwise.draw import palette
 from warpwise.draw.canvas import Picture
 from warpwise.draw.grids import Grid, Sheet, index_of, name_of, require_drawable
-from warpwise.draw.ownership import NOBODY, Owners, grids_of, thread_key, with_key
+from warpwise.draw.ownership import Owners, grids_of, thread_key, with_key
 from warpwise.draw.scene import BadOption
 from warpwise.layout import CopyAtom, Layout, TiledCopy, cosize, make_layout, product_each, size
 from warpwise.layout.algebra import offsets
 from warpwise.layout.shapes import Nested, counted, text
 from warpwise.layout.tiled_copy import require_layout_tv
 from warpwise.layout.view import flat_shape, split
-from warpwise.sim.geometry import WARP
+from warpwise.sim.geometry import NOBODY, WARP
 
 _LISTED, _MOST_WARPS = 16, 32
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from warpwise.draw.grids import Grid, Sheet, laid_out, window
-from warpwise.draw.ownership import NOBODY, Owners, grids_of, owners_key
+from warpwise.draw.ownership import Owners, grids_of, owners_key
 from warpwise.draw.palette import IDLE, SEVERAL, bands, block_label
 from warpwise.draw.scene import Scene
 from warpwise.draw.touches import cells_of, reached
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.findings import plural
-from warpwise.sim.geometry import THREAD_BITS, Geometry, block_of, thread_of
+from warpwise.sim.geometry import NOBODY, THREAD_BITS, Geometry, block_of, thread_of
 
 MOST_PARTS = 3
 _MOST_SIDE, _MOST_FLAT, _MOST_MAPPED = 128, 2048, 2**18

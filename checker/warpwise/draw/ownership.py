@@ -14,8 +14,6 @@ from warpwise.draw.palette import ALARM, IDLE, SEVERAL
 from warpwise.draw.scene import BadOption
 from warpwise.sim.geometry import Geometry, rank
 
-NOBODY = -1
-
 
 @dataclass(frozen=True)
 class Owners:

@@ -8,14 +8,14 @@ import numpy as np
 from warpwise.draw import palette
 from warpwise.draw.canvas import Picture
 from warpwise.draw.grids import Grid, Sheet, index_of, span, window
-from warpwise.draw.ownership import NOBODY, thread_key
+from warpwise.draw.ownership import thread_key
 from warpwise.draw.palette import Colour
 from warpwise.draw.scene import BadOption
 from warpwise.layout.algebra import offsets
 from warpwise.layout.layout import Layout, size
 from warpwise.ptx.fragments import Product
 from warpwise.ptx.mma import Mma
-from warpwise.sim.geometry import WARP
+from warpwise.sim.geometry import NOBODY, WARP
 
 IN_SHARED: Colour = (0.86, 0.9, 0.95)
 _ALL = slice(0, None)

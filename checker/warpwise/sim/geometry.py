@@ -15,6 +15,7 @@ import numpy as np
 from warpwise.sim.findings import Fault, Finding, plural
 
 WARP = 32
+NOBODY = -1  # in an array of threads' numbers
 THREAD_BITS = 10
 MAX_BLOCK_THREADS = 1 << THREAD_BITS
 MAX_BLOCK = (1024, 1024, 64)

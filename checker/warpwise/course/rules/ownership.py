@@ -12,11 +12,10 @@ from warpwise.course.rules.tensor_cores import only_by
 from warpwise.course.trial import Trial
 from warpwise.layout import Layout, product_each
 from warpwise.sim.findings import Cell, Remark, plural
-from warpwise.sim.geometry import THREAD_BITS
+from warpwise.sim.geometry import NOBODY, THREAD_BITS
 from warpwise.sim.program import AccessKind
 from warpwise.sim.trace import Touch, provenance
 
-NOBODY = -1
 Owners = Callable[[Case], np.ndarray]
 """From a case to the thread that owns each cell of an array, or NOBODY."""
 
