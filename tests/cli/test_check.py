@@ -169,3 +169,18 @@ def test_a_terminal_without_unicode_gets_plain_marks(clone):
     result = python("-m", "warpwise", "check", 1, cwd=clone, PYTHONIOENCODING="ascii")
     assert (result.returncode, result.stderr) == (1, "")
     assert result.stdout.startswith("FAILED 01 map") and "6 | out[i]" in result.stdout
+
+
+def test_a_damaged_notebook_does_not_hide_the_answer_in_kernel_py(warpwise):
+    NOTEBOOK.write_bytes(NOTEBOOK.read_bytes()[:5000])
+    STUB.write_text(MAP)
+    result = warpwise("check", 1, 2, 9, "--json", "--cpu")
+    assert [(each["puzzle"], each["passed"]) for each in objects(result)] == [(1, True), (9, False)]
+    assert (result.code, result.err.count(f"{NOTEBOOK} is not a valid notebook: it is cut short")) == (2, 1)
+
+
+def test_a_misspelt_kernel_in_the_chapter_is_not_taken_for_an_untouched_stub(warpwise):
+    answer_in_notebook(
+        NOTEBOOK, "map_kernel", MAP.replace("map_kernel", "mop_kernel") + "check(1, map_kernel)"
+    )
+    assert "does not define `map_kernel` (it has mop_kernel)" in warpwise("check", 1).out

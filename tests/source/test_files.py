@@ -1,14 +1,17 @@
 import codecs
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.clones import MAP
-from tests.support import load_kernel
+from tests.support import load_kernel, zeros
+from warpwise import simulate
 from warpwise.diagnostics.site import SourceError
-from warpwise.source import running
-from warpwise.source.files import MAX_BYTES, MissingKernel, UnreadableFile, open_file
+from warpwise.source import watchdog
+from warpwise.source.files import MissingKernel, open_file
 from warpwise.source.function import fingerprint
+from warpwise.source.reading import MAX_BYTES, UnreadableFile
 
 WITH_STEP = MAP.replace("+ 10", "+ STEP")
 
@@ -24,7 +27,7 @@ def load(tmp_path):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(running, "SECONDS_PER_STATEMENT", 0.05)
+    monkeypatch.setattr(watchdog, "SECONDS_IN_A_LOOP", 0.05)
 
 
 def failure(load, content):
@@ -115,10 +118,46 @@ def test_loading_prints_nothing_and_skips_the_main_block(load, capsys):
     assert capsys.readouterr() == ("", "")
 
 
-def test_a_launch_below_the_kernel_does_not_matter_without_a_gpu(load):
-    launch = "from warpwise.gpu.machine import NoGpu\nraise NoGpu('none')\n"
-    assert load(MAP + launch).name == "map_kernel"
-    assert "needs a GPU" in failure(load, launch + MAP)[0]
+def test_a_launch_matters_without_a_gpu_only_to_a_kernel_that_needs_its_result(load):
+    launch = "from warpwise.gpu.machine import NoGpu\ndef launch():\n    raise NoGpu('none')\n"
+    assert load(f"{launch}{MAP}launch()").name == "map_kernel"
+    assert load(f"{launch}out = launch()\nassert out.size\nSTEP = 10\n{WITH_STEP}").bindings["STEP"] == 10
+    assert "needs a GPU" in failure(load, f"{launch}STEP = launch()\n{WITH_STEP}")[0]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "!pip show numba-cuda\nSTEP = 10",
+        "%matplotlib inline\nSTEP = 10\ndisplay(STEP)",
+        "get_ipython().system('pip show numba-cuda')\nSTEP = 10",
+        "get_ipython().run_cell_magic('time', '', 'STEP = 10\\n')",
+        "from __future__ import annotations\ndef ten(x: Unknown): return 10\nSTEP = ten(0)",
+        "import dataclasses\n@dataclasses.dataclass\nclass Sizes:\n    step: 'int' = 10\nSTEP = Sizes().step",
+        "import sys\nsys.stdout.reconfigure(encoding='utf-8')\nsys.stdout.buffer.write(b'.')\nSTEP = 10",
+        "import argparse\nSTEP = 10 + len(vars(argparse.ArgumentParser().parse_args()))",
+        "STEP = 10" + " + 0" * 900,
+    ],
+    ids=["Colab", "magic", "nbconvert", "timed", "future", "dataclass", "stream", "arguments", "long sum"],
+)
+def test_a_script_loads_as_it_would_run(load, head):
+    kernel = load(f"{head}\n{WITH_STEP}")
+    assert (kernel.bindings["STEP"], kernel.site().line) == (10, head.count("\n") + 5)
+
+
+def test_a_changed_package_is_imported_again(load, tmp_path):
+    (tmp_path / "common").mkdir()
+    for step in (8, 9):
+        (tmp_path / "common/steps.py").write_text(f"STEP = {step}")
+        assert load(f"from common.steps import STEP\n{WITH_STEP}").bindings["STEP"] == step
+    assert "common" not in sys.modules
+
+
+@pytest.mark.parametrize("expression", ["10" + " + 0" * 900, "-" * 900 + "10"], ids=["sum", "signs"])
+def test_a_deep_expression_is_simulated(load, expression):
+    out = zeros(1)
+    assert not simulate(load(MAP.replace("10", expression)), 1, 1, out, zeros(1)).findings
+    assert out[0] == 10
 
 
 def test_each_folder_has_its_own_neighbours(tmp_path):
@@ -146,6 +185,12 @@ def test_each_folder_has_its_own_neighbours(tmp_path):
         (MAP.replace("@cuda.jit", ""), "put `@cuda.jit`", 4),
         ("if False:\n    map_kernel = 1\n", "not defined when the file is imported", 1),
         ("map_kernel = 3", "of type int", None),
+        ("!pip show numba\nSTEP = (\n", "syntax error: '(' was never closed", 2),
+        (f"```python\n{MAP}```", "belongs to Markdown", 1),
+        ("open('absent.txt')\n" + MAP, "relative to the current folder", 1),
+        (MAP.replace("\n", "\n# "), "it is there, but inside a comment", None),
+        (MAP.replace("map_kernel", "map_kernal"), "(it has map_kernal)", None),
+        pytest.param(MAP.replace("10", "0" + " + 0" * 2100), "nested more than 2,000 deep", 6, id="deep"),
     ],
 )
 def test_a_faulty_file_names_the_cause_and_the_line(load, content, cause, line):
@@ -177,6 +222,25 @@ def test_a_loop_that_never_ends_is_stopped(load, impatient, tmp_path, loop):
     assert line <= loop.count("\n") + 1
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["time.sleep(1000)", "fib(100)", "threading.Event().wait()", "9**9**9", "import sleeping"],
+)
+def test_any_other_line_that_never_ends_is_stopped(load, impatient, monkeypatch, tmp_path, line):
+    monkeypatch.setattr(watchdog, "SECONDS_IN_ALL", 0.2)
+    (tmp_path / "sleeping.py").write_text("import time\ntime.sleep(1000)")
+    head = "import threading, time\nfib = lambda n: n if n < 2 else fib(n - 1) + fib(n - 2)\n"
+    message, where = failure(load, f"{head}{line}\n{MAP}")
+    assert "still running after 0.2 seconds" in message
+    assert where == (2 if "fib" in line else 3)
+
+
+def test_a_loop_is_stopped_where_there_are_no_signals(load, impatient):
+    with ThreadPoolExecutor() as pool:
+        message, line = pool.submit(failure, load, f"while True: pass\n{MAP}").result(60)
+    assert ("a loop that is still running" in message, line) == (True, 1)
+
+
 def test_a_slow_statement_is_not_taken_for_a_loop(load, impatient):
     assert load(f"import time\ntime.sleep(0.3)\n{MAP}").name == "map_kernel"
 
@@ -188,8 +252,11 @@ def test_a_slow_statement_is_not_taken_for_a_loop(load, impatient):
         (bytes(range(128, 256)), "answer.py", "not UTF-8"),
         (b"#" * (MAX_BYTES[".py"] + 1), "answer.py", "the limit"),
         (MAP, "answer.txt", "not a .py file"),
+        ('{"cells": [], "nbformat": 4}', "answer.py", "it is a notebook"),
+        (f"<<<<<<< HEAD\n{MAP}=======\n>>>>>>> main\n", "answer.py", "merge conflict"),
+        ("<!DOCTYPE html>\n<html>", "answer.py", "web page"),
     ],
-    ids=["a name in windows-1252", "binary", "huge", "other suffix"],
+    ids=["a name in windows-1252", "binary", "huge", "other suffix", "notebook", "conflict", "page"],
 )
 def test_an_unreadable_file_is_not_a_wrong_answer(load, content, name, cause):
     with pytest.raises(UnreadableFile, match=cause):

@@ -6,7 +6,8 @@ import pytest
 from tests.clones import MAP, WRONG_MAP, notebook_of
 from tests.support import load_kernel
 from warpwise.diagnostics.site import SourceError
-from warpwise.source.files import MissingKernel, UnreadableFile
+from warpwise.source.files import MissingKernel
+from warpwise.source.reading import UnreadableFile
 
 WITH_STEP = MAP.replace("+ 10", "+ STEP")
 
@@ -147,4 +148,35 @@ def test_a_missing_kernel_is_named(load):
 def test_a_damaged_notebook_is_not_a_wrong_answer(tmp_path, content):
     (tmp_path / "chapter.ipynb").write_text(content)
     with pytest.raises(UnreadableFile, match="not a valid notebook"):
+        load_kernel(tmp_path / "chapter.ipynb", "map_kernel")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{\n<<<<<<< HEAD\n "cells": []\n=======\n>>>>>>> main\n}', "git merge conflict"),
+        ("<!DOCTYPE html>\n<html></html>", "web page"),
+        ('{"cells": [{"cell_type": "co', "cut short"),
+        ('{"cells": [,]\n}', "damaged at line 1"),
+        ("\0" * 100, "empty"),
+        (MAP, "plain Python"),
+        ("%PDF-1.7", "PDF"),
+    ],
+)
+def test_a_file_that_is_no_notebook_is_named_for_what_it_is(tmp_path, content, cause):
+    (tmp_path / "chapter.ipynb").write_text(content)
+    with pytest.raises(UnreadableFile, match=cause):
+        load_kernel(tmp_path / "chapter.ipynb", "map_kernel")
+
+
+def test_a_notebook_in_format_3_is_read(tmp_path):
+    nbformat.write(notebook_of(MAP), tmp_path / "old.ipynb", version=3)
+    assert "worksheets" in (tmp_path / "old.ipynb").read_text()
+    assert load_kernel(tmp_path / "old.ipynb", "map_kernel").site(6).text == "    out[i] = a[i] + 10"
+
+
+def test_a_kernel_in_a_cell_of_text_is_pointed_out(tmp_path):
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(MAP)])
+    nbformat.write(notebook, tmp_path / "chapter.ipynb")
+    with pytest.raises(MissingKernel, match=r"in a markdown cell, which does not run \(cell 1\)"):
         load_kernel(tmp_path / "chapter.ipynb", "map_kernel")

@@ -6,12 +6,11 @@ import traceback
 import typer
 
 from warpwise.cli import bench, check, dev, doctor, folder, grade, lab, reading, show
+from warpwise.cli.options import COULD_NOT_CHECK
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import printable, warn
 from warpwise.gpu.machine import NoGpu
-from warpwise.source.files import UnreadableFile
-
-COULD_NOT_CHECK = 2
+from warpwise.source.reading import UnreadableFile
 
 app = typer.Typer(
     help="GPU puzzles in Python, checked and drawn without a GPU.",

@@ -40,7 +40,7 @@ def bench(puzzles: Puzzles = None, solution: Solution = False, saved: Json = Non
     scores: list[Score] = []
     failed = begun = False
     for entry in chosen:
-        for answer in answers.chosen(entry, None, solution):
+        for answer in answers.chosen([entry], None, solution):
             _progress(f"checking {entry.title}")
             verdict = answer.check()
             if verdict.unsolved and not puzzles:

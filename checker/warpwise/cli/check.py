@@ -9,12 +9,13 @@ from typing import Annotated
 
 import typer
 
-from warpwise.cli.options import Solution
+from warpwise.cli.options import COULD_NOT_CHECK, Solution
 from warpwise.course.catalog import entries, find
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import emit, warn
 from warpwise.gpu.machine import NoGpu, require_card
-from warpwise.source.files import UnreadableFile, open_file
+from warpwise.source.files import open_file
+from warpwise.source.reading import UnreadableFile
 from warpwise.workspace import answers, progress
 from warpwise.workspace.folder import require_workspace
 from warpwise.workspace.watching import Guide, Watched
@@ -46,19 +47,26 @@ def check(
     chosen = list(entries()) if every else [find(name) for name in names]
     if gpu:
         require_card()
-    passed = []
-    for entry in chosen:
-        for answer in answers.chosen(entry, file, solution):
+    passed, unreadable = [], set[str]()
+    for answer in answers.chosen(chosen, file, solution):
+        try:
             verdict = answers.check_and_record(answer, "compile" if cpu else "gpu")
-            if gpu and verdict.passed and not verdict.stages["gpu"].ran:
-                raise NoGpu(f"{entry.title} did not run on the GPU: {verdict.stages['gpu'].detail}")
-            if as_json:
-                print(json.dumps(verdict.as_json()), flush=True)
-            else:
-                verdict.display(with_next=len(chosen) == 1)
-            passed.append(verdict.passed)
+        except UnreadableFile as problem:  # the answers in other files can still be checked
+            if str(problem) not in unreadable:
+                warn(str(problem))
+            unreadable.add(str(problem))
+            continue
+        if gpu and verdict.passed and not verdict.stages["gpu"].ran:
+            raise NoGpu(f"{answer.entry.title} did not run on the GPU: {verdict.stages['gpu'].detail}")
+        if as_json:
+            print(json.dumps(verdict.as_json()), flush=True)
+        else:
+            verdict.display(with_next=len(chosen) == 1)
+        passed.append(verdict.passed)
     if len(passed) > 1 and not as_json:
         emit(f"\n{sum(passed)} of {len(passed)} passed")
+    if unreadable:
+        raise typer.Exit(COULD_NOT_CHECK)
     raise typer.Exit(0 if all(passed) else 1)
 
 

@@ -8,6 +8,7 @@ import typer
 
 from warpwise.diagnostics.errors import CourseError
 
+COULD_NOT_CHECK = 2  # the exit code; 1 means a wrong answer
 PICTURES = (".png", ".svg", ".pdf")
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", show_default=False)]

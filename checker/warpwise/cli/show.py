@@ -45,7 +45,7 @@ def show(
         raise CourseError("drawing needs matplotlib, which is not installed here")
     from warpwise.viz.showing import show_verdict
 
-    verdict = answers.chosen(entry, file, solution)[0].check("simulate")
+    verdict = next(answers.chosen([entry], file, solution)).check("simulate")
     focus = {"block": _place(block), "thread": _place(thread), "cell": cell}
     figure = show_verdict(verdict, view, **focus, **(of_steps if view == "steps" else {}))
     save(output, figure.savefig)

@@ -18,7 +18,6 @@ class Site:
 class SourceError(Exception):
     """The source cannot be turned into a kernel. The message is written for the student."""
 
-    def __init__(self, message: str, site: Site | None = None, needs_gpu: bool = False) -> None:
+    def __init__(self, message: str, site: Site | None = None) -> None:
         super().__init__(message)
         self.site = site
-        self.needs_gpu = needs_gpu

@@ -8,6 +8,7 @@ it prints nor its exit status is ever looked at.
 import contextlib
 import faulthandler
 import json
+import math
 import os
 import sys
 from dataclasses import asdict, dataclass, field
@@ -17,7 +18,9 @@ from warpwise.course.catalog import Entry, find
 from warpwise.diagnostics.site import SourceError
 from warpwise.grading.submissions import Mark, Status, files_of, meant_for
 from warpwise.judge.answer import taken_from
-from warpwise.source.files import KernelFile, Script, UnreadableFile, open_file
+from warpwise.source import watchdog
+from warpwise.source.files import KernelFile, Script, open_file
+from warpwise.source.reading import UnreadableFile
 from warpwise.workspace import progress
 
 Step = tuple[str, int]  # a file and a puzzle's number
@@ -80,6 +83,7 @@ def _detach(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     os.chdir(folder)
     os.environ[progress.OFF] = "1"
+    watchdog.SECONDS_IN_ALL = math.inf  # the supervisor keeps time, by the limit that the teacher chose
     sys.dont_write_bytecode = True
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):  # standard input, output and error

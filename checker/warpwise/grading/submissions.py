@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 
 from warpwise.course.catalog import Entry, course_root, entries, lessons
 from warpwise.diagnostics.errors import CourseError
-from warpwise.source.files import MAX_BYTES
+from warpwise.source.reading import MAX_BYTES
 from warpwise.workspace.folder import is_copy
 
 Stopped = Literal["timeout", "out-of-memory", "crashed"]

@@ -12,7 +12,7 @@ _CHANGE_THEIR_OBJECT = {
 }
 _CHANGE_THEIR_ARGUMENT = {
     *("at", "copyto", "fill_diagonal", "place", "put", "putmask", "shuffle"),
-    *("register_jitable", "setattr"),
+    *("heapify", "heappop", "heappush", "insort", "register_jitable", "setattr", "setitem"),
 }
 
 

@@ -8,6 +8,7 @@ import linecache
 from types import CodeType
 
 from warpwise.diagnostics.site import SourceError
+from warpwise.source.depth import make_room_for
 
 LAMBDA = "<lambda>"  # the name that Python gives to each
 Span = tuple[
@@ -62,6 +63,7 @@ def parse_definition(lines: tuple[str, ...], first_line: int) -> ast.FunctionDef
         lines = ("if True:\n", *lines)
         first_line -= 1
     node = ast.parse("".join(lines)).body[0]
+    make_room_for(node)
     if isinstance(node, ast.If):
         node = node.body[0]
     if not isinstance(node, ast.FunctionDef):

@@ -1,36 +1,39 @@
-"""Reads kernels from a `.py` file or a notebook."""
+"""Takes kernels from a `.py` file or a notebook."""
 
-import contextlib
+import ast
+import difflib
 import functools
-import json
-import sys
-import tokenize
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from warpwise.diagnostics.site import SourceError
+from warpwise.source.cells import magics_in, parse_cell
+from warpwise.source.changes import callee
 from warpwise.source.function import Function, capture
 from warpwise.source.history import History
-from warpwise.source.running import run
-from warpwise.source.slicing import Program
-from warpwise.source.statements import Statement, parse, parse_cell, unparsed
+from warpwise.source.inclusion import Inclusion, code_cells, statements_by_cell
+from warpwise.source.loading import Loader
+from warpwise.source.reading import UnreadableFile, read_notebook, read_text, require_script, source_of
+from warpwise.source.running import NeedsGpu, run
+from warpwise.source.scopes import in_scope
+from warpwise.source.statements import Statement, is_kernel_name, parse, unparsed
+from warpwise.source.surroundings import Surroundings
 
-MAX_BYTES = {".py": 1 << 20, ".ipynb": 64 << 20}
+_MODULE = "__answer__"
 _MOST_LISTED = 4
-
-Namespace = dict[str, Any]
-
-
-class UnreadableFile(Exception):
-    """The file cannot be read at all, which says nothing about the answer in it."""
+_LEAST_LIKENESS = 0.75  # of a misspelt name to the right one
 
 
 class MissingKernel(SourceError):
     """The file does not define the kernel that was asked for."""
+
+    def __init__(self, message: str, has_trace: bool) -> None:
+        super().__init__(message)
+        self.has_trace = has_trace  # whether it seems to be there, but misspelt or where it does not run
 
 
 @dataclass(eq=False)
@@ -41,7 +44,6 @@ class KernelFile(ABC):
     statements: list[Statement]
     neighbours: Path | None  # the folder from which it can import
     syntax_error: SourceError | None = None  # only a script fails to parse as a whole
-    imported: dict[str, ModuleType] = field(default_factory=dict)  # the neighbours, once it has run
 
     def definitions(self, name: str) -> list[Statement]:
         return [statement for statement in self.statements if name in statement.binds]
@@ -50,21 +52,41 @@ class KernelFile(ABC):
         """The last definition of `name`, with the nearest bindings above it."""
         definitions = self.definitions(name)
         if not definitions:
-            raise self.syntax_error or MissingKernel(f"{self.title} does not define `{name}`{self._others()}")
-        folder = self.neighbours
-        with _importing_from(folder, self.imported) if folder else contextlib.nullcontext():
-            namespace, ran = self._run_through(definitions[-1], name)
-        if name not in namespace:
+            trace = self._trace_of(name)
+            message = f"{self.title} does not define `{name}`{trace or self._others()}"
+            raise self.syntax_error or MissingKernel(message, bool(trace))
+        history = self._load(definitions[-1], name)
+        if name not in history.namespace:
             raise SourceError(f"`{name}` is not defined when the file is imported", definitions[-1].site())
-        history = History(ran, ran.index(definitions[-1]) + 1, namespace, self.imported)
-        return capture(namespace[name], history)
+        return capture(history.namespace[name], history)
+
+    def _trace_of(self, name: str) -> str:
+        """What has become of a kernel that is not defined, if there is a sign of it. It ends a sentence."""
+        for place, text in self._texts():
+            if re.search(rf"^\W*def +{name}\(", text, re.MULTILINE):
+                return f": it is there, but {place}"
+        # Another puzzle's kernel may have a name much like it, but has a `check` of its own.
+        names = {each for statement in self.statements for each in statement.binds}
+        near = difflib.get_close_matches(name, names, len(names) or 1, _LEAST_LIKENESS)
+        checks_it = any(_checks(statement, name) for statement in self.statements)
+        misspelt = [each for each in near if not any(_checks(part, each) for part in self.statements)]
+        misspelt = [each for each in misspelt if checks_it or not is_kernel_name(each)]
+        return f" (it has {misspelt[0]})" if misspelt else ""
 
     @abstractmethod
-    def _run_through(self, definition: Statement, name: str) -> tuple[Namespace, list[Statement]]:
-        """The names as they stand just after `definition`, and all the statements that ran.
+    def _texts(self) -> Iterator[tuple[str, str]]:
+        """Each part of the file, after the reason why a definition in it may not count."""
 
-        Names that are first assigned further down are there too, since a kernel can use them.
-        """
+    @abstractmethod
+    def _load(self, definition: Statement, name: str) -> History:
+        """Its namespace also has the names that are first assigned further down, as a kernel can use them."""
+
+    def _surroundings(self, working_folder: Path | None = None) -> Surroundings:
+        folders = [str(self.neighbours.resolve())] if self.neighbours else []
+        if working_folder:
+            folders.insert(0, "")  # Jupyter imports from whichever folder is the current one
+        # `dataclass`, for one, looks for the module in which it is used.
+        return Surroundings(folders, working_folder, modules={_MODULE: ModuleType(_MODULE)})
 
     def _others(self) -> str:
         names = sorted({each for part in self.statements for each in part.binds if "kernel" in each.lower()})
@@ -73,72 +95,102 @@ class KernelFile(ABC):
 
 
 class Script(KernelFile):
-    """Runs whole, as importing it would, and once however many of `names` are taken from it."""
+    """Runs whole, as importing it would, and once however many of `names` are taken from it.
+
+    If it has IPython's magics, or needs a GPU that is not there, only what a kernel needs is run.
+    """
 
     def __init__(self, text: str, file: str, names: Collection[str], neighbours: Path | None = None) -> None:
-        self.file = file
-        self.names = names
+        self.text, self.names = text, names
+        self._globals = {"__name__": _MODULE, "__file__": file}
+        syntax_error = None
         try:
-            super().__init__(Path(file).name, parse(text, file), neighbours)
+            statements = parse(text, file)
         except SourceError as error:
-            super().__init__(Path(file).name, [unparsed(text, file, error)], neighbours, error)
+            statements = parse_cell(text, file)
+            if not any(map(magics_in, statements)):
+                syntax_error = statements[0].error if statements else None  # which lies past any magics
+                syntax_error = syntax_error or error
+                statements = [unparsed(text, file, syntax_error)]
+        self._is_exported = any(map(magics_in, statements))
+        if self._is_exported:
+            statements = list(Inclusion(statements, neighbours, Path(file)).expanded(statements))
+        super().__init__(Path(file).name, statements, neighbours, syntax_error)
+
+    def _texts(self) -> Iterator[tuple[str, str]]:
+        yield "inside a comment, a string or another definition", self.text
 
     @functools.cached_property
-    def _outcome(self) -> tuple[dict[Statement, Namespace], list[Statement], SourceError | None]:
-        """The names after each kernel's last definition, what ran, and any error that ended the run."""
-        namespace = {"__name__": "answer", "__file__": self.file}
-        snapshots: dict[Statement, Namespace] = {}
+    def _whole(self) -> dict[Statement, History] | SourceError:
+        """As things stand for each kernel's last definition, or the error that ended the run."""
+        namespace, surroundings = dict(self._globals), self._surroundings()
         wanted = {statement for name in self.names for statement in self.definitions(name)[-1:]}
-        ran, failure = [], None
-        for statement in self.statements:
-            try:
-                run(statement, namespace)
-            except SourceError as error:
-                failure = error
-                break
-            ran.append(statement)
-            if statement in wanted:
-                snapshots[statement] = dict(namespace)
-        return {statement: namespace | names for statement, names in snapshots.items()}, ran, failure
+        snapshots = {}
+        try:
+            with surroundings.entered():
+                for position, statement in enumerate(self.statements, 1):
+                    run(statement, namespace)
+                    if statement in wanted:
+                        snapshots[statement] = position, dict(namespace)
+        except SourceError as error:
+            return error
+        return {
+            statement: History(self.statements, position, namespace | names, surroundings)
+            for statement, (position, names) in snapshots.items()
+        }
 
-    def _run_through(self, definition: Statement, name: str) -> tuple[Namespace, list[Statement]]:
-        snapshots, ran, error = self._outcome
-        # A launch of the student's own, further down, is no fault of the kernel's.
-        if error and not (error.needs_gpu and definition in snapshots):
-            raise error
-        return snapshots[definition], ran
+    @functools.cached_property
+    def _loader(self) -> Loader:
+        return Loader(self.statements, not self._is_exported, self._globals, self._surroundings)
+
+    def _load(self, definition: Statement, name: str) -> History:
+        # A launch of the student's own is no fault of the kernel's.
+        if self._is_exported or isinstance(self._whole, NeedsGpu):
+            return self._loader.load(name, self.statements.index(definition) + 1, len(self.statements))
+        if isinstance(self._whole, SourceError):
+            raise self._whole
+        return self._whole[definition]
 
 
 class Notebook(KernelFile):
-    """Runs only the statements that a kernel needs."""
+    """Runs only the statements that a kernel needs, in the notebook's own folder."""
 
     def __init__(self, path: Path, neighbours: Path | None = None) -> None:
-        try:
-            self.document = json.loads(_read(path))
-            cells = enumerate(self.document["cells"], 1)  # cells of all kinds are counted
-            self.cells = {n: "".join(cell["source"]) for n, cell in cells if cell["cell_type"] == "code"}
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            cause = f"it has no {error}" if isinstance(error, KeyError) else error
-            raise UnreadableFile(f"{path} is not a valid notebook: {cause}") from None
-        self._cell_of = {
-            statement: number
-            for number, text in self.cells.items()
-            for statement in parse_cell(text, f"{path}, cell {number}")
-        }
+        self.document = read_notebook(path)
+        self.cells = code_cells(self.document)
+        self._cell_of = statements_by_cell(path, self.cells, neighbours)
         super().__init__(path.name, list(self._cell_of), neighbours)
 
     def cells_defining(self, name: str) -> list[int]:
         return sorted({self._cell_of[statement] for statement in self.definitions(name)})
 
-    def _run_through(self, definition: Statement, name: str) -> tuple[Namespace, list[Statement]]:
-        namespace = {"__name__": "answer"}
-        program = Program(self.statements, in_order=False)
-        needed = [step.statement for step in program.slice([name], program.position[definition] + 1).steps]
-        for statement in needed:
-            run(statement, namespace)
-            if statement is definition:
-                snapshot = dict(namespace)
-        return namespace | snapshot, needed
+    def _texts(self) -> Iterator[tuple[str, str]]:
+        for number, cell in enumerate(self.document["cells"], 1):
+            if number in self.cells:
+                yield f"inside a comment, a string or another definition (cell {number})", source_of(cell)
+            else:
+                yield f"in a {cell['cell_type']} cell, which does not run (cell {number})", source_of(cell)
+
+    @functools.cached_property
+    def _loader(self) -> Loader:
+        surroundings = functools.partial(self._surroundings, self.neighbours)
+        return Loader(self.statements, False, {"__name__": "__main__"}, surroundings)
+
+    def _load(self, definition: Statement, name: str) -> History:
+        """A kernel looks its names up when it is checked, so a `check` below it says where that is."""
+        after = self.statements.index(definition) + 1
+        own_cell = self._cell_of[definition]
+        later = [
+            self._cell_of[each] for each in self.statements[after:] if any(map(is_kernel_name, each.binds))
+        ]
+        next_puzzle = min(
+            (cell for cell in later if cell > own_cell), default=len(self.document["cells"]) + 1
+        )
+        end = sum(cell < next_puzzle for cell in self._cell_of.values())
+        checks = [at for at in range(after, end) if _checks(self.statements[at], name)]
+        if checks:
+            return self._loader.load(name, checks[-1], checks[-1])
+        return self._loader.load(name, after, end)
 
 
 def open_file(path: Path, names: Collection[str], alone: bool = False) -> KernelFile:
@@ -146,9 +198,11 @@ def open_file(path: Path, names: Collection[str], alone: bool = False) -> Kernel
     neighbours = None if alone else path.parent
     if path.suffix.lower() == ".ipynb":
         return Notebook(path, neighbours)
-    script = Script(_read(path), str(path), names, neighbours)
+    script = Script(read_text(path), str(path), names, neighbours)
+    if script.syntax_error or not any(statement.binds for statement in script.statements):
+        require_script(path, script.text)
     site = script.syntax_error.site if script.syntax_error else None
-    if site and "\N{REPLACEMENT CHARACTER}" in site.text.partition("#")[0]:  # see `_decode`
+    if site and "\N{REPLACEMENT CHARACTER}" in site.text.partition("#")[0]:  # see `read_text`
         advice = "save the file again with the encoding UTF-8"
         raise UnreadableFile(f"line {site.line} of {path} is not UTF-8 text: {advice}")
     return script
@@ -158,44 +212,7 @@ def load_text(text: str, file: str, name: str) -> Function:
     return Script(text, file, [name]).kernel(name)
 
 
-def _read(path: Path) -> str:
-    limit = MAX_BYTES.get(path.suffix.lower(), 0)
-    try:
-        if path.exists() and not (limit and path.is_file()):
-            raise UnreadableFile(f"{path} is not a .py file or an .ipynb notebook")
-        size = path.stat().st_size
-        if size > limit:
-            raise UnreadableFile(f"{path} has {size:,} bytes, but the limit for such a file is {limit:,}")
-        return _decode(path.read_bytes())
-    except OSError as error:
-        raise UnreadableFile(f"cannot read {path}: {error.strerror}") from None
-
-
-def _decode(content: bytes) -> str:
-    """Bytes that the encoding lacks become U+FFFD, which Python accepts only in comments and strings.
-
-    `json` tells UTF-8, 16 and 32 apart. Only `tokenize` reads a `# coding:` line, and it knows no UTF-16.
-    """
-    encoding = json.detect_encoding(content)
-    if encoding == "utf-8":
-        ascii_lines = content.decode("ascii", "ignore").encode().splitlines(keepends=True)
-        with contextlib.suppress(SyntaxError, LookupError, UnicodeError):  # the line names no text encoding
-            return content.decode(tokenize.detect_encoding(iter(ascii_lines).__next__)[0], "replace")
-    return content.decode(encoding, "replace")
-
-
-@contextlib.contextmanager
-def _importing_from(folder: Path, imported: dict[str, ModuleType]) -> Iterator[None]:
-    """Let the file import its neighbours. Then move them to `imported`, since another folder has its own."""
-    folder = folder.resolve()
-    known = set(sys.modules)
-    sys.path.insert(0, str(folder))
-    try:
-        yield
-    finally:
-        with contextlib.suppress(ValueError):  # the file has replaced `sys.path`
-            sys.path.remove(str(folder))
-        for name in set(sys.modules) - known:
-            file = getattr(sys.modules[name], "__dict__", {}).get("__file__")  # a lazy module stays unloaded
-            if file and Path(file).parent == folder:
-                imported[name] = sys.modules.pop(name)
+def _checks(statement: Statement, name: str) -> bool:
+    calls = (node for node in in_scope(statement.node) if isinstance(node, ast.Call))
+    arguments = (argument for call in calls if callee(call) == "check" for argument in call.args)
+    return any(isinstance(argument, ast.Name) and argument.id == name for argument in arguments)

@@ -147,6 +147,7 @@ def capture(kernel: Any, history: History | None = None) -> Function:
 
     # In place, since a kernel that calls itself has to stay its own helper.
     object.__setattr__(function, "origin", Origin(kernel, family.keys(), history, is_same))
+    object.__setattr__(function, "doubt", history.doubt if history else None)
     return function
 
 

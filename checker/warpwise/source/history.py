@@ -7,14 +7,15 @@ import linecache
 import re
 import sys
 import warnings
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from types import FrameType, ModuleType
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from types import FrameType
 from typing import Any
 
+from warpwise.diagnostics.findings import Finding
+from warpwise.source.cells import unwrapped
 from warpwise.source.statements import Statement, statements_of
-
-_MAGICS_THAT_RUN_PYTHON = ("time", "capture", "prun")
+from warpwise.source.surroundings import Surroundings
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +23,9 @@ class History:
     statements: list[Statement]  # in the order in which they ran
     position: int  # a kernel sees the names as they stood after this many
     namespace: Mapping[str, Any]  # the values of those names
-    neighbours: Mapping[str, ModuleType] = field(default_factory=dict)  # imports that `sys.modules` lacks
+    surroundings: Surroundings | None = None  # in which they ran, if the checker ran them
     overwritten: frozenset[str] = frozenset()  # names whose values are those of statements that were left out
+    doubt: Finding | None = None  # set if a statement that may have mattered could not be run
 
 
 def history_of(namespace: dict[str, Any], file: str) -> History:
@@ -136,20 +138,4 @@ def _parsed(text: str, file: str) -> list[Statement]:
     except (SyntaxError, ValueError):
         return []
     statements = statements_of(nodes, file, tuple(text.split("\n")))
-    return [part for statement in statements for part in _unwrapped(statement)]
-
-
-def _unwrapped(statement: Statement) -> Iterator[Statement]:
-    """IPython turns a magic such as `%%time` into a call, with the cell's Python as its last argument."""
-    match statement.node:
-        case ast.Expr(
-            value=ast.Call(
-                func=ast.Attribute(attr="run_cell_magic" | "run_line_magic"),
-                args=[ast.Constant(value=magic), *_, ast.Constant(value=str(text))],
-            )
-        ) if magic in _MAGICS_THAT_RUN_PYTHON:
-            file = f"{statement.file}, %{magic} on line {statement.node.lineno}"
-            linecache.cache[file] = (len(text), None, f"{text}\n".splitlines(keepends=True), file)
-            yield from _parsed(text, file)
-        case _:
-            yield statement
+    return [part for statement in statements for part in unwrapped(statement)]

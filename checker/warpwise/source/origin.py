@@ -56,6 +56,8 @@ class Origin:
 
     def doubt(self, constants: Mapping[str, Any]) -> Finding | None:
         """What to say in place of a fault, if the kernel uses a value whose making cannot be seen."""
+        if self.loaded and self.loaded.doubt:
+            return self.loaded.doubt
         replays = self._replays_for(constants)
         if replays:
             names = replays[0][1].unexplained

@@ -5,10 +5,8 @@ import contextlib
 import copy
 import functools
 import sys
-import sysconfig
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -21,11 +19,11 @@ from warpwise.source.running import run
 from warpwise.source.scopes import bound, locals_of
 from warpwise.source.slicing import Program, Step
 from warpwise.source.statements import Statement
+from warpwise.source.surroundings import is_students
 from warpwise.source.trimming import Pin, launch_in, trimmed
 
 _CONTAINERS = list | dict | set | np.ndarray
 _DATA = int | float | complex | str | bytes | tuple | np.generic | Constant | _CONTAINERS
-_LIBRARIES = (str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
 
 Shared = Callable[[str, ast.FunctionDef], Collection[str]]
 """For a function of a file, those of its local variables that a case may rebind."""
@@ -118,7 +116,8 @@ class Replay:
         if launch := launch_in(step.node, self._program.changes):
             raise SourceError("that would run a kernel again", statement.site(launch.lineno))
         pin = Pin(constants, functools.partial(self._shared, statement.file))
-        with _importable(self.history.neighbours):
+        surroundings = self.history.surroundings
+        with surroundings.entered() if surroundings else contextlib.nullcontext():
             run(replace(statement, node=pin.applied_to(step.node)), namespace, doing="running it again")
         for name, attribute, replay in self._imports.get(statement, ()):
             if constants and (replay.stale or constants.keys() & replay._names):
@@ -138,12 +137,13 @@ class Replay:
                     (alias.name, next(bound(alias)), None) for alias in aliases if "." not in alias.name
                 ]
         found = []
+        surroundings = self.history.surroundings
         for path, name, attribute in wanted:
-            module = self.history.neighbours.get(path) or sys.modules.get(path)
+            module = (surroundings and surroundings.modules.get(path)) or sys.modules.get(path)
             if module and name in step.gives and module not in self._importers and _is_students(module):
                 names = vars(module).keys() & ({attribute} if attribute else self._attributes_of(name))
                 history = history_of(vars(module), str(module.__file__))
-                history = replace(history, neighbours=self.history.neighbours)
+                history = replace(history, surroundings=surroundings)
                 replay = Replay(history, names, self.constants, self._shared, (*self._importers, module))
                 found.append((name, attribute, replay))
         return found
@@ -168,9 +168,8 @@ def _copied(value: Any) -> Any:
 
 
 def _is_students(module: ModuleType) -> bool:
-    file = Path(getattr(module, "__file__", None) or "")
-    is_installed = "site-packages" in file.parts or any(file.is_relative_to(each) for each in _LIBRARIES)
-    return file.suffix == ".py" and not is_installed
+    file = getattr(module, "__file__", None) or ""
+    return file.endswith(".py") and is_students(file)
 
 
 def _module_of(name: str, values: Mapping[str, Any], attributes: Collection[str]) -> ModuleType:
@@ -178,14 +177,3 @@ def _module_of(name: str, values: Mapping[str, Any], attributes: Collection[str]
     module = ModuleType(f"{name}, for one case")
     vars(module).update({attribute: values[attribute] for attribute in sorted(attributes)})
     return module
-
-
-@contextlib.contextmanager
-def _importable(modules: Mapping[str, ModuleType]) -> Iterator[None]:
-    added = modules.keys() - sys.modules.keys()
-    sys.modules.update({name: modules[name] for name in added})
-    try:
-        yield
-    finally:
-        for name in added:
-            del sys.modules[name]

@@ -58,7 +58,7 @@ def read(node: ast.AST, entered: Entered) -> set[str]:
             branches = _read_in_turn(node.body, entered) | _read_in_turn(node.orelse, entered)
             return branches | read(node.test, entered)
         case (
-            ast.Call(func=ast.Name(id="eval"), args=[ast.Constant(value=str(text)), *_])
+            ast.Call(func=ast.Name(id="eval" | "exec"), args=[ast.Constant(value=str(text)), *_])
             | ast.Subscript(
                 value=ast.Call(func=ast.Name(id="globals")),
                 slice=ast.Constant(value=str(text)),
@@ -104,7 +104,7 @@ def in_scope(node: ast.AST) -> Iterator[ast.AST]:
     pending = [node]
     for each in pending:  # which grows as it is walked
         yield each
-        if not isinstance(each, Definition | ast.ClassDef | ast.comprehension):
+        if not isinstance(each, Definition | ast.AsyncFunctionDef | ast.ClassDef | ast.comprehension):
             pending += ast.iter_child_nodes(each)
 
 
@@ -118,7 +118,7 @@ def bound(node: ast.AST) -> Iterator[str]:
                 pass
             case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.Name(id=name, ctx=ast.Store()):
                 yield name
-            case ast.MatchAs(name=str(name)):
+            case ast.MatchAs(name=str(name)) | ast.AsyncFunctionDef(name=name):
                 yield name
             case ast.alias():
                 yield each.asname or each.name.partition(".")[0]

@@ -79,11 +79,15 @@ class Program:
         position: int,
         given: Collection[str] = (),
         trim: Trim = lambda node, names: node,
+        also: Collection[Statement] = (),
     ) -> Slice:
-        """All that the names need, as they stand at `position`. Those that are `given` need nothing."""
-        steps: dict[Statement, Step] = {}
+        """All that the names need as they stand at `position`, and all that the statements in `also` need.
+
+        Names that are `given` need nothing.
+        """
+        steps = {statement: Step(statement, statement.node) for statement in also}
         unexplained = set[str]()
-        pending: list[Step] = []
+        pending = list(steps.values())
 
         def need(name: str, sources: list[Statement], is_final: bool = False) -> None:
             if not sources:

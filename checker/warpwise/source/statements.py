@@ -1,27 +1,24 @@
 """The top-level statements of a student's file or notebook cell, and the names that each binds."""
 
+import __future__
+
 import ast
 import io
 import linecache
 import re
-import textwrap
 import warnings
 from dataclasses import dataclass
+from types import CodeType
 
 from warpwise.diagnostics.site import Site, SourceError
+from warpwise.source.depth import make_room_for
 from warpwise.source.scopes import bound
 
-_OTHER_LANGUAGE = re.compile(r"\s*%%(?!(?:time|timeit|capture|prun|writefile|file)\b)")
-"""Such as `%%bash`, whose `N=4` must not be taken for a constant."""
-_MAGIC = re.compile(
-    r"""(?P<indent>\s*)
-    ( (\w+\s*=\s*)? [%!?] (?!=)                # %time, !ls, ?name, files = !ls
-    | [\w.]+ \?\?? \s*$                        # name?, name??
-    | (pip|conda|mamba|cd|ls) \s+ [\w./~-] )   # commands that need no %
-    """,
-    re.VERBOSE,
-)
-_MOST_MAGICS = 100
+AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as in a notebook
+_LEFT_OVER = {
+    ("<<<<<<<", "=======", ">>>>>>>"): "this line marks a git merge conflict, and is not Python",
+    ("```",): "this line belongs to Markdown, and is not Python",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,53 +33,49 @@ class Statement:
         line = line or self.node.lineno
         return Site(self.file, line, self.lines[line - 1].rstrip())
 
+    def compiled(self, namespace: dict[str, object]) -> CodeType:
+        """A statement is compiled alone, so only the namespace tells of a `__future__` import above it."""
+        lazy = __future__.annotations
+        flags = AWAIT | (lazy.compiler_flag if namespace.get("annotations") is lazy else 0)
+        with warnings.catch_warnings(action="ignore"):
+            return compile(ast.Module([self.node], []), self.file, "exec", flags, dont_inherit=True)
 
-def parse(text: str, file: str) -> list[Statement]:
-    lines = io.StringIO(text + "\n", newline=None).readlines()
+
+def parse(text: str, file: str, flags: int = 0) -> list[Statement]:
+    lines = lines_of(text + "\n")
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text, file)
-            compile(tree, file, "exec", dont_inherit=True)  # finds `return` outside a function, and the like
+            make_room_for(tree)
+            compile(tree, file, "exec", flags, dont_inherit=True)  # finds a stray `return`, and the like
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         line = min(getattr(error, "lineno", None) or 1, len(lines))
-        cause = getattr(error, "msg", None) or str(error) or "nested too deeply"
-        raise SourceError(f"syntax error: {cause}", Site(file, line, lines[line - 1].rstrip())) from None
-    # `inspect` finds a function's source here. With no modification time, the entry is never reloaded.
-    linecache.cache[file] = (len(text), None, lines, file)
+        is_too_deep = isinstance(error, RecursionError | MemoryError)
+        cause = "an expression is nested too deeply" if is_too_deep else getattr(error, "msg", error)
+        site = Site(file, line, lines[line - 1].rstrip())
+        cause = next((_LEFT_OVER[mark] for mark in _LEFT_OVER if site.text.lstrip().startswith(mark)), cause)
+        raise SourceError(f"syntax error: {cause}", site) from None
+    remember(text, file)
     return statements_of(tree.body, file, tuple(lines))
+
+
+def lines_of(text: str) -> list[str]:
+    """As Python counts them. `str.splitlines` would also split at a form feed."""
+    return io.StringIO(text, newline=None).readlines()
+
+
+def remember(text: str, file: str) -> None:
+    """`inspect` finds a function's source here. With no modification time, the entry is never reloaded."""
+    linecache.cache[file] = (len(text), None, lines_of(text + "\n"), file)
 
 
 def statements_of(nodes: list[ast.stmt], file: str, lines: tuple[str, ...]) -> list[Statement]:
     return [Statement(node, file, lines, frozenset(bound(node))) for node in nodes]
 
 
-def parse_cell(text: str, file: str) -> list[Statement]:
-    """Drops magics, and keeps line numbers. An error matters only to a kernel that needs the cell."""
-    if _OTHER_LANGUAGE.match(text):
-        return []
-    lines = io.StringIO(textwrap.dedent(text), newline=None).readlines()
-    # Only a line that Python refuses can be a magic: `% 32` may as well continue an expression.
-    for _ in range(_MOST_MAGICS):
-        try:
-            return parse("".join(lines), file)
-        except SourceError as error:
-            failure = error
-        if not (failure.site and _blank_magic(lines, failure.site.line - 1)):
-            break
-    return [unparsed(text, file, failure)]
-
-
-def _blank_magic(lines: list[str], index: int) -> bool:
-    """Replace a magic on that line, or one that is continued onto it, by `pass`. False if there is none."""
-    for start in range(min(index, len(lines) - 1), -1, -1):
-        if magic := _MAGIC.match(lines[start]):
-            end = start
-            while lines[end].rstrip().endswith("\\") and end + 1 < len(lines):
-                end += 1
-            if end >= index:
-                lines[start : end + 1] = [f"{magic['indent']}pass\n"] + ["\n"] * (end - start)
-                return True
-    return False
+def is_kernel_name(name: str) -> bool:
+    """As the course names its puzzles' kernels."""
+    return name.endswith("_kernel")
 
 
 def unparsed(text: str, file: str, error: SourceError) -> Statement:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from warpwise.course import stubs
@@ -11,20 +12,23 @@ from warpwise.diagnostics.site import SourceError
 from warpwise.judge.answer import Answer, taken_from
 from warpwise.judge.checking import Through
 from warpwise.judge.verdict import Verdict
-from warpwise.source.files import MissingKernel, UnreadableFile, open_file
+from warpwise.source.files import MissingKernel, open_file
+from warpwise.source.reading import UnreadableFile
 from warpwise.workspace import progress
 from warpwise.workspace.folder import workspace
 
 
-def chosen(entry: Entry, file: Path | None, solution: bool) -> list[Answer]:
-    """What a command is to work on: the solution, the file, or else whatever the student has written."""
+def chosen(puzzles: Sequence[Entry], file: Path | None, solution: bool) -> Iterator[Answer]:
+    """What a command is to work on: the solutions, the file, or else whatever the student has written."""
     if solution and file:
         raise CourseError("give either a file or --solution, not both")
     if solution:
-        return [reference(entry)]
-    if file:
-        return [in_file(entry, file)]
-    return attempts(entry) or [untouched(entry)]
+        yield from map(reference, puzzles)
+    elif file:
+        yield from in_file(puzzles, file)
+    else:
+        for entry in puzzles:
+            yield from attempts(entry) or [untouched(entry)]
 
 
 def check_and_record(answer: Answer, through: Through) -> Verdict:
@@ -35,8 +39,10 @@ def check_and_record(answer: Answer, through: Through) -> Verdict:
     return verdict
 
 
-def in_file(entry: Entry, path: Path) -> Answer:
-    return taken_from(entry, functools.cache(lambda: open_file(path, [entry.kernel_name])), str(path))
+def in_file(puzzles: Sequence[Entry], path: Path) -> list[Answer]:
+    """The file is opened once for all of them."""
+    file = functools.cache(lambda: open_file(path, [entry.kernel_name for entry in puzzles]))
+    return [taken_from(entry, file, str(path)) for entry in puzzles]
 
 
 def reference(entry: Entry) -> Answer:
@@ -55,15 +61,20 @@ def places(entry: Entry) -> list[Path]:
 
 
 def attempts(entry: Entry) -> list[Answer]:
-    """The chapter's notebook and `kernel.py`, each if it differs from the stub."""
-    found = []
+    """The chapter's notebook and `kernel.py`, each if it differs from the stub.
+
+    One that cannot be read comes last. Checking it raises `UnreadableFile`.
+    """
+    found, unreadable = [], []
     for path in filter(Path.exists, places(entry)):
-        answer = in_file(entry, path)
+        (answer,) = in_file([entry], path)
         try:
-            if answer.is_stub():
-                continue
-        except (SourceError, UnreadableFile) as error:  # checking the answer reports it
-            if isinstance(error, MissingKernel) and path.suffix == ".ipynb":
-                continue
-        found.append(answer)
-    return found
+            if not answer.is_stub():
+                found.append(answer)
+        except UnreadableFile:
+            unreadable.append(answer)
+        except SourceError as error:  # checking the answer reports it
+            is_removed = isinstance(error, MissingKernel) and not error.has_trace
+            if not (is_removed and path.suffix == ".ipynb"):
+                found.append(answer)
+    return found + unreadable

@@ -9,8 +9,9 @@ from warpwise.diagnostics.terminal import emit, warn
 from warpwise.diagnostics.text import WIDTH, paragraph
 from warpwise.judge.answer import Answer, taken_from
 from warpwise.judge.checking import Through
-from warpwise.source.files import UnreadableFile, open_file
+from warpwise.source.files import open_file
 from warpwise.source.function import fingerprint
+from warpwise.source.reading import UnreadableFile
 from warpwise.workspace import answers, progress
 from warpwise.workspace.folder import workspace
 
@@ -38,7 +39,7 @@ class Watched:
     def changed(self, path: Path) -> list[Answer]:
         """Jupyter saves every two minutes by itself, so a kernel counts only if its code has changed."""
         if len(self.puzzles[path]) == 1 and path.suffix == ".py":
-            return [answers.in_file(self.puzzles[path][0], path)]
+            return answers.in_file(self.puzzles[path], path)
         file = open_file(path, [entry.kernel_name for entry in self.puzzles[path]])
         found, errors = [], []
         for entry in [entry for entry in self.puzzles[path] if file.definitions(entry.kernel_name)]:
@@ -76,11 +77,12 @@ class Guide:
             emit(f"\nPuzzle {entry.title}\n{paragraph(entry.puzzle.task)}")
             for rule in entry.puzzle.rules:
                 emit(paragraph(f"- {rule.text}"))
+            passed = []
             try:
-                passed = [self._passes(answer) for answer in self._attempts(entry)]
+                for answer in self._attempts(entry):
+                    passed.append(self._passes(answer))
             except UnreadableFile as problem:
                 warn(str(problem))
-                passed = []
             if not any(passed):
                 where = self.file or " or ".join(map(str, answers.places(entry)))
                 emit(f"\nWatching: write `{entry.kernel_name}` in {where}, and save. Ctrl-C stops.")
@@ -92,7 +94,7 @@ class Guide:
         if not self.file:
             return answers.attempts(entry)
         defined = open_file(self.file, []).definitions(entry.kernel_name)
-        return [answers.in_file(entry, self.file)] if defined else []
+        return answers.in_file([entry], self.file) if defined else []
 
     def _passes(self, answer: Answer) -> bool:
         verdict = answers.check_and_record(answer, self.through)
