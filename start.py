@@ -2,15 +2,19 @@
 
 python start.py          open the course in JupyterLab
 python start.py test     run all the tests
+python start.py update   get the newest course with git, and keep all your work
 python start.py ARGS…    run `warpwise ARGS…`, as in `python start.py check 12`
 """
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
+import importlib.util
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -21,6 +25,8 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "warpwise-installed"
+ANSWERS = ("book/*.ipynb", "solutions/*.ipynb", "puzzles/*/kernel.py")
+SET_ASIDE = ROOT / ".warpwise" / "updating"
 OLDEST_PYTHON = (3, 11)
 
 
@@ -57,9 +63,74 @@ def install() -> None:
     STAMP.write_text(wanted)
 
 
+def git(*arguments: str) -> str:
+    done = subprocess.run(
+        ["git", *arguments], cwd=ROOT, capture_output=True, encoding="utf-8", errors="replace"
+    )
+    if done.returncode:
+        raise OSError((done.stderr + done.stdout).strip())
+    return done.stdout
+
+
+def changed(*between: str) -> set[str]:
+    return set(git("diff", "--name-only", "--no-renames", "-z", *between, "--").split("\0")) - {""}
+
+
+def pull() -> None:
+    """As `git pull`, but the files that hold answers stay as they are, for `warpwise init` to merge.
+
+    It is here, and not in the package, so that a clone of any age needs only this one file to update itself.
+    """
+    if SET_ASIDE.exists():
+        sys.exit(f"An update was cut short. Move your files back from {SET_ASIDE}, and delete that folder.")
+    git("fetch")
+    in_the_way = changed("HEAD") & changed("HEAD...@{upstream}")
+    answers = {name for name in in_the_way if any(map(Path(name).match, ANSWERS))}
+    new_already = in_the_way - changed("@{upstream}")
+    names = sorted(answers | new_already)
+    held = [name for name in names if (ROOT / name).exists()]
+    SET_ASIDE.mkdir(parents=True)
+    attributes = SET_ASIDE / "attributes"
+    attributes.write_text("".join(f"{pattern} merge=keep\n" for pattern in ANSWERS))
+    for name in held:
+        (SET_ASIDE / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(ROOT / name, SET_ASIDE / name)
+    try:
+        if names:
+            git("checkout", "HEAD", "--", *names)
+        # For answers that are committed: `true` is a merge driver that leaves our side as it is.
+        settings = ["-c", f"core.attributesFile={attributes}", "-c", "merge.keep.driver=true"]
+        git(*settings, "merge", "--ff", "--no-edit", "--no-autostash", "@{upstream}")
+    except OSError:
+        with contextlib.suppress(OSError):  # there is nothing to undo if git refused to begin
+            git("merge", "--abort")
+        raise
+    finally:
+        for name in held:
+            (ROOT / name).parent.mkdir(parents=True, exist_ok=True)
+            os.replace(SET_ASIDE / name, ROOT / name)
+        shutil.rmtree(SET_ASIDE)
+
+
+def update() -> int:
+    try:
+        if git("ls-files", "--unmerged"):
+            sys.exit("Git is in the middle of a merge here. Finish that first, or undo it.")
+        pull()
+    except OSError as error:
+        sys.exit(f"Nothing was updated, and your files are as they were. Git says:\n{error}")
+    # In a new process, since this file may be a new one now. With conda or pip, there is no `.venv`.
+    package = importlib.util.find_spec("warpwise")
+    is_installed = package and ROOT in Path(package.origin or "").parents and not STAMP.exists()
+    starter = ["-m", "warpwise"] if is_installed else [str(ROOT / "start.py")]
+    return subprocess.call([sys.executable, *starter, "init", "."], cwd=ROOT)
+
+
 def main(arguments: list[str]) -> int:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"Warpwise needs Python 3.11 or newer, but this is {sys.version.split()[0]}.")
+    if arguments == ["update"]:
+        return update()
     install()
     if arguments[:1] == ["test"]:
         return run(["pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]], ROOT)

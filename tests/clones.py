@@ -44,6 +44,16 @@ def write_fresh_answers(folder):
     return folder
 
 
+def release_1_folder(folder):
+    """One that a student has worked in: see the README beside it."""
+    shutil.unpack_archive(ROOT / "tests/data/state/1/folder.zip", folder)
+    return folder
+
+
+def sources(path):
+    return ["".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"]]
+
+
 def write_tiny_course(folder, with_package=False):
     """The sources of a course that has puzzle 1 alone. Nothing is generated yet."""
     for name in ("puzzles/01_map/harness.py", "solutions/01_map.py"):

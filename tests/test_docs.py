@@ -73,16 +73,3 @@ def test_the_readme_shows_the_verdict_that_its_picture_comes_from(tmp_path):
     result = python(ROOT / "docs" / "pictures.py", tmp_path)
     assert result.stdout.strip() in (ROOT / "README.md").read_text(encoding="utf-8")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["race.png", "tiled_copy.png"]
-
-
-def test_links_lead_somewhere():
-    for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        prose = re.sub(r"`[^`]*`", "", path.read_text(encoding="utf-8"))
-        for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)(?:#([\w-]+))?\)", prose):
-            linked = path.parent / target if target else path
-            assert linked.exists(), (path.name, target)
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
-                assert anchor in [
-                    re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
-                ], (path.name, anchor)

@@ -1,11 +1,14 @@
 """GPU puzzles in Python, checked and drawn without a GPU."""
 
-from pathlib import Path as _Path
 from typing import TYPE_CHECKING, Any
 
+from warpwise.course import stubs as _stubs
+from warpwise.course.catalog import find as _find
 from warpwise.course.catalog import subject as _subject
 from warpwise.diagnostics.errors import CourseError as _CourseError
+from warpwise.diagnostics.errors import interruptible as _interruptible
 from warpwise.diagnostics.terminal import emit as _emit
+from warpwise.diagnostics.terminal import notebook_shell as _notebook_shell
 from warpwise.diagnostics.text import paragraph as _paragraph
 from warpwise.gpu.launcher import launch
 from warpwise.judge.answer import check_live as _check_live
@@ -17,26 +20,33 @@ from warpwise.puzzle import Puzzle as _Puzzle
 from warpwise.simulation import simulate
 from warpwise.source.function import is_jitted as _is_jitted
 from warpwise.workspace import progress as _progress
+from warpwise.workspace.guidance import explain_name_errors as _explain_name_errors
+from warpwise.workspace.open_notebooks import running_notebook as _running_notebook
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["check", "hint", "launch", "show", "simulate"]
+__all__ = ["check", "hint", "launch", "reset", "show", "simulate", "solution"]
 _Shape = _Drawn | _Product | _TileFormat
 
+_explain_name_errors()
 
-def check(puzzle: int | str | _Puzzle, kernel: Any) -> _Verdict:
+
+@_interruptible("check")
+def check(puzzle: int | str | _Puzzle, kernel: Any, *, record: bool = True) -> _Verdict:
     """Check a kernel. Displays the verdict, and returns it.
 
     `puzzle` is the number or the name of one in the course, or your own `warpwise.puzzle.Puzzle`.
+    With `record=False`, the check does not count towards your progress.
     """
     verdict = _check_live(_subject(puzzle), kernel)
-    if _is_jitted(kernel):
-        _progress.record(verdict, _Path())  # Jupyter runs a notebook in the notebook's own folder
+    if record and _is_jitted(kernel):
+        _progress.record(verdict, _running_notebook())
     verdict.display()
     return verdict
 
 
+@_interruptible("drawing")
 def show(puzzle: int | str | _Puzzle | _Shape, kernel: Any = None, **options: Any) -> "Figure":
     """Draw what a kernel does in a puzzle; with no kernel, draw the goal. Returns a matplotlib figure.
 
@@ -74,3 +84,20 @@ def hint(puzzle: int | str | _Puzzle, n: int = 1) -> None:
         raise _CourseError(f"the number of hints must be a whole number up to {len(hints)}, not {n!r}")
     for number, text in enumerate(hints[:n], 1):
         _emit(f"Hint {number} of {len(hints)}\n{_paragraph(text)}")
+    if n >= len(hints) and not isinstance(subject, _Puzzle):
+        in_a_cell = f"import warpwise; warpwise.solution({subject.number})"
+        command = in_a_cell if _notebook_shell() else f"warpwise solution {subject.number}"
+        _emit(f"\nStill stuck? This shows the solution, and why it works: {command}")
+
+
+def solution(puzzle: int | str) -> None:
+    """Display a puzzle's solution, and why it works."""
+    entry = _find(puzzle)
+    _emit(f"{_stubs.solution_code(entry)}\n{_stubs.explanation(entry)}")
+
+
+def reset(puzzle: int | str) -> None:
+    """In a notebook, add a cell with the puzzle's stub, and clear its progress. Your answer stays too."""
+    from warpwise.workspace.resetting import reset_in_notebook
+
+    reset_in_notebook(_find(puzzle))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from warpwise.diagnostics.errors import interruptible
 from warpwise.diagnostics.terminal import emit
 from warpwise.gpu.compiler import resources_of
 from warpwise.gpu.resources import Resources
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 
 class Run(sim.Run):
+    @interruptible("drawing")
     def show(self, **options: Any) -> "Figure":
         """Draw the run. The options are those of `warpwise.show`."""
         from warpwise.viz.showing import show_run
@@ -33,6 +35,7 @@ class Run(sim.Run):
         return resources_of(self)
 
 
+@interruptible("simulation")
 def simulate(
     kernel: Any,
     grid: Any,

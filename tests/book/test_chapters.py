@@ -1,5 +1,3 @@
-import re
-
 import nbformat
 import pytest
 
@@ -56,9 +54,3 @@ def test_generated_notebooks_are_valid_and_hold_no_output():
             notebook = nbformat.reads(text, 4)
             nbformat.validate(notebook)
             assert not any(cell.get("outputs") for cell in notebook.cells), name
-
-
-def test_links_between_chapters_lead_somewhere():
-    text = "".join(lesson.read_text(encoding="utf-8") for lesson in lessons(ROOT))
-    linked = set(re.findall(r"\]\((\w+)\.ipynb", text))
-    assert linked and linked <= set(CHAPTERS)

@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+import sysconfig
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -52,7 +53,7 @@ def test_the_lab_starts_at_the_top_of_the_clone_with_the_flags_and_the_command(l
     started = lab("--no-browser", "--port", "9999")
     assert started.folder == clone.resolve()
     assert started.flags[-3:] == ["--no-browser", "--port", "9999"]
-    assert started.path.split(os.pathsep) == [str(Path(sys.executable).parent), "elsewhere"]
+    assert started.path.split(os.pathsep) == [sysconfig.get_path("scripts"), "elsewhere"]
 
 
 def test_without_notebooks_it_says_how_to_get_them(warpwise, clone):

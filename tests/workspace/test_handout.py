@@ -1,22 +1,19 @@
-"""`init` and `reset`."""
+"""`init`."""
 
 import functools
-import json
 import shutil
 from pathlib import Path
 
 import nbformat
 import pytest
 
-from tests.clones import MAP, answer_in_notebook, generated
+from tests.clones import MAP, answer_in_notebook, generated, release_1_folder, sources
 from tests.support import ROOT
-from warpwise.course import book, stubs
-from warpwise.course.catalog import find
+from warpwise.course import book, stamps
 from warpwise.workspace import handout, progress
 
 STUB = Path("puzzles/01_map/kernel.py")
 NOTEBOOK = Path("book/1_threads.ipynb")
-ZIP = stubs.solution_code(find("zip"))
 
 
 @pytest.fixture
@@ -27,10 +24,6 @@ def init(warpwise, monkeypatch, tmp_path_factory):
     run = functools.partial(warpwise, "init", folder := tmp_path_factory.mktemp("home") / "mon cours é")
     run.folder = folder
     return run
-
-
-def sources(path):
-    return ["".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"]]
 
 
 def test_init_makes_a_folder_to_work_in(init, warpwise, monkeypatch):
@@ -81,40 +74,68 @@ def test_init_names_what_is_in_its_way(init):
     assert result.code == 2 and "is a file" in result.err and init.folder.read_text() == "mine"
 
 
-def test_reset_puts_back_one_stub_and_keeps_backups(warpwise, clone):
-    fresh, stub = sources(NOTEBOOK), STUB.read_bytes()
-    answer_in_notebook(NOTEBOOK, "map_kernel", MAP)
-    other = answer_in_notebook(NOTEBOOK, "zip_kernel", ZIP)
-    STUB.write_text(MAP)
-    before = NOTEBOOK.read_bytes()
-    warpwise("check", 1, 2)
-    assert "Reload" in warpwise("reset", "map").out
-    fresh[other - 1] = ZIP
-    assert (sources(NOTEBOOK), STUB.read_bytes()) == (fresh, stub)
-    nbformat.validate(nbformat.read(NOTEBOOK, 4))
-    assert NOTEBOOK.with_suffix(".backup1.ipynb").read_bytes() == before
-    assert progress.read(clone) == {"zip": "solved"}
-
-    STUB.write_text("# second try")
-    warpwise("reset", 1)
-    assert [STUB.with_suffix(f".backup{n}.py").read_text() for n in (1, 2)] == [MAP, "# second try"]
-    assert "the stub already" in warpwise("reset", 1).out
-    assert len(list(clone.rglob("*.backup*"))) == 3
+def test_a_corrected_lesson_reaches_a_chapter_that_has_an_answer(init, monkeypatch):
+    today = book.generated(ROOT)
+    earlier = nbformat.reads(today[NOTEBOOK.as_posix()], 4)
+    earlier.cells[0].source = earlier.cells[0].source.replace("GPU", "GUP")
+    earlier.metadata.update(stamps.stamp(stamps.digests_of(earlier)))
+    with monkeypatch.context() as patch:
+        patch.setattr(book, "generated", lambda root: today | {NOTEBOOK.as_posix(): nbformat.writes(earlier)})
+        init()
+    chapter = init.folder / NOTEBOOK
+    number = answer_in_notebook(chapter, "map_kernel", MAP)
+    before = chapter.read_bytes()
+    assert "the old file is 1_threads.backup1.ipynb" in init().out
+    expected = [cell.source for cell in nbformat.reads(today[NOTEBOOK.as_posix()], 4).cells]
+    expected[number - 1] = MAP
+    assert sources(chapter) == expected
+    assert chapter.with_suffix(".backup1.ipynb").read_bytes() == before
 
 
-@pytest.mark.parametrize("cell", ["", "def map_kernel(:", "def mine(): pass\ncheck(1, mine)", MAP + ZIP])
-def test_reset_copes_with_a_cell_that_is_emptied_broken_renamed_or_shared(warpwise, cell):
-    answer_in_notebook(NOTEBOOK, "zip_kernel", "")
-    answer_in_notebook(NOTEBOOK, "map_kernel", cell)
-    assert warpwise("reset", 1).code == 0
-    nbformat.validate(nbformat.read(NOTEBOOK, 4))
-    assert "unsolved" in warpwise("check", 1, NOTEBOOK).out
-    assert (warpwise("check", 2, NOTEBOOK).code == 0) == (ZIP in cell)
+@pytest.mark.parametrize("has_record", [True, False], ids=["from init", "as in a clone"])
+def test_a_folder_from_release_1_is_brought_up_to_date_with_all_its_work(
+    init, warpwise, monkeypatch, has_record
+):
+    monkeypatch.chdir(release_1_folder(init.folder))
+    if not has_record:
+        Path(".warpwise/files.json").unlink()
+    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    assert init().code == 0
+
+    own_cells = 0
+    for name, text in generated().items():
+        path = Path(name)
+        if path.suffix == ".py":
+            assert path.read_bytes() == (before[path] if "12_" in name else text.encode())
+        elif path in before:
+            old, new, fresh = (nbformat.reads(each, 4) for each in (before[path], path.read_bytes(), text))
+            nbformat.validate(new)
+            handed_out = stamps.handed_out(old, name)
+            own = [cell for cell in old.cells if stamps.cell_digest(cell.source) not in handed_out]
+            courses = {cell.source for cell in fresh.cells}
+            kept = [cell for cell in new.cells if cell.source not in courses]
+            assert [cell | {"id": ""} for cell in kept] == [cell | {"id": ""} for cell in own]
+            prose = [cell.source for cell in fresh.cells if cell.cell_type == "markdown"]
+            assert [each for each in sources(path) if each in prose] == prose
+            assert sum(each.count("_kernel(out") for each in sources(path)) == text.count("_kernel(out")
+            assert path.with_suffix(".backup1.ipynb").exists() == bool(own)
+            own_cells += len(own)
+    assert own_cells == 10
+    assert Path(".warpwise/progress.json").read_bytes() == before[Path(".warpwise/progress.json")]
+    checked = warpwise("check", 1, 2, 3, 4, 12, 22, "--cpu").out.splitlines()
+    assert "".join(line[0] for line in checked if line[:1] in tuple("✓✗○")) == "✓✓✗○✓✓"
+    assert "0 files added, 0 updated, 4 kept" in init().out
 
 
-def test_reset_changes_nothing_if_it_cannot_do_it_all(warpwise):
-    STUB.write_text(MAP)
-    assert warpwise("reset", 1, 999).code == 2
-    NOTEBOOK.write_text("{")
-    assert "not a valid notebook" in warpwise("reset", 1).err
-    assert (STUB.read_text(), NOTEBOOK.read_text()) == (MAP, "{")
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"cells": [', "cut short"),
+        ('{"cells": [], "metadata": {"warpwise": {"version": 2}}}', "newer Warpwise"),
+    ],
+)
+def test_a_notebook_that_cannot_be_merged_is_left_as_it_is(init, content, cause):
+    init()
+    (init.folder / NOTEBOOK).write_text(content)
+    assert cause in init().out
+    assert (init.folder / NOTEBOOK).read_text() == content

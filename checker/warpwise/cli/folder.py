@@ -3,51 +3,75 @@
 import shlex
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from warpwise.cli.options import Folder
+from warpwise.cli.options import COULD_NOT_CHECK, Folder
 from warpwise.course.catalog import find
 from warpwise.diagnostics.errors import CourseError
-from warpwise.diagnostics.terminal import emit
+from warpwise.diagnostics.terminal import emit, warn
 from warpwise.diagnostics.wording import plural
+
+if TYPE_CHECKING:
+    from warpwise.workspace.handout import Fate
+
+_ADVICE: dict["Fate", str] = {
+    "outdated": "The course has a newer version of these. To get one, rename yours and run this again.",
+    "open": "These are open, so they were not updated. Save them, stop Jupyter, and run this again.",
+    "unreadable": "These are left as they are. To get a fresh one, rename yours and run this again.",
+}
 
 
 def init(folder: Folder) -> None:
-    """Lay the course out in DIR. Run again, it adds what is new and keeps every edit."""
+    """Lay the course out in DIR. Run again, it brings the course up to date and keeps all your work."""
     from warpwise.workspace import handout
 
     if folder.exists() and not folder.is_dir():
         raise CourseError(f"{folder} is a file, but the course needs a folder")
     try:
-        fates = handout.lay_out(folder)
+        outcomes = handout.lay_out(folder)
     except OSError as error:
         raise CourseError(f"cannot lay the course out in {folder}: {error}") from None
-    count = Counter(fates.values())
-    added, kept = plural(count["added"], "file"), count["edited"] + count["outdated"]
+    count = Counter(outcome.fate for outcome in outcomes.values())
+    added, kept = plural(count["added"], "file"), count["edited"] + count["outdated"] + count["unreadable"]
     emit(f"{folder}: {added} added, {count['updated']} updated, {kept} kept with your edits.")
-    if count["outdated"]:
-        emit("The course has a newer version of these. To get one, rename yours and run this again.")
-        emit("\n".join(f"  {name}" for name, fate in fates.items() if fate == "outdated"))
-    if count["added"]:
+    if backups := {name: outcome.backup for name, outcome in outcomes.items() if outcome.backup}:
+        emit("These have the new lessons, with your answers and your own cells as they were:")
+        emit("\n".join(f"  {name} (the old file is {backup.name})" for name, backup in backups.items()))
+    for fate, advice in _ADVICE.items():
+        if count[fate]:
+            emit(advice)
+            emit(
+                "\n".join(f"  {each.problem or name}" for name, each in outcomes.items() if each.fate == fate)
+            )
+    if count["added"] == len(outcomes):
         emit(f"Next:\n  cd {shlex.quote(str(folder))}\n  warpwise lab")
 
 
 def reset(puzzles: Annotated[list[str], typer.Argument(metavar="PUZZLE...", show_default=False)]) -> None:
     """Put a puzzle's stub back, in kernel.py and in its cell of the notebook. Backups keep your work."""
-    from warpwise.workspace import handout
+    from warpwise.workspace import resetting
 
-    changed: list[Path] = []
+    is_incomplete = False
     for entry in [find(name) for name in puzzles]:
-        before = len(changed)
+        changed: list[Path] = []
         try:
-            for path, backup in handout.reset(entry):
+            for path, backup in resetting.reset_files(entry):
                 emit(f"Reset {entry.title} in {path}." + (f" The old file is {backup}." if backup else ""))
                 changed.append(path)
+        except resetting.NotebookIsOpen as problem:
+            warn(str(problem))
+            is_incomplete = True
+            continue
         except OSError as error:
             raise CourseError(f"cannot reset {entry.title}: {error}") from None
-        if len(changed) == before:
+        if not changed:
             emit(f"{entry.title} is the stub already.")
-    if any(path.suffix == ".ipynb" for path in changed):
-        emit("If the notebook is open, choose File > Reload Notebook from Disk before you save it again.")
+        if any(path.suffix == ".ipynb" for path in changed):
+            emit(
+                "If an editor has that notebook with answers that are not saved, do not reload it. Save it "
+                f"over this one,\nand run this in a cell instead: {resetting.in_a_cell(entry)}"
+            )
+    if is_incomplete:
+        raise typer.Exit(COULD_NOT_CHECK)

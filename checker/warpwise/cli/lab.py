@@ -2,7 +2,9 @@
 
 import importlib.util
 import os
+import shlex
 import sys
+import sysconfig
 from pathlib import Path
 
 import typer
@@ -25,12 +27,21 @@ def lab(context: typer.Context) -> None:
     from jupyterlab.labapp import main
 
     os.chdir(root)
-    # A terminal in the lab should find `warpwise`, though the environment was never activated.
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []  # as in containers
     start = f"--LabApp.default_url=/lab/tree/{notebook.relative_to(root).as_posix()}"
-    sys.argv = ["jupyter-lab", start, f"--LabApp.app_settings_dir={SETTINGS}", *as_root, *context.args]
+    sys.argv = ["jupyter-lab", start, f"--LabApp.app_settings_dir={SETTINGS}", *as_root]
+    sys.argv += [*_prepare_terminals(), *context.args]
     main()
+
+
+def _prepare_terminals() -> list[str]:
+    """Lets a terminal find `warpwise`, though the environment was never activated. Gives Jupyter's flags."""
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    if os.name == "nt":
+        return []
+    # Left to itself, Jupyter may start a login shell, whose profile sets the PATH afresh.
+    shell = os.environ.get("SHELL") or "sh"
+    return [f"--ServerApp.terminado_settings=shell_command={shlex.quote(shell)}"]
 
 
 def _next_notebook(root: Path) -> Path:

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 import warpwise
-from warpwise.course import stubs
-from warpwise.course.catalog import entries, find
+from warpwise.course.catalog import entries
 from warpwise.diagnostics.terminal import emit
 from warpwise.workspace import progress
 from warpwise.workspace.folder import workspace
@@ -39,5 +38,4 @@ def hint(puzzle: str, n: Annotated[int, typer.Argument(min=1, help="How many hin
 
 def solution(puzzle: str) -> None:
     """Show a puzzle's solution, and why it works."""
-    entry = find(puzzle)
-    emit(f"{stubs.solution_code(entry)}\n{stubs.explanation(entry)}")
+    warpwise.solution(puzzle)

@@ -9,7 +9,7 @@ import jupytext
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from warpwise.course import stubs
+from warpwise.course import stamps, stubs
 from warpwise.course.catalog import PLACEMENT, Entry, entries, lessons, placed_in
 from warpwise.course.exercises import find_exercise
 from warpwise.diagnostics.errors import CourseError
@@ -39,6 +39,7 @@ def notebook(lesson: Path, root: Path, solved: bool) -> str:
     cells = []
     text = _RECORD.sub(lambda match: _table(root, match[1]), lesson.read_text(encoding="utf-8"))
     text = _EXERCISE.sub(lambda match: _exercise(root, match[1], solved), text)
+    text = _linked_to_notebooks(text, root, solved)
     for position, part in enumerate(PLACEMENT.split(text)):  # prose, a puzzle's name, prose, and so on
         if position % 2 == 0:
             cells += [cell for cell in jupytext.reads(part.strip() + "\n", "md").cells if cell.source.strip()]
@@ -47,9 +48,18 @@ def notebook(lesson: Path, root: Path, solved: bool) -> str:
         else:
             raise CourseError(f"{lesson.name} places the puzzle {part!r}, which has no harness")
     for number, cell in enumerate(cells):
-        cell.id = f"cell-{number}"
+        cell.id = stamps.cell_id(number)
         cell.metadata = {}
-    return nbformat.writes(new_notebook(cells=cells, metadata=_METADATA)) + "\n"
+    metadata = _METADATA | stamps.stamp(stamps.cell_digest(cell.source) for cell in cells)
+    return nbformat.writes(new_notebook(cells=cells, metadata=metadata)) + "\n"
+
+
+def _linked_to_notebooks(text: str, root: Path, solved: bool) -> str:
+    """A lesson links to other lessons. One that sets no puzzle has no notebook among the solutions."""
+    for lesson in lessons(root):
+        folder = "../book/" if solved and not placed_in(lesson) else ""
+        text = text.replace(f"]({lesson.name}", f"]({folder}{lesson.stem}.ipynb")
+    return text
 
 
 def _table(root: Path, name: str) -> str:
@@ -62,10 +72,11 @@ def _exercise(root: Path, name: str, solved: bool) -> str:
     exercise = find_exercise(root, name)
     task = f"**Exercise.** {exercise.task}"
     check = f'check_exercise("{name}", answer)'
+    imports = "from warpwise.exercises import check_exercise\nfrom warpwise.layout import Layout\n"
     if not solved:
-        return f"{task}\n\n```python\nanswer = ...  # Layout(shape, stride)\n{check}\n```"
+        return f"{task}\n\n```python\n{imports}\nanswer = ...  # Layout(shape, stride)\n{check}\n```"
     answer = f"Layout({exercise.answer.shape}, {exercise.answer.stride})"
-    return f"{task}\n\n```python\nanswer = {answer}\nassert {check}.passed\n```\n\n{exercise.why}"
+    return f"{task}\n\n```python\n{imports}\nanswer = {answer}\nassert {check}.passed\n```\n\n{exercise.why}"
 
 
 def _puzzle_cells(entry: Entry, solved: bool) -> list[nbformat.NotebookNode]:
@@ -74,12 +85,17 @@ def _puzzle_cells(entry: Entry, solved: bool) -> list[nbformat.NotebookNode]:
     if entry.puzzle.rules:
         text += "\n\n**Rules**\n" + "".join(f"\n- {rule.text}" for rule in entry.puzzle.rules)
     text += f"\n\n**Launch** of the first case, drawn below: `{_launch(entry)}`"
-    task = [new_markdown_cell(text), new_code_cell(f"show({number})  # the goal")]
+    if not solved:
+        address = f"../solutions/{entry.chapter}.ipynb#{entry.title.replace(' ', '-')}"
+        text += f"\n\nIf you are stuck, there are hints below, and then the [solution]({address}), explained."
+    # Each cell imports what it calls, since it may be the first that is run.
+    goal = f"from warpwise import show\n\nshow({number})  # the goal"
+    task = [new_markdown_cell(text), new_code_cell(goal)]
     if solved:
-        code = f"{stubs.solution_code(entry)}\n\nassert check({number}, {name}).passed"
+        code = stubs.checking_cell(stubs.solution_code(entry), f"assert check({number}, {name}).passed")
         return [*task, new_code_cell(code), new_markdown_cell(stubs.explanation(entry))]
-    show = f"show({number}, {name})  # what your kernel did"
-    hint = f"hint({number}, 0)  # stuck? Change the 0 to 1, 2 or 3"
+    show = f"from warpwise import show\n\nshow({number}, {name})  # what your kernel did"
+    hint = f"from warpwise import hint\n\nhint({number}, 0)  # stuck? Change the 0 to 1, 2 or 3"
     return [*task, *map(new_code_cell, [stubs.stub_cell(entry), show, hint])]
 
 

@@ -57,7 +57,12 @@ def _prompt(gap: re.Match[str]) -> str:
 
 
 def stub_cell(entry: Entry) -> str:
-    return f"{stub_code(entry)}\n\ncheck({entry.number}, {entry.kernel_name})"
+    return checking_cell(stub_code(entry), f"check({entry.number}, {entry.kernel_name})")
+
+
+def checking_cell(code: str, last_line: str) -> str:
+    """It imports `check` for itself, so that it can be the first cell to run."""
+    return f"{code}\n\nfrom warpwise import check\n\n{last_line}"
 
 
 def stub_file(entry: Entry) -> str:

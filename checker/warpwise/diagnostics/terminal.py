@@ -2,6 +2,7 @@
 
 import sys
 import unicodedata
+from typing import Any
 
 
 def printable(text: str) -> str:
@@ -24,10 +25,15 @@ def emit(text: str, style: str = "") -> None:
     print(f"\x1b[{style}m{text[0]}\x1b[0m{text[1:]}" if style else text)
 
 
+def notebook_shell() -> Any:
+    """IPython's shell, or None if this is not running in one."""
+    ipython = sys.modules.get("IPython")
+    return ipython.get_ipython() if ipython else None
+
+
 def cell_number() -> int | None:
     """Which execution of a notebook cell this is, or None outside a notebook."""
-    ipython = sys.modules.get("IPython")
-    shell = ipython.get_ipython() if ipython else None
+    shell = notebook_shell()
     return shell.execution_count if shell else None
 
 

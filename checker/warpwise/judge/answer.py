@@ -11,7 +11,7 @@ from warpwise.judge.verdict import Verdict
 from warpwise.puzzle import Puzzle
 from warpwise.source.files import KernelFile, Notebook
 from warpwise.source.function import Function, capture, fingerprint, is_jitted
-from warpwise.source.live import capture_among
+from warpwise.source.live import capture_among, overtaken
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ def check_live(subject: Entry | Puzzle, kernel: object, through: Through = "gpu"
     global _latest
     rivals = [entry.kernel_name for entry in entries(subject.root)] if isinstance(subject, Entry) else []
     verdict = check_answer(subject, lambda: capture_among(kernel, rivals), through)
+    if note := overtaken(kernel):
+        verdict.notes.insert(0, note)
     if verdict.trial:
         _latest = subject, _identity(kernel), verdict
     return verdict

@@ -20,12 +20,11 @@ from warpwise.source.loading import Loader
 from warpwise.source.reading import UnreadableFile, read_notebook, read_text, require_script, source_of
 from warpwise.source.running import NeedsGpu, run
 from warpwise.source.scopes import in_scope
-from warpwise.source.statements import Statement, is_kernel_name, parse, unparsed
+from warpwise.source.statements import LEAST_LIKENESS, Statement, is_kernel_name, parse, unparsed
 from warpwise.source.surroundings import Surroundings
 
 _MODULE = "__answer__"
 _MOST_LISTED = 4
-_LEAST_LIKENESS = 0.75  # of a misspelt name to the right one
 
 
 class MissingKernel(SourceError):
@@ -67,7 +66,7 @@ class KernelFile(ABC):
                 return f": it is there, but {place}"
         # Another puzzle's kernel may have a name much like it, but has a `check` of its own.
         names = {each for statement in self.statements for each in statement.binds}
-        near = difflib.get_close_matches(name, names, len(names) or 1, _LEAST_LIKENESS)
+        near = difflib.get_close_matches(name, names, len(names) or 1, LEAST_LIKENESS)
         checks_it = any(_checks(statement, name) for statement in self.statements)
         misspelt = [each for each in near if not any(_checks(part, each) for part in self.statements)]
         misspelt = [each for each in misspelt if checks_it or not is_kernel_name(each)]

@@ -5,7 +5,6 @@ import functools
 import inspect
 import linecache
 import re
-import sys
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from types import FrameType
 from typing import Any
 
 from warpwise.diagnostics.findings import Finding
+from warpwise.diagnostics.terminal import notebook_shell
 from warpwise.source.cells import unwrapped
 from warpwise.source.statements import Statement, statements_of
 from warpwise.source.surroundings import Surroundings
@@ -30,8 +30,7 @@ class History:
 
 def history_of(namespace: dict[str, Any], file: str) -> History:
     """For the globals of a function that was defined in `file`."""
-    ipython = sys.modules.get("IPython")
-    shell = ipython.get_ipython() if ipython else None
+    shell = notebook_shell()
     is_live = shell is not None and shell.user_global_ns is namespace
     cells = _cells(shell) if is_live else [_parsed("".join(linecache.getlines(file, namespace)), file)]
     for frame in _running(namespace):

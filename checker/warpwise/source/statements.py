@@ -15,6 +15,7 @@ from warpwise.source.depth import make_room_for
 from warpwise.source.scopes import bound
 
 AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as in a notebook
+LEAST_LIKENESS = 0.75  # of a misspelt name to the right one, as `difflib` measures it
 _LEFT_OVER = {
     ("<<<<<<<", "=======", ">>>>>>>"): "this line marks a git merge conflict, and is not Python",
     ("```",): "this line belongs to Markdown, and is not Python",

@@ -2,12 +2,11 @@
 
 import functools
 import importlib.util
-import sys
 from typing import Any
 
 from warpwise.course.catalog import Entry
 from warpwise.diagnostics.errors import BadOption
-from warpwise.diagnostics.terminal import cell_number
+from warpwise.diagnostics.terminal import notebook_shell
 from warpwise.judge.answer import latest_verdict
 from warpwise.judge.verdict import Verdict
 from warpwise.judge.views import view_for
@@ -85,6 +84,4 @@ def show_shape(shape: Any, **options: Any) -> Picture:
 
 def _has_widgets() -> bool:
     """IPython in a terminal has cells, but no kernel to talk to a browser."""
-    if cell_number() is None or not hasattr(sys.modules["IPython"].get_ipython(), "kernel"):
-        return False
-    return importlib.util.find_spec("ipywidgets") is not None
+    return hasattr(notebook_shell(), "kernel") and importlib.util.find_spec("ipywidgets") is not None

@@ -6,7 +6,9 @@ import json
 import os
 import secrets
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from warpwise.course.catalog import course_root
 from warpwise.diagnostics.errors import CourseError
@@ -61,6 +63,11 @@ def back_up(path: Path, label: str = "backup") -> Path:
     backup = next(name for name in names if not name.exists())
     write_whole(backup, path.read_bytes())
     return backup
+
+
+def notebook_bytes(document: Mapping[str, Any]) -> bytes:
+    """As Jupyter writes it."""
+    return (json.dumps(document, indent=1, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
 
 
 def digest_of(path: Path) -> str | None:

@@ -5,15 +5,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from warpwise.course import stubs
-from warpwise.course.catalog import Entry, entries
+from warpwise.course.catalog import Entry, course_root, entries, lessons, placed_in
+from warpwise.diagnostics.errors import NewerFormat
 from warpwise.diagnostics.terminal import warn
 from warpwise.judge.verdict import Verdict
 from warpwise.source.function import fingerprint
 from warpwise.workspace.folder import copy_around
-from warpwise.workspace.state import NewerFormat, StateFile
+from warpwise.workspace.state import StateFile
 
 OFF = "WARPWISE_NO_PROGRESS"  # the environment variable that stops checks from recording anything
 _REMEDY = "`warpwise check --all` works out your progress again from your answers."
+# Some network file systems have no locks, and a bare server may lack the package for them.
+_CANNOT_WRITE = (NewerFormat, OSError, NotImplementedError, ImportError)
 FILE = StateFile("progress.json", "puzzles", lambda value: value["status"] in ("started", "solved"), _REMEDY)
 
 
@@ -29,7 +32,7 @@ def read(root: Path) -> dict[str, str]:
 def record(verdict: Verdict, place: Path) -> None:
     """In the copy of the course that holds the answer's `place`. Trouble with that only earns a warning."""
     entry = verdict.entry
-    if entry is None or os.environ.get(OFF) or not _is_attempt(entry, verdict):
+    if entry is None or os.environ.get(OFF) or _is_welcome(place) or not _is_attempt(entry, verdict):
         return
     status = "solved" if verdict.passed else "started"
     try:
@@ -40,8 +43,7 @@ def record(verdict: Verdict, place: Path) -> None:
             known = puzzles.setdefault(entry.name, {})
             if known.get("status") not in (status, "solved"):  # a solved puzzle stays so until it is reset
                 known.update(status=status, time=datetime.now(UTC).isoformat(timespec="seconds"))
-    # Some network file systems have no locks, and a bare server may lack the package for them.
-    except (NewerFormat, OSError, NotImplementedError, ImportError) as problem:
+    except _CANNOT_WRITE as problem:
         warn(f"your progress was not saved: {problem}")
 
 
@@ -49,7 +51,7 @@ def forget(root: Path, entry: Entry) -> None:
     try:
         with FILE.editing(root) as puzzles:
             puzzles.pop(entry.name, None)
-    except (NewerFormat, OSError, NotImplementedError) as problem:
+    except _CANNOT_WRITE as problem:
         warn(f"your progress was not changed: {problem}")
 
 
@@ -58,6 +60,12 @@ def next_unsolved(statuses: dict[str, str], after: int = 0) -> Entry | None:
     unsolved = [entry for entry in entries() if statuses.get(entry.name) != "solved"]
     later = [entry for entry in unsolved if entry.number > after]
     return next(iter(later or unsolved), None)
+
+
+def _is_welcome(place: Path) -> bool:
+    """A lesson that sets no puzzle may still check one, as an example."""
+    without_puzzles = [lesson.stem for lesson in lessons(course_root()) if not placed_in(lesson)]
+    return place.suffix == ".ipynb" and place.stem in without_puzzles
 
 
 def _is_attempt(entry: Entry, verdict: Verdict) -> bool:

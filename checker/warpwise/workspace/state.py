@@ -7,17 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from warpwise.diagnostics.errors import CourseError
+from warpwise.diagnostics.errors import NewerFormat
 from warpwise.diagnostics.terminal import warn
 from warpwise.workspace.folder import STATE, back_up, write_whole
 
 VERSION = 1
 MAX_BYTES = 1 << 20
 LOCK_SECONDS = 10
-
-
-class NewerFormat(CourseError):
-    pass
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ def out_of_bounds(machine: Machine, event: OutOfBounds) -> Finding:
 
     if shape == (0,):
         why = f"`{op.label}` has 0 elements."
+    elif shape == (1,):
+        why = f"`{op.label}` has 1 element, numbered 0."
     elif len(shape) == 1:
         why = f"`{op.label}` has {shape[0]} elements, numbered 0 to {shape[0] - 1}."
     else:

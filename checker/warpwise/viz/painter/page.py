@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from warpwise.diagnostics.terminal import printable
@@ -30,7 +31,7 @@ class Page:
         self.begin(title, subtitle)
 
     def begin(self, title: str, subtitle: str, answer: str = "") -> None:
-        self.description = f"{title}: {subtitle}"
+        self.description = quoted(f"{title}: {subtitle}")
         self.paragraph(title, 12.5, font="bold")
         self.paragraph(subtitle, 9.5, MUTED)
         self.paragraph(answer, 10)
@@ -52,7 +53,8 @@ class Page:
     def text(self, x: float, y: float, text: str, *style: Any, **named: Any) -> None:
         """The other arguments are those of a `Text`: size, colour, align, font, hanging and upward."""
         if text.strip():
-            self.shapes.append(drawing.Text(x, y, printable(text), *style, **named))
+            shape = drawing.Text(x, y, printable(text), *style, **named)
+            self.shapes.append(shape if shape.font == "code" else replace(shape, text=quoted(shape.text)))
 
     def stamp(self, x: float, y: float, text: str, size: float, colour: Colour) -> None:
         """A centred label that costs next to nothing if the page has it already."""
@@ -62,14 +64,16 @@ class Page:
         """Text across the page, below what is there."""
         # Prose is narrower than the average, because of its spaces.
         char_width = BOLD_CHAR_WIDTH if font == "bold" else 0.92 * CHAR_WIDTH
-        for line in textwrap.wrap(text, int(ROOM / (size * char_width)), max_lines=6):
+        for line in textwrap.wrap(
+            text if font == "code" else quoted(text), int(ROOM / (size * char_width)), max_lines=6
+        ):
             self.text(MARGIN, self.y, line, size, colour, "left", font, hanging=True)
             self.y += size * 1.9
 
     def heading(self, text: str, remark: str = "", alarming: bool = False) -> None:
         self.y += 10
-        self.paragraph(quoted(text), 10, ALARM if alarming else INK, "bold")
-        self.paragraph(quoted(remark), 9, MUTED)
+        self.paragraph(text, 10, ALARM if alarming else INK, "bold")
+        self.paragraph(remark, 9, MUTED)
 
     def finish(self) -> Drawing:
         shapes = sorted(self.shapes, key=lambda shape: drawing.LAYERS.index(type(shape)))
@@ -78,7 +82,7 @@ class Page:
 
 
 def quoted(text: str) -> str:
-    """Turns `code` into ‘code’, since a heading has one font."""
+    """Turns `code` into ‘code’, since a line has one font."""
     return re.sub("`(.*?)`", r"‘\1’", text)
 
 

@@ -25,6 +25,7 @@ from warpwise.viz.stepper.colouring import COLOURS
 from warpwise.viz.stepper.stepper import State, Stepper, Tape
 from warpwise.viz.stepper.still import draw_step
 from warpwise.viz.views.runs.scene import parse_cell
+from warpwise.viz.widgets import reopening
 
 _DPI = 130
 _PLAY_MILLISECONDS = 700
@@ -55,6 +56,7 @@ class Controls:
         self.complaint = widgets.HTML(layout={"display": "none"})
         self.image = widgets.Image(layout={"width": f"{WIDTH}px", "max_width": "100%"})
         self.box = widgets.VBox([*rows, self.complaint, self.image])
+        self.box.add_class(reopening.LIVE)
         self._put(drawing)
 
     def _put(self, drawing: Drawing) -> None:
@@ -63,8 +65,16 @@ class Controls:
 
     def display(self) -> None:
         """A front end that has no widgets, such as an exported page, shows the still picture instead."""
-        still = {"text/plain": self.drawing.description, "image/png": bytes(self.image.value)}
-        display(self.box._repr_mimebundle_() | still, raw=True, metadata={"image/png": self._metadata})
+        png, description = bytes(self.image.value), self.drawing.description
+        # Spelt out, since ipywidgets 7 has no method that gives it.
+        view = {"model_id": self.box.model_id, "version_major": 2, "version_minor": 0}
+        forms = {
+            "application/vnd.jupyter.widget-view+json": view,
+            "text/plain": description,
+            "image/png": png,
+        }
+        display(forms, raw=True, metadata={"image/png": self._metadata})
+        display({"text/html": reopening.stand_in(png, description), "text/plain": reopening.ADVICE}, raw=True)
 
     def watch(self, control: Any, first: Callable[[], None] = lambda: None) -> None:
         """When the control changes, `first` brings the others into line, and the picture is drawn once."""
@@ -131,7 +141,8 @@ class StepperControls(Controls):
         self.buttons[name].on_click(lambda _: self._stop_at(where()))
 
     def _stop_at(self, step: int) -> None:
-        self.play.playing = False  # Or its next tick would move on from the step that was asked for.
+        # Or its next tick would move on from the step that was asked for. Colab has ipywidgets 7.
+        self.play.set_trait("playing" if self.play.has_trait("playing") else "_playing", False)
         self.step.value = step
 
     @property

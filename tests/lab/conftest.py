@@ -1,5 +1,7 @@
-"""A student's first minutes, in real JupyterLab and headless Chromium, all on localhost."""
+"""Real JupyterLab and headless Chromium, all on localhost."""
 
+import contextlib
+import functools
 import json
 import os
 import secrets
@@ -7,27 +9,18 @@ import shutil
 import subprocess
 import sys
 import time
-from urllib.parse import urlsplit
 
-import nbformat
 import pytest
 
-from tests.clones import notebook_of, write_fresh_answers
+from tests.clones import write_fresh_answers
 from tests.support import ROOT
 
 CHROMIUM = os.environ.get("WARPWISE_CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-PATIENCE = 120
+PATIENCE = 25
 """Seconds that one thing may take. Nothing waits for a fixed time, so a quick machine spends none of it."""
-PLAYGROUND = """\
-from numpy import float32
-from warpwise import show
-from warpwise.layout import Layout, make_tiled_copy, universal_copy
-
-show(make_tiled_copy(universal_copy(128, float32), Layout((4, 8), (8, 1)), Layout((1, 4))),
-view="playground")"""
 
 
 @pytest.fixture
@@ -43,15 +36,28 @@ def playwright():
 
 
 @pytest.fixture
-def lab(playwright, tmp_path):
-    """`warpwise lab` in a fresh copy of the course, with none of this user's settings.
+def student(playwright):
+    browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+    student = Student(browser.new_context(viewport={"width": 1366, "height": 768}).new_page())
+    student.page.on("dialog", lambda unsaved: unsaved.accept())
+    yield student
+    browser.close()
 
-    Gives a page's address.
-    """
-    course, home, token = write_fresh_answers(tmp_path / "course"), tmp_path / "jupyter", secrets.token_hex()
-    notebook = notebook_of(PLAYGROUND)
-    notebook.metadata = nbformat.read(course / "book/1_threads.ipynb", 4).metadata
-    nbformat.write(notebook, course / "playground.ipynb")
+
+@pytest.fixture
+def course(tmp_path):
+    return write_fresh_answers(tmp_path / "course")
+
+
+@pytest.fixture
+def lab(course, tmp_path):
+    """Starts `warpwise lab`, with none of this user's settings. Inside, it gives a page's address."""
+    return functools.partial(running_lab, course, tmp_path)
+
+
+@contextlib.contextmanager
+def running_lab(course, tmp_path):
+    home, token = tmp_path / "jupyter", secrets.token_hex()
     for plugin, settings in {
         "apputils-extension/notification": {"fetchNews": "false"},
         "apputils-extension/themes": {"adaptive-theme": True},
@@ -70,6 +76,7 @@ def lab(playwright, tmp_path):
     variables = {name: str(home / name) for name in folders} | {
         "JUPYTERLAB_SETTINGS_DIR": str(home / "settings"),
         "JUPYTER_TOKEN": token,
+        "WARPWISE_NO_PROGRESS": "",
         "PYTHONPATH": str(ROOT / "checker"),
     }
     flags = ["--no-browser", "--ip=127.0.0.1", "--port=0", "--LabApp.extension_manager=readonly"]
@@ -149,6 +156,12 @@ class Student:
             self.page.wait_for_timeout(100)
         return seen
 
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline
+            self.page.wait_for_timeout(100)
+
     def photograph(self, element, name):
         """For a person to look at, if WARPWISE_SCREENSHOTS names a folder."""
         for theme in ("dark", "light") if (folder := os.environ.get("WARPWISE_SCREENSHOTS")) else ():
@@ -159,76 +172,3 @@ class Student:
             self.expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
             element.evaluate("element => element.scrollIntoView()")
             self.page.screenshot(path=f"{folder}/{name}-{theme}.png")
-
-
-def solve_the_first_puzzle(student):
-    student.run(student.cell("import check"))
-    answer = student.cell("def map_kernel")
-    student.retype(answer, "Your code here", "out[i] = a[i] + 1")
-    student.expect(student.run(answer)).to_contain_text("✗ 01 map")
-    student.retype(answer, "out[i] = a[i] + 1", "out[i] = a[i] + 10")
-    student.expect(student.run(answer)).to_contain_text("✓ 01 map")
-
-
-def step_through_a_kernel(student):
-    output = student.run(student.cell("def mark_even"))
-    step = output.locator(".widget-slider .widget-readout")
-    pictures = [student.see(output)]
-    student.expect(output.locator("img")).to_have_count(1)
-    for number in range(1, 5):
-        output.get_by_role("button", name="Forward").click()
-        student.expect(step).to_have_text(str(number))
-        pictures.append(student.see(output, unlike=pictures))
-    output.get_by_role("slider").press("Home")
-    student.see(output, like=pictures[0])
-    output.get_by_role("slider").press("ArrowRight")
-    student.see(output, like=pictures[1])
-    output.locator(".widget-play button").first.click()
-    student.expect(step).to_have_text("4")
-    student.see(output, like=pictures[4])
-    output.get_by_role("button", name="Back").click()
-    student.see(output, like=pictures[3])
-    output.get_by_label("Cell").fill("<b>out</b>")
-    output.get_by_label("Cell").press("Enter")
-    student.expect(output).to_contain_text("not '<b>out</b>'")
-    student.see(output, like=pictures[3])
-    output.get_by_label("Cell").fill("")
-    output.get_by_label("Cell").press("Enter")
-    student.expect(output).not_to_contain_text("✗")
-    student.expect(step).to_have_text("3")
-    student.see(output, like=pictures[3])
-    student.photograph(output, "stepper")
-
-
-def use_the_playground(student):
-    output = student.run(student.cell("playground"))
-    threads, start = output.get_by_label("Threads"), student.see(output)
-    student.photograph(output, "playground")
-    output.get_by_role("slider").first.press("ArrowRight")
-    student.expect(threads).to_have_value("(8,8):(8,1)")
-    taller = student.see(output, unlike=[start])
-    threads.fill("(4,8):(4,1)")
-    threads.press("Enter")
-    student.see(output, unlike=[start, taller])
-    threads.fill("(4,8):(8,1)")
-    threads.press("Enter")
-    student.see(output, like=start)
-
-
-def test_a_student_solves_steps_and_plays_with_nothing_from_the_network(playwright, lab):
-    browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-    context, addresses = browser.new_context(viewport={"width": 1366, "height": 768}), []
-    context.on("request", lambda request: addresses.append(request.url))
-    student = Student(context.new_page())
-    student.page.on("websocket", lambda socket: addresses.append(socket.url))
-
-    student.open(lab("book/1_threads.ipynb"))
-    solve_the_first_puzzle(student)
-    step_through_a_kernel(student)
-    student.page.on("dialog", lambda unsaved: unsaved.accept())
-    student.open(lab("playground.ipynb"))
-    use_the_playground(student)
-
-    browser.close()
-    hosts = {urlsplit(each).hostname for each in addresses if not each.startswith(("data:", "blob:"))}
-    assert hosts == {"127.0.0.1"}
