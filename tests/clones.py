@@ -90,7 +90,8 @@ def answer_in_notebook(path, kernel_name, source):
 def execute(notebook, folder):
     """Run every cell in a real Jupyter kernel. Returns the outputs of each code cell."""
     client = NotebookClient(notebook, timeout=300, kernel_name="python3", allow_errors=True)
-    client.execute(cwd=str(folder), env=os.environ | {"PYTHONPATH": str(ROOT / "checker")})
+    folders = filter(None, [str(ROOT / "checker"), os.environ.get("PYTHONPATH")])
+    client.execute(cwd=str(folder), env=os.environ | {"PYTHONPATH": os.pathsep.join(folders)})
     return [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
 
 

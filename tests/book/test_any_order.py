@@ -13,8 +13,8 @@ from tests.source.conftest import shell  # noqa: F401
 from warpwise import hint, show
 from warpwise.course import stubs
 from warpwise.course.catalog import entries, find
+from warpwise.judge.answer import capture_answer
 from warpwise.source.function import capture, fingerprint
-from warpwise.source.live import capture_among
 from warpwise.source.scopes import bound, read
 from warpwise.workspace import progress
 
@@ -48,23 +48,26 @@ def test_no_other_cell_of_the_chapter_changes_an_answer(shell, tmp_path, chapter
         shell.run_cell(cell, store_history=True).raise_error()
         for name in (name for name in puzzles if own_cells[name] is cell):
             expected[name] = for_each_case(puzzles[name], capture(shell.user_ns[name]))
-    for cell in reversed(own_cells.values()):
-        for name, entry in puzzles.items():
-            assert for_each_case(entry, capture_among(shell.user_ns[name], puzzles)) == expected[name], name
-        shell.run_cell(cell, store_history=True).raise_error()
-
-
-@pytest.mark.parametrize("chapter", CHAPTERS)
-def test_no_example_assigns_a_name_that_an_answer_uses(chapter):
-    """So an example may be run again at any time. `check` passes over only the cells of other puzzles."""
-    answers = [stubs.solution(entry) for entry in entries() if entry.chapter == chapter]
-    used = {name for answer in answers for function in answer.family() for name in function.bindings}
-    cells = [cell for cell in code_of(generated()[f"book/{chapter}.ipynb"]) if "import check\n" not in cell]
-    lines = [line for cell in cells for line in ast.parse(cell).body]
-    assigned = {
-        name for line in lines if not isinstance(line, ast.Import | ast.ImportFrom) for name in bound(line)
+    # Then back to the top, through every cell that assigns a name that some answer uses.
+    used = {
+        each
+        for name in puzzles
+        for function in capture(shell.user_ns[name]).family()
+        for each in function.bindings
     }
-    assert assigned & used == set()
+    for cell in reversed([cell for cell in cells if used.intersection(bound(ast.parse(cell)))]):
+        shell.run_cell(cell, store_history=True)
+        for name, entry in puzzles.items():
+            assert for_each_case(entry, capture_answer(entry, shell.user_ns[name])) == expected[name], cell
+
+
+def test_an_example_that_has_been_played_with_is_passed_over_too(shell):  # noqa: F811
+    cells = code_of(generated()["book/7_hopper.ipynb"])
+    example = next(cell for cell in cells if "MMA = ptx.Wgmma(128" in cell).partition("run = simulate")[0]
+    for cell in (cells[0], stubs.solution_code(find(46)), example.replace("Wgmma(128", "Wgmma(64")):
+        shell.run_cell(cell, store_history=True).raise_error()
+    assert shell.user_ns["MMA"].n == 64
+    assert capture_answer(find(46), shell.user_ns["wgmma_pipeline_kernel"]).bindings["MMA"].n == 8
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)

@@ -19,7 +19,7 @@ CHROMIUM = os.environ.get("WARPWISE_CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-PATIENCE = 25
+PATIENCE = 120
 """Seconds that one thing may take. Nothing waits for a fixed time, so a quick machine spends none of it."""
 
 

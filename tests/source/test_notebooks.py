@@ -180,3 +180,10 @@ def test_a_kernel_in_a_cell_of_text_is_pointed_out(tmp_path):
     nbformat.write(notebook, tmp_path / "chapter.ipynb")
     with pytest.raises(MissingKernel, match=r"in a markdown cell, which does not run \(cell 1\)"):
         load_kernel(tmp_path / "chapter.ipynb", "map_kernel")
+
+
+def test_a_check_under_a_later_heading_does_not_bring_in_that_sections_constants(tmp_path):
+    notebook = notebook_of("STEP = 10", WITH_STEP, "STEP = 3", "check(1, map_kernel)")
+    notebook.cells.insert(2, nbformat.v4.new_markdown_cell("## 02 zip"))
+    nbformat.write(notebook, tmp_path / "chapter.ipynb")
+    assert load_kernel(tmp_path / "chapter.ipynb", "map_kernel").bindings["STEP"] == 10

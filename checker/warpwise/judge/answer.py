@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from warpwise.course import stubs
 from warpwise.course.catalog import Entry, entries
+from warpwise.course.examples import is_example
 from warpwise.judge.checking import Through, check_answer
 from warpwise.judge.verdict import Verdict
 from warpwise.puzzle import Puzzle
@@ -50,10 +51,17 @@ _latest: tuple[Entry | Puzzle, object, Verdict] | None = (
 )
 
 
+def capture_answer(subject: Entry | Puzzle, kernel: object) -> Function:
+    """A live kernel, as it would be if the course's other cells had not run since."""
+    if isinstance(subject, Puzzle):
+        return capture(kernel)
+    rivals = [entry.kernel_name for entry in entries(subject.root)]
+    return capture_among(kernel, rivals, functools.partial(is_example, subject.root))
+
+
 def check_live(subject: Entry | Puzzle, kernel: object, through: Through = "gpu") -> Verdict:
     global _latest
-    rivals = [entry.kernel_name for entry in entries(subject.root)] if isinstance(subject, Entry) else []
-    verdict = check_answer(subject, lambda: capture_among(kernel, rivals), through)
+    verdict = check_answer(subject, lambda: capture_answer(subject, kernel), through)
     if note := overtaken(kernel):
         verdict.notes.insert(0, note)
     if verdict.trial:

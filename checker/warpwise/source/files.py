@@ -178,18 +178,20 @@ class Notebook(KernelFile):
     def _load(self, definition: Statement, name: str) -> History:
         """A kernel looks its names up when it is checked, so a `check` below it says where that is."""
         after = self.statements.index(definition) + 1
-        own_cell = self._cell_of[definition]
-        later = [
-            self._cell_of[each] for each in self.statements[after:] if any(map(is_kernel_name, each.binds))
-        ]
-        next_puzzle = min(
-            (cell for cell in later if cell > own_cell), default=len(self.document["cells"]) + 1
-        )
-        end = sum(cell < next_puzzle for cell in self._cell_of.values())
+        end = self._end_of_section(self._cell_of[definition])
         checks = [at for at in range(after, end) if _checks(self.statements[at], name)]
         if checks:
             return self._loader.load(name, checks[-1], checks[-1])
         return self._loader.load(name, after, end)
+
+    def _end_of_section(self, cell: int) -> int:
+        """How many statements lie above the next heading, or the next puzzle's kernel."""
+        cells = self.document["cells"]
+        starts = [number for each, number in self._cell_of.items() if any(map(is_kernel_name, each.binds))]
+        texts = {number: source_of(each) for number, each in enumerate(cells, 1) if number not in self.cells}
+        starts += [number for number, text in texts.items() if re.search(r"^#+ ", text, re.MULTILINE)]
+        end = min((number for number in starts if number > cell), default=len(cells) + 1)
+        return sum(number < end for number in self._cell_of.values())
 
 
 def open_file(path: Path, names: Collection[str], alone: bool = False) -> KernelFile:

@@ -6,7 +6,7 @@ import inspect
 import linecache
 import re
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from types import FrameType
 from typing import Any
@@ -16,6 +16,9 @@ from warpwise.diagnostics.terminal import notebook_shell
 from warpwise.source.cells import unwrapped
 from warpwise.source.statements import Statement, statements_of
 from warpwise.source.surroundings import Surroundings
+
+IsExample = Callable[[str], bool]
+"""Whether the text of a cell is that of a lesson's example."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +63,16 @@ def with_running_functions(history: History, namespace: dict[str, Any]) -> Histo
     return History(statements, len(statements), values)
 
 
-def undisturbed(history: History, name: str, rivals: Collection[str]) -> History:
-    """Without what the cells that define `rivals` did to other cells' names after `name` was defined."""
+def undisturbed(history: History, name: str, rivals: Collection[str], is_example: IsExample) -> History:
+    """Without what examples and the cells of `rivals` did to other cells' names after `name` was defined."""
     statements = history.statements
     definitions = [position for position, statement in enumerate(statements) if name in statement.binds]
     if not definitions:
         return history
     own_cell = statements[definitions[-1]].file
     rival_cells = {each.file for each in statements if each.binds.intersection(rivals)} - {own_cell}
+    later_cells = {each.file: each.lines for each in statements[definitions[-1] :] if each.file != own_cell}
+    rival_cells |= {file for file, lines in later_cells.items() if is_example("\n".join(lines))}
     protected = {bound for each in statements if each.file not in rival_cells for bound in each.binds}
     later = [each for each in statements[definitions[-1] :] if each.file in rival_cells]
     assignments = [each for each in later if not isinstance(each.node, ast.Import | ast.ImportFrom)]

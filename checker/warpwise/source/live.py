@@ -11,15 +11,17 @@ from warpwise.diagnostics.findings import Finding, Remark
 from warpwise.diagnostics.site import SourceError
 from warpwise.diagnostics.terminal import notebook_shell
 from warpwise.source.function import Function, capture
-from warpwise.source.history import history_of, statements_in, undisturbed
+from warpwise.source.history import IsExample, history_of, statements_in, undisturbed
 from warpwise.source.jitted import is_jitted
 from warpwise.source.replay import Replay
 from warpwise.source.scopes import every_body, host_bodies, read
 from warpwise.source.statements import LEAST_LIKENESS
 
 
-def capture_among(kernel: Any, rivals: Collection[str]) -> Function:
-    """As `capture`, but a cell that defines one of the kernels in `rivals` cannot spoil this one.
+def capture_among(
+    kernel: Any, rivals: Collection[str], is_example: IsExample = lambda cell: False
+) -> Function:
+    """As `capture`, but neither an example nor the cell of a kernel in `rivals` can spoil this one.
 
     Any other cell can still give a constant or a helper a new value, as it would for numba.
     """
@@ -27,7 +29,7 @@ def capture_among(kernel: Any, rivals: Collection[str]) -> Function:
     namespace = kernel.py_func.__globals__ if is_jitted(kernel) else {}
     if namespace.get(function.name) is not kernel:
         return function
-    history = undisturbed(history_of(namespace, function.file), function.name, rivals)
+    history = undisturbed(history_of(namespace, function.file), function.name, rivals, is_example)
     if any(history.overwritten.intersection(member.bindings) for member in function.family()):
         with contextlib.suppress(SourceError):
             values = Replay(history, [function.name], (), lambda file, definition: ()).run({})

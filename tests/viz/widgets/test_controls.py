@@ -54,9 +54,10 @@ def test_the_buttons_move_and_the_picture_follows():
 @pytest.mark.parametrize("name", ["◀ Back", "Forward ▶", "Next barrier", "Finding"])
 def test_a_button_pauses_the_playing(name):
     controls = controls_for(untouched(find("fix_the_race")), step=1)
-    controls.play.playing = True
+    (playing,) = [trait for trait in controls.play.trait_names() if trait.endswith("playing")]
+    controls.play.set_trait(playing, True)
     controls.buttons[name].click()
-    assert not controls.play.playing
+    assert not getattr(controls.play, playing)
 
 
 def test_choosing_a_warp_lets_go_of_the_thread():
@@ -109,9 +110,10 @@ def test_where_widgets_cannot_run_the_still_picture_appears(tmp_path):
     call = 'show(1, map_kernel, view="steps")'
     no_widgets = "import sys\nsys.modules['ipywidgets'] = None\n"
     notebook = notebook_of(f"{MAP}\nfrom warpwise import show\n{call}", no_widgets + call)
-    (live,), (still,) = execute(notebook, tmp_path)
+    (live, stand_in), (still,) = execute(notebook, tmp_path)
     assert {WIDGET, "image/png"} <= set(live.data) and "Step 0 of" in live.data["text/plain"]
     assert "image/png" in still.data and WIDGET not in still.data
     notebook.metadata.pop("widgets", None)  # JupyterLab saves none, unless it is told to.
     exported, _ = HTMLExporter(template_name="basic").from_notebook_node(nbformat.from_dict(notebook))
-    assert exported.count('src="data:image/png') == 2
+    assert "Run this cell again" in stand_in.data["text/plain"]
+    assert exported.count('src="data:image/png') - exported.count('style="display: none"') == 2

@@ -11,6 +11,7 @@ from typing import Any, NoReturn, TypeGuard
 
 import numpy as np
 
+from warpwise.diagnostics.wording import plural
 from warpwise.sim import ir, values
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.context import how_to_get_a_number
@@ -239,7 +240,7 @@ def item(builder: Builder, sequence: Value, position: Scalar, label: str) -> Val
 
 
 def _tuple_item(builder: Builder, items: tuple[Value, ...], position: Scalar, label: str) -> Value:
-    summary = f"an index is outside `{label}`, which has {len(items)} items"
+    summary = f"an index is outside `{label}`, which has {plural(len(items), 'item')}"
     if position.fixed:
         if not -len(items) <= position.known < len(items):
             builder.refuse(summary)
@@ -250,7 +251,7 @@ def _tuple_item(builder: Builder, items: tuple[Value, ...], position: Scalar, la
         builder.refuse("the items of this tuple differ in type", "Such a tuple takes only a constant index.")
     if _is_signed(position):
         _require_not_negative(
-            builder, position, f"the index of `{label}`, which has {len(items)} items, is {{}}"
+            builder, position, f"the index of `{label}`, which has {plural(len(items), 'item')}, is {{}}"
         )
         position = apply(values.from_start, I64, cast(position, I64), constant(len(items)))
     position = cast(position, I64)

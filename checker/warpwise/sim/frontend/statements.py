@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from warpwise.diagnostics.findings import Fault
+from warpwise.diagnostics.wording import plural
 from warpwise.sim import ir, values
 from warpwise.sim.frontend import closures, indexing, library, names, sequences
 from warpwise.sim.frontend.builder import Builder
@@ -236,7 +237,7 @@ def _assign(builder: Builder, target: ast.expr, value: Value) -> None:
     elif isinstance(target, ast.Tuple | ast.List):
         count = len(target.elts)
         if isinstance(value, Scalar) or indexing.length(builder, value).known != count:
-            builder.refuse(f"{describe(value)} cannot be unpacked into {count} names")
+            builder.refuse(f"{describe(value)} cannot be unpacked into {plural(count, 'name')}")
         items = [indexing.item(builder, value, constant(k, fixed=Fixed.FROZEN), "it") for k in range(count)]
         for part, item in zip(target.elts, items, strict=True):
             _assign(builder, part, item)

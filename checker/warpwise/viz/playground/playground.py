@@ -11,6 +11,7 @@ import numpy as np
 from warpwise import layout as cute
 from warpwise.analysis.requests import Request
 from warpwise.diagnostics.errors import BadOption
+from warpwise.diagnostics.wording import plural
 from warpwise.hardware import MAX_BLOCK_THREADS, MAX_SHARED, WARP
 from warpwise.layout import Layout, LayoutError, Swizzle, TiledCopy, rank, size
 from warpwise.layout.algebra import offsets
@@ -101,7 +102,7 @@ class Copy:
         settings = self.settings
         TiledCopy(cute.universal_copy(settings.atom_bits, settings.element_bits), self.layout_tv, self.tiler)
         if not self.warp:
-            raise LayoutError(f"There is no warp {settings.warp} among {len(self.cells)} threads.")
+            raise LayoutError(f"There is no warp {settings.warp} among {plural(len(self.cells), 'thread')}.")
 
 
 class Side:

@@ -58,3 +58,14 @@ def test_a_students_text_is_not_read_as_mathematics():
     picture = show(1, kernel_of(MAP + "    raise ValueError(r'$\\nonsense{$ \x1b')\n"))
     assert_fits(picture)
     assert "\x1b" not in words(picture)
+
+
+@pytest.mark.parametrize("source", [MAP.replace("(out, a)", "(out)"), MAP.replace("out[i] =", "x =")])
+def test_a_picture_prints_no_backticks(source):
+    picture = show(1, kernel_of(source + "    cuda.syncwarp(1)\n"))
+    assert "‘" in words(picture) and "`" not in words(picture) + picture.description
+
+
+def test_one_element_is_not_called_elements():
+    verdict = check(1, kernel_of(MAP.replace("10", "cuda.local.array(1, a.dtype)[i + 1]")))
+    assert "has 1 element, numbered 0." in verdict.text()
