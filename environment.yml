@@ -6,8 +6,9 @@ dependencies:
   - python>=3.11,<3.14
   - numpy>=2.0,<2.5
   - numba>=0.61
+  - llvmlite>=0.44,<0.51
   - filelock>=3.13
-  - ipywidgets>=8.1
+  - ipywidgets>=7.7
   - jupyterlab>=4.2
   - jupytext>=1.16
   - matplotlib-base>=3.9

@@ -7,9 +7,11 @@ python start.py ARGS…    run `warpwise ARGS…`, as in `python start.py check 
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import os
+import platform
 import re
 import signal
 import subprocess
@@ -22,6 +24,8 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "warpwise-installed"
 OLDEST_PYTHON = (3, 11)
+NEWEST_PYTHON = (3, 14)  # numba-cuda and NumPy 2.4 have no wheels for a later one
+NEWEST_ON_INTEL_MAC = (3, 13)  # nor has the last numba that was built for it
 
 
 def toolchain() -> str:
@@ -35,6 +39,31 @@ def toolchain() -> str:
     return "cu12" if found and (int(found[1]) < 580 or float(found[2]) < 7.5) else "cu13"
 
 
+def require_wheels() -> None:
+    """Stops if the dependencies were not built for the Python that they would be installed into."""
+    version = sys.version_info[:2]
+    is_kept = PYTHON.exists()  # an environment goes on with the Python that made it
+    if is_kept:
+        with contextlib.suppress(OSError):
+            settings = (VENV / "pyvenv.cfg").read_text(encoding="utf-8")
+            found = re.search(r"^version\w* *= *(\d+)\.(\d+)", settings, re.MULTILINE)
+            if found:
+                version = int(found[1]), int(found[2])
+    is_intel_mac = sys.platform == "darwin" and platform.machine() == "x86_64"
+    newest = NEWEST_ON_INTEL_MAC if is_intel_mac else NEWEST_PYTHON
+    if version > newest:
+        where = " on an Intel Mac" if is_intel_mac else ""
+        remedy = "Delete .venv, and run" if is_kept else "Run"
+        sys.exit(
+            f"Some packages that Warpwise needs are not built for Python {dotted(version)}{where}. "
+            f"{remedy} this with a Python from {dotted(OLDEST_PYTHON)} to {dotted(newest)}."
+        )
+
+
+def dotted(version: tuple[int, int]) -> str:
+    return f"{version[0]}.{version[1]}"
+
+
 def install() -> None:
     import tomllib
 
@@ -44,6 +73,7 @@ def install() -> None:
     wanted = hashlib.sha256(json.dumps([needs, extras, str(ROOT)]).encode()).hexdigest()
     if PYTHON.exists() and STAMP.exists() and STAMP.read_text() == wanted:
         return
+    require_wheels()
     print("Installing Warpwise into .venv. This takes a few minutes, and happens once.", file=sys.stderr)
     if not PYTHON.exists() or not STAMP.exists():
         try:
@@ -52,6 +82,8 @@ def install() -> None:
         except (OSError, subprocess.CalledProcessError, SystemExit) as error:
             sys.exit(f"Cannot create {VENV} ({error}). On Debian or Ubuntu, install python3-venv first.")
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    # With this, pip takes the newest release that has a wheel for this machine, and never compiles one.
+    pip.append("--only-binary=:all:")
     if subprocess.call([*pip, "-e", f".[{extras}]"], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed, for the reason above. Run this again to retry.")
     STAMP.write_text(wanted)

@@ -1,11 +1,14 @@
 """`start.py`, with pip and the creation of the environment mocked."""
 
 import subprocess
+import sys
 import tomllib
 from types import SimpleNamespace
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 import start
 from tests.clones import replace_in
@@ -26,6 +29,7 @@ def setup(tmp_path, monkeypatch):
         start.PYTHON.touch()
 
     def pip(command, **options):
+        assert "--only-binary=:all:" in command
         record.installs.append(command[-1])
         return record.pip_status
 
@@ -53,6 +57,60 @@ def test_a_failed_installation_is_retried(setup):
     setup.pip_status = 0
     start.main([])
     assert (len(setup.installs), len(setup.runs)) == (2, 1)
+
+
+def pretend(monkeypatch, version, system="linux", processor="x86_64"):
+    posing = SimpleNamespace(**vars(sys) | {"version_info": (*version, 0), "platform": system})
+    monkeypatch.setattr(start, "sys", posing)
+    monkeypatch.setattr(start, "platform", SimpleNamespace(machine=lambda: processor))
+
+
+@pytest.mark.parametrize(
+    ("machine", "says"),
+    [
+        (((3, 15),), "not built for Python 3.15. Run this with a Python from 3.11 to 3.14"),
+        (((3, 15), "darwin", "arm64"), "from 3.11 to 3.14"),
+        (((3, 14), "darwin"), "Python 3.14 on an Intel Mac. Run this with a Python from 3.11 to 3.13"),
+    ],
+)
+def test_a_python_without_wheels_is_refused_before_anything_is_made(setup, monkeypatch, machine, says):
+    pretend(monkeypatch, *machine)
+    with pytest.raises(SystemExit, match=says):
+        start.main([])
+    assert not setup.installs and not start.VENV.exists()
+
+
+@pytest.mark.parametrize("machine", [((3, 14),), ((3, 14), "darwin", "arm64"), ((3, 13), "darwin")])
+def test_the_newest_python_with_wheels_is_accepted(setup, monkeypatch, machine):
+    pretend(monkeypatch, *machine)
+    start.main([])
+    assert setup.installs
+
+
+def test_an_environment_is_judged_by_the_python_that_made_it(setup, monkeypatch):
+    start.venv.create(start.VENV)
+    (start.VENV / "pyvenv.cfg").write_text("home = /usr/bin\nversion = 3.15.0\n")
+    with pytest.raises(SystemExit, match=r"Python 3\.15\. Delete \.venv"):
+        start.main([])
+    (start.VENV / "pyvenv.cfg").write_text("home = /usr/bin\nversion = 3.13.1\n")
+    pretend(monkeypatch, (3, 15))
+    start.main([])
+    assert setup.installs
+
+
+def test_pip_accepts_the_same_pythons():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    accepted = [(3, minor) for minor in range(30) if f"3.{minor}" in SpecifierSet(project["requires-python"])]
+    assert (accepted[0], accepted[-1]) == (start.OLDEST_PYTHON, start.NEWEST_PYTHON)
+
+
+@pytest.mark.parametrize(("processor", "allowed"), [("x86_64", False), ("arm64", True)])
+def test_an_intel_mac_keeps_to_the_last_numba_with_wheels(processor, allowed):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    mac = {"sys_platform": "darwin", "platform_machine": processor}
+    on_numba = [each for each in map(Requirement, project["dependencies"]) if each.name == "numba"]
+    bounds = [each.specifier for each in on_numba if not each.marker or each.marker.evaluate(mac)]
+    assert all("0.62.1" in each for each in bounds) and all("0.63.1" in each for each in bounds) == allowed
 
 
 @pytest.mark.parametrize(
@@ -88,4 +146,4 @@ def test_the_conda_environment_asks_for_the_versions_that_the_project_needs():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     wanted = yaml.safe_load((ROOT / "environment.yml").read_bytes())["dependencies"]
     from_conda = {each.replace("-base", "") for each in wanted if isinstance(each, str)}
-    assert {each for each in project["dependencies"] if not each.startswith("numba-cuda")} <= from_conda
+    assert {each for each in project["dependencies"] if not Requirement(each).marker} <= from_conda

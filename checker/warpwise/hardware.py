@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 Capability = tuple[int, int]  # a compute capability, such as `(9, 0)` for Hopper
+Release = tuple[int, int]  # of CUDA, such as `(13, 0)`
 
 # Threads
 WARP = 32
@@ -24,7 +25,6 @@ CHUNK = 16  # the bytes that the copy engine and the tensor cores move at a time
 MAX_STATIC_SHARED = 48 * 1024
 MAX_SHARED = 227 * 1024  # static and dynamic together, for one block
 DYNAMIC_ALIGNMENT = 16
-SHARED_UNIT = 128  # a block is given shared memory in multiples of this
 
 # Registers and local memory
 REGISTER_BYTES = 4
@@ -57,30 +57,49 @@ class Multiprocessor:
     blocks: int
     shared_bytes: int
     reserved_bytes: int = 1024  # the shared memory that each block takes on top of what it asks for
+    shared_unit: int = 128  # a block is given shared memory in multiples of this
+
+    @property
+    def max_block_shared(self) -> int:
+        """The most shared memory that one block can ask for, static and dynamic together."""
+        return self.shared_bytes - self.reserved_bytes
 
     def resident_blocks(self, block_threads: int, shared_bytes: int, registers: int = 1) -> int:
         """How many such blocks fit. `registers` are those of each thread."""
         warps = ceil_div(block_threads, WARP)
         warp_registers = round_up(registers * WARP, REGISTER_UNIT)
         warps_by_registers = WARP_SCHEDULERS * (REGISTER_FILE // WARP_SCHEDULERS // warp_registers)
-        block_bytes = round_up(max(shared_bytes + self.reserved_bytes, 1), SHARED_UNIT)
+        block_bytes = round_up(max(shared_bytes + self.reserved_bytes, 1), self.shared_unit)
         by_warps = min(self.warps, warps_by_registers) // warps
         return min(self.blocks, by_warps, self.shared_bytes // block_bytes)
 
 
+# From `cuda::arch_traits` in libcu++, and from the toolkit's `cuda_occupancy.h`.
 MULTIPROCESSORS: dict[Capability, Multiprocessor] = {
-    (7, 0): Multiprocessor(64, 32, 96 * 1024, reserved_bytes=0),
-    (7, 5): Multiprocessor(32, 16, 64 * 1024, reserved_bytes=0),
+    (7, 0): Multiprocessor(64, 32, 96 * 1024, reserved_bytes=0, shared_unit=256),
+    (7, 5): Multiprocessor(32, 16, 64 * 1024, reserved_bytes=0, shared_unit=256),
     (8, 0): Multiprocessor(64, 32, 164 * 1024),
     (8, 6): Multiprocessor(48, 16, 100 * 1024),
     (8, 7): Multiprocessor(48, 16, 164 * 1024),
+    (8, 8): Multiprocessor(48, 16, 100 * 1024),
     (8, 9): Multiprocessor(48, 24, 100 * 1024),
     (9, 0): Multiprocessor(64, 32, 228 * 1024),
     (10, 0): Multiprocessor(64, 32, 228 * 1024),
+    (10, 3): Multiprocessor(64, 32, 228 * 1024),
+    (11, 0): Multiprocessor(48, 24, 228 * 1024),
+    (12, 0): Multiprocessor(48, 24, 100 * 1024),
+    (12, 1): Multiprocessor(48, 24, 100 * 1024),
 }
 
 H100_CAPABILITY = (9, 0)
 H100_MULTIPROCESSORS = 132
+
+
+def max_registers(block_threads: int) -> int:
+    """The most that each thread can have, if one such block is to fit a multiprocessor."""
+    warps = ceil_div(ceil_div(block_threads, WARP), WARP_SCHEDULERS)  # on the busiest scheduler
+    units = REGISTER_FILE // WARP_SCHEDULERS // warps // REGISTER_UNIT
+    return min(units * REGISTER_UNIT // WARP, MAX_THREAD_REGISTERS)
 
 
 def ceil_div(number: int, divisor: int) -> int:

@@ -17,7 +17,7 @@ def doctor(warpwise, monkeypatch):
 
     def run(toolkit=(13, 0), driver=(13, 0), card=H100, problem=None, smi=None, **packages):
         versions = {each.name: next(iter(each.specifier)).version for each in installation.requirements()}
-        versions |= {"numpy": "2.2.0", "nvidia-nvvm": "13.0.88"} | packages
+        versions |= {"numpy": "2.2.0", "llvmlite": "0.50.0", "nvidia-nvvm": "13.0.88"} | packages
         for name, value in {"toolkit_version": toolkit, "driver_version": driver, "smi": smi}.items():
             monkeypatch.setattr(installation, name, lambda value=value: value)
         monkeypatch.setattr(installation, "installed", versions.get)
@@ -34,7 +34,14 @@ def doctor(warpwise, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "machine", [{}, {"driver": (13, 2)}, {"toolkit": (12, 9), "card": V100}, {"driver": None, "card": None}]
+    "machine",
+    [
+        {},
+        {"driver": (13, 2)},
+        {"toolkit": (12, 9), "card": V100},
+        {"driver": None, "card": None},
+        {"ipywidgets": "7.7.1"},
+    ],
 )
 def test_a_sound_machine_needs_no_remedy_with_or_without_a_card(doctor, machine):
     faulty, text = doctor(**machine)
@@ -57,6 +64,8 @@ def test_a_sound_machine_needs_no_remedy_with_or_without_a_card(doctor, machine)
         ({"toolkit": None, "problem": "no CUDA toolchain", "driver": None, "card": None}, [], ["[cu13]"]),
         ({"problem": "NUMBA_ENABLE_CUDASIM is set"}, ["Toolchain"], ["NUMBA_ENABLE_CUDASIM is set:"]),
         ({"card": None, "smi": "Driver/library version mismatch"}, ["Card"], ["version mismatch", "restart"]),
+        ({"llvmlite": "0.51.0"}, ["Packages"], ["llvmlite is 0.51.0", '"llvmlite<0.51,>=0.44"']),
+        ({"ipywidgets": "7.6.5"}, ["Packages"], ['"ipywidgets>=7.7"']),
         (
             {"numpy": "2.5.1", "watchfiles": None},
             ["Packages"],
@@ -68,6 +77,13 @@ def test_each_fault_is_named_with_its_remedy(doctor, machine, faulty, says):
     found, text = doctor(**machine)
     assert found == faulty
     assert [each for each in says if each not in text] == []
+
+
+@pytest.mark.parametrize(("version", "faulty"), [("3.10.4", True), ("3.14.2", False), ("3.15.0rc1", True)])
+def test_a_python_without_wheels_is_a_fault(doctor, monkeypatch, version, faulty):
+    monkeypatch.setattr("platform.python_version", lambda: version)
+    monkeypatch.setattr("platform.python_version_tuple", lambda: tuple(version.split(".")))
+    assert doctor()[0] == (["Python"] if faulty else [])
 
 
 @needs_compiler

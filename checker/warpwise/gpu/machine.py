@@ -5,8 +5,9 @@ import importlib.util
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from warpwise.hardware import H100_CAPABILITY, Capability
+from warpwise.hardware import H100_CAPABILITY, Capability, Release
 from warpwise.staging.instruction import Needs
 
 _LIBRARIES = ("nvvm", "nvrtc", "nvJitLink")
@@ -16,10 +17,21 @@ class NoGpu(RuntimeError):
     """The compiler or the card cannot be used. That is never the kernel's fault."""
 
 
+class DoesNotFit(NoGpu):
+    """The card works, but a launch needs something that it lacks, or more than it has."""
+
+
 @dataclass(frozen=True)
 class Card:
     name: str
     capability: Capability
+
+
+class Releases(NamedTuple):
+    """The parts of the toolchain are separate packages, so they can come from different releases."""
+
+    compiler: Release
+    linker: Release
 
 
 def _numba_problem() -> str | None:
@@ -50,6 +62,14 @@ def _loads(library: str) -> bool:
     return True
 
 
+def releases() -> Releases:
+    """Raises if there is no toolchain."""
+    from cuda.bindings import nvjitlink, nvrtc
+
+    _, major, minor = nvrtc.nvrtcVersion()
+    return Releases((major, minor), nvjitlink.version())
+
+
 @functools.cache
 def card() -> Card | None:
     """The first card. Asking creates no CUDA context."""
@@ -63,6 +83,12 @@ def card() -> Card | None:
         return Card(name, (device.compute_capability[0], device.compute_capability[1]))
     except Exception:  # no driver, or no device
         return None
+
+
+def hide_cards() -> None:
+    """From this process, if it has not looked for one yet, and from those that it starts."""
+    # The driver stops reading at an invalid number. An empty value would unset the variable on Windows.
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 
 
 def require_card() -> Card:

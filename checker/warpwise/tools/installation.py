@@ -9,16 +9,16 @@ import sys
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from warpwise.course.catalog import course_root, entries
 from warpwise.gpu import machine
 from warpwise.gpu.diagnosis import first_line
 from warpwise.workspace import answers
 
-OLDEST_PYTHON = (3, 11)
 FIRST_DRIVER = {12: 525, 13: 580}  # the first release of the driver that runs each major version of CUDA
 OLDEST_CARD = {12: (5, 0), 13: (7, 5)}
 _TOOLKIT_PARTS = ("nvidia-cuda-nvrtc", "nvidia-cuda-runtime", "nvidia-cuda-cccl", "nvidia-nvjitlink")
@@ -45,10 +45,13 @@ def installed(package: str) -> str | None:
         return None
 
 
+def _project() -> dict[str, Any]:
+    return tomllib.loads((course_root() / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+
+
 def requirements(extra: str = "") -> list[Requirement]:
     """What the project needs on this platform, or else what one of its extras adds."""
-    source = course_root() / "pyproject.toml"
-    project = tomllib.loads(source.read_text(encoding="utf-8"))["project"]
+    project = _project()
     listed = map(Requirement, project["optional-dependencies"][extra] if extra else project["dependencies"])
     return [each for each in listed if not each.marker or each.marker.evaluate()]
 
@@ -56,9 +59,7 @@ def requirements(extra: str = "") -> list[Requirement]:
 def toolkit_version() -> Version | None:
     """That of the linker or the C++ compiler, whichever is newer."""
     try:
-        from cuda.bindings import nvjitlink, nvrtc
-
-        return max(tuple(nvrtc.nvrtcVersion()[1:]), tuple(nvjitlink.version()))
+        return max(machine.releases())
     except Exception:  # each missing library has an exception of its own
         return None
 
@@ -87,11 +88,7 @@ def smi() -> str | None:
 
 
 def examine() -> Iterator[Diagnosis]:
-    text = f"{platform.python_version()} at {sys.executable}"
-    if sys.version_info < OLDEST_PYTHON:
-        yield Diagnosis("Python", "faulty", f"{text} is too old", ("conda env create -f environment.yml",))
-    else:
-        yield Diagnosis("Python", "sound", text)
+    yield _python()
     yield _packages()
     if sys.platform == "darwin":
         yield Diagnosis("Toolchain", "absent", "macOS has no CUDA, so kernels are simulated but not compiled")
@@ -101,6 +98,15 @@ def examine() -> Iterator[Diagnosis]:
         yield _driver(toolkit, driver)
         yield _card(toolkit, driver, card)
     yield _trial()
+
+
+def _python() -> Diagnosis:
+    version, supported = platform.python_version(), SpecifierSet(_project()["requires-python"])
+    text = f"{version} at {sys.executable}"
+    if supported.contains(".".join(platform.python_version_tuple()[:2])):
+        return Diagnosis("Python", "sound", text)
+    remedies = ("conda env create -f environment.yml",)
+    return Diagnosis("Python", "faulty", f"{text}, but the course needs {supported}", remedies)
 
 
 def _packages() -> Diagnosis:
