@@ -37,7 +37,7 @@ SIM_ORDER = ["frontend", "ordering", "state", "explain", "sync", "core", "checks
 """The other modules of `sim` are plain data, and come before all of these."""
 HOOKS = {
     ("layout.constant", "gpu.staged"),  # numba asks for a layout's type
-    ("ptx.tma", "gpu.tensor_maps"),  # numba asks for a tensor map's memory on the card
+    ("ptx.tma", "gpu.tensor_maps"),  # numba asks for a tensor map's type, and its memory on the card
     ("layout.display", "viz.views.layouts.picture"),  # a notebook asks for a layout's picture
 }
 

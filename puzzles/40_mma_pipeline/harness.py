@@ -3,22 +3,34 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from warpwise.puzzle import Case, Puzzle, blocks_for, multiply_adds
+from warpwise.puzzle import Case, Puzzle, blocks_for, card_has_room, multiply_adds
 from warpwise.puzzle.rules import Agent, in_flight_during, no_spills, only_by, product_from
 
 SMALL = {"DOWN": 1, "ACROSS": 2, "WARPS_DOWN": 2, "WARPS_ACROSS": 2, "DEPTH": 32, "STAGES": 3}
 LARGE = {"DOWN": 4, "ACROSS": 8, "WARPS_DOWN": 2, "WARPS_ACROSS": 4, "DEPTH": 64, "STAGES": 3}
+NARROW = LARGE | {"WARPS_ACROSS": 2}  # 96 KB of shared memory in place of 144: many cards give a block 99
+
+
+def tile_shape(sizes: dict[str, int]) -> tuple[int, int]:
+    return 16 * sizes["DOWN"] * sizes["WARPS_DOWN"], 8 * sizes["ACROSS"] * sizes["WARPS_ACROSS"]
+
+
+def ring_bytes(sizes: dict[str, int]) -> int:
+    return 2 * sizes["STAGES"] * sum(tile_shape(sizes)) * sizes["DEPTH"]
+
+
+def full_size() -> dict[str, int]:
+    return LARGE if card_has_room(ring_bytes(LARGE)) else NARROW
 
 
 def launch(a: np.ndarray, b: np.ndarray, sizes: dict[str, int]) -> Case:
-    rows = 16 * sizes["DOWN"] * sizes["WARPS_DOWN"]
-    columns = 8 * sizes["ACROSS"] * sizes["WARPS_ACROSS"]
+    rows, columns = tile_shape(sizes)
     return Case(
         a=a,
         b=b,
         grid=blocks_for((len(a), len(b)), (columns, rows)),
         block=32 * sizes["WARPS_DOWN"] * sizes["WARPS_ACROSS"],
-        shared_bytes=2 * sizes["STAGES"] * (rows + columns) * sizes["DEPTH"],
+        shared_bytes=ring_bytes(sizes),
         constants={**sizes, "PENDING": sizes["STAGES"] - 2},
         label=f"{sizes['STAGES']} stages of depth {sizes['DEPTH']}",
     )
@@ -53,7 +65,7 @@ PUZZLE = Puzzle(
     reference=lambda a, b: (a.astype(np.float32) @ b.astype(np.float32).T).astype(np.float16),
     output_type=np.float16,
     cases=cases,
-    gpu_cases=lambda rng: [product(rng, 4096, 4096, 4096, LARGE)],
+    gpu_cases=lambda rng: [product(rng, 4096, 4096, 4096, full_size())],
     rules=[
         product_from("mma", multiply_adds),
         only_by("cp_async", "global", "load", "`a` and `b` are read only by `cp_async`.", of=("a", "b")),

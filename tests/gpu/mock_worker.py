@@ -15,6 +15,8 @@ while sys.stdin.buffer.read(1):
     behaviour = pickle.load(sys.stdin.buffer).arguments[0]
     if behaviour == "no driver":
         answer("broken", "the driver is too old")
+    elif behaviour == "too large":
+        answer("does not fit", "the card has too little free memory")
     elif behaviour == "silence":
         time.sleep(60)
     answer("compiled", None)

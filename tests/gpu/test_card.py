@@ -1,17 +1,21 @@
 """What only a card can show. These are skipped without one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from numba import cuda, float32
+from numba import cuda, float32, uint64
 
-from tests.support import counting, needs_card, zeros
-from warpwise import check, launch, simulate
+from tests.support import counting, needs_card, python, zeros
+from warpwise import check, launch, ptx, simulate
 from warpwise.course import stubs
 from warpwise.course.catalog import entries, find
 from warpwise.diagnostics.findings import Fault
+from warpwise.gpu import machine
 from warpwise.gpu.compiler import resources_of
 from warpwise.gpu.job import Job
 from warpwise.gpu.launcher import WORKER
+from warpwise.hardware import MULTIPROCESSORS
 from warpwise.ptx import ld_global_v4, st_global_v4
 from warpwise.puzzle.trial import Trial
 from warpwise.sim.geometry import Geometry
@@ -97,6 +101,83 @@ def test_instructions_work_on_device_arrays_in_this_process(start):
     out = cuda.to_device(zeros(32))
     start(out, cuda.to_device(counting(32)))
     np.testing.assert_array_equal(out.copy_to_host(), counting((16, 2))[:, ::-1].ravel())
+
+
+@cuda.jit
+def first_row(out, matrix):
+    tile, full = cuda.shared.array(8, float32, alignment=128), cuda.shared.array(1, uint64)
+    ptx.mbarrier_init(full, 0, 1)
+    ptx.mbarrier_arrive_expect_tx(full, 0, 32)
+    ptx.tma_load(tile, 0, matrix, (0, 0), full, 0)
+    ptx.mbarrier_wait(full, 0, 0)
+    for i in range(8):
+        out[i] = tile[i]
+
+
+@pytest.mark.filterwarnings("ignore:Grid size")
+def test_numbas_own_launch_acquires_a_map_that_has_been_replaced():
+    if machine.card().capability < (9, 0):
+        pytest.skip("the card lacks TMA")
+    matrices = [counting((2, 8)) * factor for factor in (1, 2)]
+    used, other = (ptx.TensorMap(cuda.to_device(each), (1, 8)) for each in matrices)
+    out = cuda.to_device(zeros(8))
+    for matrix in matrices:
+        first_row[1, 1](out, used)
+        np.testing.assert_array_equal(out.copy_to_host(), matrix[0])
+        used._encoded.copy_to_device(other._encoded.copy_to_host())
+    (code,) = first_row.inspect_llvm().values()
+    assert code.count("fence.proxy.tensormap") == 1
+
+
+@cuda.jit
+def meets_the_grid(out):
+    cuda.cg.this_grid().sync()
+    out[0] = 1
+
+
+@pytest.mark.parametrize(
+    ("blocks", "shared_bytes", "cause"), [(1, 1 << 18, "cannot give a block"), (10**5, 0, "the card holds")]
+)
+def test_a_launch_that_the_driver_would_refuse_does_not_fit(blocks, shared_bytes, cause):
+    with pytest.raises(machine.DoesNotFit, match=cause):
+        launch(meets_the_grid, blocks, 32, zeros(1), shared_bytes=shared_bytes)
+    assert_next_check_runs_on_the_card()
+
+
+class TakesAllMemory:
+    kernel, arguments = capture(spin), ()
+
+    def perform(self, compiled):
+        cuda.device_array(1 << 40, np.uint8)
+
+
+def test_running_out_of_memory_does_not_fit():
+    with pytest.raises(machine.DoesNotFit, match="too little free memory"):
+        WORKER.run(TakesAllMemory(), seconds=10)
+
+
+def test_the_listed_limits_are_the_drivers():
+    device, sm = cuda.get_current_device(), MULTIPROCESSORS.get(machine.card().capability)
+    if sm is None:
+        pytest.skip("the card is not listed")
+    assert sm.max_block_shared == device.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
+    assert 32 * sm.warps == device.MAX_THREADS_PER_MULTIPROCESSOR
+
+
+def test_a_cap_on_registers_reaches_the_card():
+    trial = Trial(find(27).puzzle, find(27).puzzle.first_case(), stubs.solution(find(27)))
+    capped = replace(trial.kernel, options={"max_registers": 32})
+    geometry = Geometry.of(1, 256)
+    outcomes = [
+        WORKER.run(Job(each, geometry, trial.fresh_arguments()), 10)[0] for each in (trial.kernel, capped)
+    ]
+    assert outcomes[0].blocks_per_sm < outcomes[1].blocks_per_sm or machine.card().capability == (7, 5)
+    np.testing.assert_array_equal(outcomes[1].arrays[0], trial.expected["out"])
+
+
+def test_a_hidden_card_is_not_found():
+    result = python("-c", "from warpwise.gpu import machine; machine.hide_cards(); print(machine.card())")
+    assert result.stdout == "None\n"
 
 
 def test_the_simulator_refuses_device_arrays():

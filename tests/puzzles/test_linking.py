@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+from benchmarks.cards import pretending
 from tests.support import needs_compiler
 from warpwise.course import stubs
 from warpwise.course.catalog import entries, find
@@ -34,7 +35,9 @@ def test_the_solution_links_cleanly(entry):
         arguments = trial.fresh_arguments()
         assert complaints(trial.kernel, arguments) == [], case.describe()
     # Only the arguments' types matter, which spares the large cases their references.
-    for case in puzzle.gpu_cases(rng):
+    with pretending(H100_CAPABILITY):
+        large = list(puzzle.gpu_cases(rng))
+    for case in large:
         assert complaints(kernel.specialise(case.constants), arguments) == [], case.describe()
 
 

@@ -1,6 +1,7 @@
 """Compiles and links a kernel for a real card. That needs the toolchain, but no card."""
 
 import ast
+import contextlib
 import copy
 import functools
 import re
@@ -12,13 +13,13 @@ from typing import Any
 
 from warpwise.diagnostics.findings import Fault
 from warpwise.gpu.diagnosis import diagnose, first_line
-from warpwise.gpu.machine import NoGpu, compiler_problem, lacking, target
+from warpwise.gpu.machine import NoGpu, compiler_problem, lacking, releases, target
 from warpwise.gpu.resources import Resources
-from warpwise.gpu.tensor_maps import ENCODED
 from warpwise.hardware import H100_CAPABILITY, Capability
-from warpwise.ptx.tma import TensorMap
 from warpwise.sim.run import Run
 from warpwise.source.function import Function, fingerprint
+
+_FIRST_WITH_NO_CACHE = (12, 5)  # an older linker refuses that option
 
 _logs: dict[object, str] = {}  # for each kernel, argument types and card, so that nothing is compiled twice
 
@@ -39,17 +40,27 @@ def compile_kernel(kernel: Function, arguments: Sequence[Any], capability: Capab
 
 
 def compile_run(run: Run) -> Resources:
-    """For the card, unless it lacks one of the kernel's instructions: then for Hopper."""
-    capability = H100_CAPABILITY if lacking(run.needs, target()) else target()
-    log = compile_kernel(run.kernel, run.arguments, capability)
+    """For the card, unless it lacks something that the kernel uses: then for Hopper."""
+    launch = run.kernel, run.arguments, run.geometry.block_threads, run.shared_bytes
+    if target() != H100_CAPABILITY and not lacking(run.needs, target()):
+        # `needs` does not cover all of numba's library. If the fault is the kernel's, it comes again below.
+        with contextlib.suppress(Fault):
+            return compile_launch(*launch, target())
+    return compile_launch(*launch, H100_CAPABILITY)
+
+
+def compile_launch(
+    kernel: Function, arguments: Sequence[Any], block_threads: int, dynamic_bytes: int, capability: Capability
+) -> Resources:
+    log = compile_kernel(kernel, arguments, capability)
 
     def figure(pattern: str) -> int:  # one of those that `ptxas -v` prints
         return max(map(int, re.findall(pattern, log)), default=0)
 
     registers = max(figure(r"Used (\d+) registers"), 1)
     stack_bytes = figure(r"(\d+) bytes stack frame")
-    shared_bytes = figure(r"(\d+) bytes smem") + run.shared_bytes
-    return Resources(capability, registers, stack_bytes, shared_bytes, run.geometry.block_threads)
+    shared_bytes = figure(r"(\d+) bytes smem") + dynamic_bytes
+    return Resources(capability, registers, stack_bytes, shared_bytes, block_threads)
 
 
 def resources_of(run: Run) -> Resources | None:
@@ -65,7 +76,7 @@ def resources_of(run: Run) -> Resources | None:
 def argument_types(arguments: Sequence[Any]) -> tuple[Any, ...]:
     from numba.cuda.typing.typeof import typeof
 
-    return tuple(typeof(ENCODED if isinstance(each, TensorMap) else each) for each in arguments)
+    return tuple(map(typeof, arguments))
 
 
 def dispatcher(kernel: Function) -> Any:
@@ -117,7 +128,8 @@ def link(
     from numba.cuda.cudadrv import libs, nvrtc
 
     chosen = capability or target()
-    cc = (*chosen, "a") if chosen == H100_CAPABILITY else chosen  # Only sm_90a has `wgmma`.
+    # From 9.0 on, a launch asks for the `a` target, which has `setmaxnreg` and the card's own instructions.
+    cc = (*chosen, "a") if chosen >= H100_CAPABILITY else chosen
     options = {"cc": cc} | {name: kernel.options.get(name) for name in ("fastmath", "launch_bounds")}
     # numba-cuda asks the current card for its capability when it compiles a device function.
     card = SimpleNamespace(compute_capability=chosen)
@@ -140,7 +152,7 @@ def link(
         link_time_optimization=True,
         ptx=True if output == "ptx" else None,
         ptxas_options=["-v"],
-        no_cache=True,
+        no_cache=releases().linker >= _FIRST_WITH_NO_CACHE or None,  # A cached link has no log.
     )
     linker = Linker(*objects, options=settings)
     return linker.link(output).code, linker.get_info_log()

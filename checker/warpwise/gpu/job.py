@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from warpwise.gpu.compiler import dispatcher
+from warpwise.gpu.machine import DoesNotFit
 from warpwise.ptx.tma import TensorMap
 from warpwise.sim.geometry import Geometry
 from warpwise.source.function import Function, fingerprint
@@ -84,15 +85,18 @@ class Launch:
             _kernels[key] = dispatcher(job.kernel)
         kernel = _kernels[key]
         device = cuda.get_current_device()
-        function = kernel.compile(tuple(map(kernel.typeof_pyval, self._arguments)))._codelibrary.get_cufunc()
+        compiled = kernel.compile(tuple(map(kernel.typeof_pyval, self._arguments)))
+        function = compiled._codelibrary.get_cufunc()
         if job.shared_bytes:
             _allow_shared_memory(function, device, job.shared_bytes)
         self.blocks_per_sm = cuda.current_context().get_active_blocks_per_multiprocessor(
             function, job.geometry.block_threads, job.shared_bytes
         )
-        self.geometry = job.geometry
-        if job.fill_card:
-            self.geometry = Geometry.of(self.blocks_per_sm * device.MULTIPROCESSOR_COUNT, job.geometry.block)
+        resident = self.blocks_per_sm * device.MULTIPROCESSOR_COUNT
+        self.geometry = Geometry.of(resident, job.geometry.block) if job.fill_card else job.geometry
+        if compiled.cooperative and 0 < resident < self.geometry.blocks:
+            wanted = f"a grid that synchronises needs all its {self.geometry.blocks:,} blocks at once"
+            raise DoesNotFit(f"{wanted}, and the card holds {resident:,}")
         self._configured = kernel[self.geometry.grid, self.geometry.block, 0, job.shared_bytes]
 
     def _on_card(self, position: int, argument: Any) -> Any:
@@ -100,7 +104,7 @@ class Launch:
             return self.arrays.get(position, argument)
         if position in self.arrays:
             argument = replace(argument, array=self.arrays[position])
-        return argument._encoded
+        return argument
 
     def __call__(self) -> None:
         self._configured(*self._arguments)
@@ -113,4 +117,4 @@ def _allow_shared_memory(function: Any, device: Any, nbytes: int) -> None:
     attribute = driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
     (status,) = driver.cuKernelSetAttribute(attribute, nbytes, function.handle, device.id)
     if status != driver.CUresult.CUDA_SUCCESS:
-        raise ValueError(f"this card cannot give a block {nbytes:,} bytes of shared memory")
+        raise DoesNotFit(f"the card cannot give a block {nbytes:,} bytes of shared memory")

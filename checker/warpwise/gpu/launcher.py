@@ -17,7 +17,7 @@ from warpwise.diagnostics.findings import Fault, Finding, Kind, Remark
 from warpwise.diagnostics.terminal import emit
 from warpwise.gpu.compiler import compile_kernel
 from warpwise.gpu.job import Job, Task, host_arrays
-from warpwise.gpu.machine import NoGpu, require_card
+from warpwise.gpu.machine import DoesNotFit, NoGpu, require_card
 from warpwise.sim.geometry import Geometry
 from warpwise.source.function import capture
 
@@ -45,6 +45,8 @@ class Worker:
                     return outcome, printed
                 case "broken", problem:
                     raise NoGpu(problem)
+                case "does not fit", problem:
+                    raise DoesNotFit(problem)
                 case "fault", cause:
                     raise _blame(job, "error", f"the kernel failed on the GPU: {cause}")
             raise _blame(job, "step-limit", f"the kernel did not finish on the GPU in {seconds:.0f} seconds")
@@ -82,7 +84,8 @@ class Worker:
             self.stop()
             path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
             environment = os.environ | {"PYTHONPATH": path}
-            self._process = Popen(self._command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
+            command = [*self._command, str(os.getpid())]
+            self._process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
             self._answers = queue.Queue()
             threading.Thread(target=_listen, args=(self._process.stdout, self._answers), daemon=True).start()
         assert self._process.stdin

@@ -12,7 +12,8 @@ from numba.cuda import cgutils, extending, types
 from numba.cuda.core import imputils
 from numba.cuda.np.numpy_support import as_dtype, from_dtype
 
-from warpwise.hardware import MAX_ACCESS, REGISTER_BYTES, TENSOR_MAP_BYTES
+from warpwise.gpu.machine import releases
+from warpwise.hardware import MAX_ACCESS, REGISTER_BYTES
 from warpwise.layout.shapes import wrap
 from warpwise.staging.instruction import PLACEHOLDER, Address, Instruction, Map, Registers, Result, Value
 from warpwise.staging.values import Buffer, CompileError, Native, Number, whole
@@ -194,7 +195,7 @@ class Lowering:
             if not isinstance(encoded, Buffer) or encoded.dtype != np.uint8 or encoded.ndim != 1:
                 advice = "Make one on the host with `TensorMap(array, box)`."
                 raise CompileError("TMA needs a tensor map", advice)
-            operand = Address(encoded, 0, "global", TENSOR_MAP_BYTES)
+            return self.builder.ptrtoint(self._pointer(encoded, 0), ir.IntType(64))  # a generic address
         space, bits = _SPACES[operand.space]
         generic = self._pointer(operand.array, operand.index, _BYTE)
         pointer = self.builder.addrspacecast(generic, _BYTE.as_pointer(space))
@@ -219,8 +220,17 @@ def _assembly(instruction: Instruction, outputs: list[_Output], inputs: list[_In
     else:
         returned = outputs[0].type if outputs else ir.VoidType()
     signature = ir.FunctionType(returned, [each.value.type for each in inputs])
-    text = PLACEHOLDER.sub(spelt, instruction.ptx)
+    text = PLACEHOLDER.sub(spelt, _known_spelling(instruction))
     return ir.InlineAsm(signature, text, ",".join(constraints), side_effect=not instruction.pure)
+
+
+def _known_spelling(instruction: Instruction) -> str:
+    """Its PTX, or its fallback if the toolchain is too old for that."""
+    if instruction.fallback:
+        first_release, older_ptx = instruction.fallback
+        if min(releases()) < first_release:
+            return older_ptx
+    return instruction.ptx
 
 
 class Counter(types.SimpleIteratorType):

@@ -20,6 +20,16 @@ class Resources:
         return sm.resident_blocks(self.block_threads, self.shared_bytes, self.registers) if sm else None
 
     @property
+    def shortage(self) -> str | None:
+        """Why not even one block fits, if so."""
+        if self.blocks_per_sm != 0:
+            return None
+        limit = MULTIPROCESSORS[self.capability].max_block_shared
+        if self.shared_bytes > limit:
+            return f"a block needs {self.shared_bytes:,} bytes of shared memory, and the card gives {limit:,}"
+        return f"the card has too few registers for {self.block_threads:,} threads with {self.registers} each"
+
+    @property
     def occupancy(self) -> float | None:
         """The share of an SM's places for warps that the kernel can fill."""
         if self.blocks_per_sm is None:

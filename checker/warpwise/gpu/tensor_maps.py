@@ -1,19 +1,67 @@
-"""Has the driver encode a tensor map, and keeps the result in the GPU's memory."""
+# mypy: allow-subclassing-any, allow-untyped-decorators
+"""A tensor map on the card: 128 bytes of global memory, which the driver encodes and a kernel acquires."""
 
 import ctypes
 from typing import Any
 
 import numpy as np
+from numba import cuda
+from numba.cuda import extending, types
+from numba.cuda.descriptor import cuda_target
 
+from warpwise.gpu.lowering import Lowering, Typed
 from warpwise.hardware import CHUNK, TENSOR_MAP_BYTES
 from warpwise.ptx.tma import TensorMap
+from warpwise.staging import forms
+from warpwise.staging.instruction import HOPPER, Instruction, Map
+from warpwise.staging.values import Buffer
 
-ENCODED = np.zeros(TENSOR_MAP_BYTES, np.uint8)  # what a kernel's argument looks like to the compiler
+
+class Encoded(types.Array):
+    """An array of bytes, with a type of its own so that a kernel knows which of its arguments to acquire."""
+
+
+NUMBA_TYPE = Encoded(types.uint8, 1, "C", name="TensorMap")
+
+
+@forms.Operation
+def _acquire(tensor_map: Any) -> None:
+    """Let TMA see the map that the host has copied to global memory.
+
+    TMA reads maps through a cache of its own, which may still hold an earlier map from the same address.
+    """
+    ptx = f"fence.proxy.tensormap::generic.acquire.sys [<matrix>], {TENSOR_MAP_BYTES};"
+    fence = Instruction("acquire_map", ptx, HOPPER, lambda threads, matrix: None)
+    fence.issue(matrix=Map(tensor_map, written=False))
+
+
+@extending.register_model(Encoded)
+class _Model(extending.core_models.ArrayModel):
+    def from_argument(self, builder: Any, value: Any) -> Any:
+        """Runs for the start of each function that takes a map. Only the kernel acquires it.
+
+        The fence makes TMA fetch the map again, so one before each copy would halve the speed of a product.
+        """
+        encoded = super().from_argument(builder, value)
+        # numba compiles a device function while it is still typing the caller.
+        is_kernel = not cuda_target.typing_context.callstack
+        if is_kernel:
+            buffer = Buffer(Typed(NUMBA_TYPE, encoded), np.dtype(np.uint8), 1)
+            forms.call(Lowering(cuda_target.target_context, builder), _acquire, [buffer], {}, "TensorMap")
+        return encoded
+
+
+@extending.lower_cast(Encoded, types.Array)
+def _as_plain_array(context: Any, builder: Any, given: Any, wanted: Any, value: Any) -> Any:
+    """For a device function whose signature declares a map as `uint8[::1]`."""
+    return value
+
+
+cuda_target.target_context.refresh()
 
 
 def encode(tensor_map: TensorMap) -> Any:
     from cuda.bindings import driver
-    from numba import cuda
 
     rows, columns = tensor_map.shape
     height, width = tensor_map.box

@@ -5,18 +5,32 @@ import itertools
 import statistics
 import time
 from collections.abc import Callable, Mapping
+from typing import Any
 
+import numpy as np
 from numba import cuda
+
+from warpwise.staging.forms import Operation
+from warpwise.staging.instruction import ANY_CARD, Instruction, Result
 
 ROUNDS, LAUNCHES = 5, 10
 _REST_SECONDS = 0.1  # Between bursts. Under a steady load a card lowers its clock to stay within its power.
 _HOLD_MICROSECONDS = 8000  # long enough for the host to queue a whole burst
 
 
+@Operation
+def _nanoseconds() -> Any:
+    """The card's clock. The simulator has no time, and never runs this."""
+    read = Instruction("globaltimer", "mov.u64 <now>, %globaltimer;", ANY_CARD, lambda threads: None)
+    return read.issue(now=Result(np.int64))[0]
+
+
 @cuda.jit
 def _hold(microseconds):
-    for _ in range(microseconds // 100):
-        cuda.nanosleep(100_000)
+    # `cuda.nanosleep` would need compute capability 7.0.
+    end = _nanoseconds() + 1000 * microseconds
+    while _nanoseconds() < end:
+        pass
 
 
 def median_seconds(launches: Mapping[str, Callable[[], object]]) -> dict[str, float]:
@@ -32,7 +46,7 @@ def median_seconds(launches: Mapping[str, Callable[[], object]]) -> dict[str, fl
 
 
 def _burst(launch: Callable[[], object]) -> float:
-    """The launches queue up behind a kernel that sleeps, and then run back to back."""
+    """The launches queue up behind a kernel that waits, and then run back to back."""
     events = [cuda.event() for _ in range(LAUNCHES + 1)]
     cuda.synchronize()
     time.sleep(_REST_SECONDS)

@@ -13,6 +13,7 @@ from warpwise.diagnostics.site import SourceError
 from warpwise.diagnostics.wording import plural
 from warpwise.gpu import machine
 from warpwise.gpu.compiler import compile_run
+from warpwise.gpu.fit import fitted
 from warpwise.gpu.job import Job, Outcome
 from warpwise.gpu.launcher import CHECK_SECONDS, WORKER
 from warpwise.judge import causes
@@ -203,6 +204,8 @@ def _run_on_gpu(verdict: Verdict, trials: list[Trial], rng: np.random.Generator)
             trial = Trial(first.puzzle, case, first.kernel)
             outcome = _launch(trial, timed=True)
             verdict.timings.append(_timing(trial, outcome, not first.run.counts.tensor_multiply_adds))
+    except machine.DoesNotFit as problem:
+        verdict.stages["gpu"] = Stage(False, f"not run on the {card.name}: {problem}")
     except (machine.NoGpu, MemoryError) as problem:
         verdict.stages["gpu"] = Stage(False, f"{card.name} could not be used: {problem}")
     except Fault as fault:
@@ -212,8 +215,9 @@ def _run_on_gpu(verdict: Verdict, trials: list[Trial], rng: np.random.Generator)
 
 
 def _launch(trial: Trial, timed: bool) -> Outcome:
-    case = trial.case
-    job = Job(trial.kernel, case.geometry, trial.fresh_arguments(), case.shared_bytes, case.fills_card, timed)
+    case, arguments = trial.case, trial.fresh_arguments()
+    kernel = fitted(trial.kernel, arguments, case.geometry, case.shared_bytes)
+    job = Job(kernel, case.geometry, arguments, case.shared_bytes, case.fills_card, timed)
     outcome, _ = WORKER.run(job, CHECK_SECONDS)
     if finding := wrong_result(trial, trial.by_name(outcome.arrays), on_gpu=True):
         raise Fault(finding)

@@ -97,7 +97,8 @@ def mbarrier_wait(barriers: Any, index: Any, parity: Any) -> None:
         threads.require((parity == 0) | (parity == 1), "error", "a parity is 0 or 1", advice)
         threads.wait_for_phase(barrier, parity)
 
-    attempt = "mbarrier.try_wait.parity.shared::cta.b64 p, [<barrier>], <parity>;"
+    # Another block may have arrived, or sent the bytes. The default scope would cover this block alone.
+    attempt = "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 p, [<barrier>], <parity>;"
     ptx = "{ .reg .pred p; again: " + attempt + " @!p bra again; }"
     wait = Instruction("mbarrier_wait", ptx, HOPPER, meaning, Action.WAIT_FOR_PHASE, label="wait")
     wait.issue(barrier=mbarrier(barriers, index), parity=Value(parity, role="the parity"))

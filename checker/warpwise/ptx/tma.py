@@ -21,6 +21,8 @@ from warpwise.staging.values import CompileError, describe, one_of
 
 __all__ = ["TensorMap", "tma_commit_group", "tma_load", "tma_store", "tma_wait_group"]
 
+_FIRST_WITH_SHARED_CTA = (12, 8)  # the first CUDA whose TMA loads can name `.shared::cta`
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TensorMap:
@@ -90,6 +92,13 @@ class TensorMap:
             raise AttributeError("the array is not on the GPU")
         return self._encoded.__cuda_array_interface__ | {"stream": None}
 
+    @property
+    def _numba_type_(self) -> Any:
+        """A kernel starts with a `fence.proxy.tensormap` for each argument of this type."""
+        from warpwise.gpu.tensor_maps import NUMBA_TYPE
+
+        return NUMBA_TYPE
+
     @functools.cached_property
     def _encoded(self) -> Any:
         from warpwise.gpu.tensor_maps import encode
@@ -117,10 +126,15 @@ def tma_load(
             threads.require(ranks != 0, "error", "the mask of a multicast names no block")
         threads.deliver(in_global, in_shared, barrier, None if alone else ranks)
 
-    opcode = "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-    places = "[<tile>], [<matrix>, {<column>, <row>}], [<barrier>]"
-    ptx = f"{opcode} {places};" if alone else f"{opcode}.multicast::cluster {places}, <ranks>;"
-    Instruction("tma_load", ptx, HOPPER, meaning, Action.COPY, TMA_LOADS).issue(
+    def spelt(space: str) -> str:
+        opcode = f"cp.async.bulk.tensor.2d.shared::{space}.global.mbarrier::complete_tx::bytes"
+        places = "[<tile>], [<matrix>, {<column>, <row>}], [<barrier>]"
+        return f"{opcode} {places};" if alone else f"{opcode}.multicast::cluster {places}, <ranks>;"
+
+    # For compute capability 12, a load to `.shared::cluster` compiles to a call into the driver's code.
+    ptx = spelt("cta" if alone else "cluster")
+    fallback = _FIRST_WITH_SHARED_CTA, spelt("cluster")
+    Instruction("tma_load", ptx, HOPPER, meaning, Action.COPY, TMA_LOADS, fallback=fallback).issue(
         **_operands(tile, index, source, at),
         barrier=mbarrier(barriers, barrier),
         ranks=Value(0 if alone else multicast, np.uint16, "`multicast`"),

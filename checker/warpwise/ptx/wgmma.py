@@ -17,7 +17,7 @@ from warpwise.ptx.fragments import WARP_ROWS, Product
 from warpwise.ptx.tiles import MAJORS, chunk_addresses
 from warpwise.staging.actions import TENSOR_CORES, Action
 from warpwise.staging.forms import Operation
-from warpwise.staging.instruction import ONLY_HOPPER, Instruction, Value
+from warpwise.staging.instruction import HOPPER, ONLY_HOPPER, Instruction, Value
 from warpwise.staging.threads import Agent, Bytes, Span, Threads
 from warpwise.staging.values import Buffer, CompileError, Number, describe, one_of
 
@@ -160,4 +160,4 @@ def _set_registers(way: str, action: Action, count: Any) -> None:
 
     # PTX wants the count as a literal. It is an operand too, so that the simulator can see it beforehand.
     ptx = f"setmaxnreg.{way}.sync.aligned.u32 {count};"
-    _together(f"setmaxnreg_{way}", ptx, ONLY_HOPPER, meaning, action).issue(count=Value(count))
+    _together(f"setmaxnreg_{way}", ptx, HOPPER, meaning, action).issue(count=Value(count))

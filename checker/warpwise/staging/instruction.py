@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from warpwise.hardware import REGISTER_BYTES, WARP, Capability
+from warpwise.hardware import REGISTER_BYTES, WARP, Capability, Release
 from warpwise.staging.actions import MATRIX_MOVES, Action, Engine
 from warpwise.staging.values import Buffer, CompileError, Number, array, compiler, describe, number, whole
 
@@ -30,6 +30,7 @@ class Needs:
 
 
 ANY_CARD = Needs((0, 0))
+VOLTA = Needs((7, 0))
 TURING = Needs((7, 5))
 AMPERE = Needs((8, 0))
 ADA = Needs((8, 9))
@@ -122,6 +123,7 @@ class Instruction:
     _: KW_ONLY
     computes: Callable[..., Any] | None = None  # instead of a meaning: the results, from the operands alone
     same_as: Callable[[], Any] | None = None  # instead of a meaning: simpler operations that do the same
+    fallback: tuple[Release, str] | None = None  # the first CUDA to know `ptx`, and PTX for older ones
     team: int = 1  # how many threads do it together: 1, `WARP` or `WARPGROUP`
     pure: bool = False  # it accesses no memory and waits for nobody, so the compiler may move it or drop it
     label: str = ""  # what the timeline calls it, which `issue` makes its name by default

@@ -22,6 +22,7 @@ from warpwise.sim.geometry import Geometry
 from warpwise.sim.numeric import F64
 from warpwise.sim.values import NONE, TENSOR_MAP, Fixed, Group, Scalar, Value, cast, map_scalars, scalars
 from warpwise.source.function import Function
+from warpwise.staging.instruction import HOPPER
 
 
 def translate(
@@ -88,6 +89,7 @@ class Translator(Builder):
             self.wants_float64 |= given.dtype == F64
             return self.allocate(name, allocation_of(given, name, "global"))
         if isinstance(given, TensorMap):
+            self.needs["TensorMap"] = HOPPER
             # Maps that differ only in where their matrix lies share a form, so a variable can hold either.
             key = given.shape, given.array.dtype, given.box, given.swizzle
             form = self.tensor_maps.setdefault(key, given)

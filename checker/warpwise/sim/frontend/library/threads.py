@@ -13,6 +13,7 @@ from warpwise.sim.frontend.library.registry import FUNCTIONS, VALUES, convert, f
 from warpwise.sim.ir import ActiveMask, Barrier, Collective, GridBarrier
 from warpwise.sim.numeric import BOOL, F32, F64, I32, I64, U32, alike
 from warpwise.sim.values import Group, Scalar, Value, Vector, apply, cast, constant, describe, register
+from warpwise.staging.instruction import VOLTA
 
 _MOVABLE = (I32, I64, F32, F64)
 _BARRIER_VOTES: dict[str, Callable[..., Vector]] = {
@@ -68,6 +69,7 @@ def _gridsize(builder: Builder, ndim: Value) -> Value:
 
 @function("cuda.nanosleep")
 def _nanosleep(builder: Builder, nanoseconds: Value) -> None:
+    builder.needs["nanosleep"] = VOLTA
     builder.number(nanoseconds, "the time")
 
 
@@ -148,6 +150,7 @@ def _vote(name: str, builder: Builder, mask: Value, predicate: Value) -> Value:
 
 @function("cuda.match_any_sync")
 def _match_any(builder: Builder, mask: Value, value: Value) -> Value:
+    builder.needs["match_any_sync"] = VOLTA
     operands, _ = convert(builder, "cuda.match_any_sync", alike(_MOVABLE, 1), value)
     dtype, as_ballot = _WARP_VOTES["ballot_sync"]
     return _collective(builder, "match_any_sync", mask, operands, dtype, tally=as_ballot, matches=True)[0]
@@ -158,6 +161,7 @@ def _match_all(builder: Builder, mask: Value, value: Value) -> Value:
     def tally(peers: Vector, present: Vector) -> list[Vector]:
         return [np.where(peers == present, peers, 0).astype(I32), peers == present]
 
+    builder.needs["match_all_sync"] = VOLTA
     operands, _ = convert(builder, "cuda.match_all_sync", alike(_MOVABLE, 1), value)
     results = _collective(builder, "match_all_sync", mask, operands, I32, BOOL, tally=tally, matches=True)
     return Group(tuple(results))
