@@ -30,6 +30,7 @@ FILES = {
     "starts_a_process.py": (
         "import os, subprocess, sys\n"
         "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])\n"
+        "open(os.environ['MINE'] + '/cards', 'w').write(os.environ['CUDA_VISIBLE_DEVICES'])\n"
         f"open(os.environ['MINE'] + '/pid', 'w').write(str(child.pid))\n{MAP}"
     ).encode(),
     ".DS_Store": b"",
@@ -100,6 +101,25 @@ def test_grading_leaves_nothing_behind(graded):
     assert (
         os.name == "nt" or not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     )
+
+
+def test_cards_are_hidden_by_a_value_that_windows_keeps(graded):
+    assert (graded / "cards").read_text() == "-1"
+
+
+def test_a_hang_is_ended_with_what_it_started_outside_its_process_group(tmp_path):
+    (tmp_path / "class").mkdir()
+    (tmp_path / "class/hangs.py").write_text(
+        "import os, subprocess, sys, time\n"
+        "sleeper = [sys.executable, '-c', 'import time; time.sleep(100)']\n"
+        "child = subprocess.Popen(sleeper, start_new_session=True)\n"
+        f"with open(os.environ['MINE'] + '/pid', 'w') as file: file.write(str(child.pid))\n"
+        f"time.sleep(100)\n{MAP}"
+    )
+    result = python("-m", "warpwise", "grade", "class", "1", "--timeout", 2, cwd=tmp_path, MINE=str(tmp_path))
+    assert "1 timeout" in result.stdout, result.stderr
+    pid = int((tmp_path / "pid").read_text())
+    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
 
 
 @pytest.mark.parametrize(

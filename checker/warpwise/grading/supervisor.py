@@ -18,6 +18,7 @@ import psutil
 from warpwise.course import stubs
 from warpwise.course.catalog import Entry
 from warpwise.diagnostics.errors import CourseError
+from warpwise.gpu.machine import hide_cards
 from warpwise.grading.marker import Marker, Step
 from warpwise.grading.submissions import Mark, Submission
 from warpwise.workspace import answers
@@ -27,6 +28,7 @@ POLL_SECONDS = 0.1
 
 def rehearse(puzzles: Sequence[Entry]) -> str | None:
     """Loads what every process will need, and proves the set-up. Returns why nothing is compiled, if so."""
+    hide_cards()  # a grade must not depend on which card there is
     for entry in puzzles:
         stubs.stub(entry)
     verdict = answers.reference(puzzles[0]).check("compile")
@@ -150,8 +152,18 @@ class _Supervised:
         return None
 
     def _kill(self) -> None:
+        """With all that it has started. Windows has no process group to kill, so the tree is walked too."""
+        for descendant in self._descendants():
+            with contextlib.suppress(psutil.Error):
+                descendant.kill()
         if os.name != "nt" and self.process.pid:
             with contextlib.suppress(OSError):
                 os.killpg(self.process.pid, signal.SIGKILL)
         self.process.kill()
         self.process.join()
+
+    def _descendants(self) -> list[psutil.Process]:
+        with contextlib.suppress(psutil.Error):
+            if self.process.is_alive():  # or its id may be another's by now
+                return psutil.Process(self.process.pid).children(recursive=True)
+        return []
