@@ -87,6 +87,9 @@ def _time(answer: Answer) -> Iterator[Score]:
         _progress(f"timing {entry.title} on {benchmark.work}")
         try:
             timing, _ = WORKER.run(TimeKernel.of(entry, number, answer.load()), SECONDS)
+        except machine.DoesNotFit as problem:
+            emit(f"{entry.title} on {benchmark.work} was not run: {problem}")
+            continue
         except Fault as fault:
             timing = Timing(0, {}, fault.finding.summary)
         if timing.wrong:

@@ -39,7 +39,6 @@ def grade(
     require_writable(csv, ".csv")
     require_writable(json, ".json")
     submissions = submissions_in(folder, but=[csv.resolve(), json.resolve()])
-    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # a grade must not depend on which card there is
     if reason := rehearse(chosen):
         warn(f"kernels will not be compiled, so rules about registers are not judged: {reason}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
