@@ -103,12 +103,12 @@ def test_the_solved_cell_asserts_the_answer_and_the_students_cell_lacks_it(name)
         next(cell for cell in code_cells(each) if f'check_exercise("{name}"' in cell)
         for each in (False, True)
     )
-    names = {"Layout": Layout, "check_exercise": check_exercise}
+    names = {}
     exec(blank, names)
     assert names["answer"] is ...
     exec(solved, names)
     with pytest.raises(AssertionError):
-        exec(solved, names | {"Layout": lambda shape, stride: Layout(shape)})
+        exec(solved.replace("= Layout(", "= (lambda shape, stride: Layout(shape))("), names)
 
 
 def test_the_lessons_derivation_is_the_one_recorded_from_cute(capsys):

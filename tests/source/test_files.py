@@ -137,8 +137,11 @@ def test_a_launch_matters_without_a_gpu_only_to_a_kernel_that_needs_its_result(l
         "import sys\nsys.stdout.reconfigure(encoding='utf-8')\nsys.stdout.buffer.write(b'.')\nSTEP = 10",
         "import argparse\nSTEP = 10 + len(vars(argparse.ArgumentParser().parse_args()))",
         "STEP = 10" + " + 0" * 900,
+        "%time STEP = 10",
+        "STEP = 10\ndisplay(STEP)",
+        "from numba import cuda\nassert cuda.is_available()\nSTEP = 10",
     ],
-    ids=["Colab", "magic", "nbconvert", "timed", "future", "dataclass", "stream", "arguments", "long sum"],
+    ids=range(12),
 )
 def test_a_script_loads_as_it_would_run(load, head):
     kernel = load(f"{head}\n{WITH_STEP}")

@@ -22,6 +22,7 @@ BESIDE = {
     "helper.py": f"from numba import cuda\nSTEP = 10\n{DEVICE}def step():\n    return STEP",
     "doubles.py": "STEP = 2 * HALF",
     "lib/far.py": "STEP = 10",
+    "lib/near.py": "STEP = 1",
     "step.txt": "10",
     "other.ipynb": nbformat.writes(notebook_of("STEP = 10")),
 }
@@ -69,6 +70,10 @@ GIVE_TEN = {
     "%%writefile": ["STEP = 10", "%%writefile unused.py\nSTEP = 3"],
     "module": ["%%writefile made.py\nSTEP = 10", "from made import STEP"],
     "module written over": ["%%writefile one.py\nSTEP = 10", "from one import STEP"],
+    "package": ["!mkdir parts", "%%writefile parts/part.py\nSTEP = 10", "from parts.part import STEP"],
+    "package written over": ["%%writefile lib/near.py\nSTEP = 10", "from lib.near import STEP"],
+    "harmless %timeit": ["A = np.full(4, 10)", "%timeit -n1 -r1 np.add(A, 1)", "STEP = A[0]"],
+    "check not reached": ["STEP = 10", KERNEL, "if False:\n    STEP = 3\n    check(1, kernel)"],
     "%run": ["%run helper.py", "STEP = 3", writing("step()")],
     "%run that exits": ["%run exits"],
     "%run -i": ["HALF = 5", "%run -i doubles.py"],
@@ -105,7 +110,7 @@ def in_jupyter(live, folder, monkeypatch):
         return live(HEAD, *cells)
 
     yield in_jupyter
-    for name in ("one", "ten", "box", "far", "made"):
+    for name in ("one", "ten", "box", "far", "made", "parts", "parts.part", "lib", "lib.near"):
         sys.modules.pop(name, None)
 
 
@@ -125,6 +130,19 @@ def test_writefile_writes_nothing(saved, folder):
 
 def test_an_answer_that_is_only_in_a_writefile_cell_counts(saved):
     assert saved(f"%%writefile answer.py\n{MAP}", "!python answer.py", name="map_kernel").name == "map_kernel"
+
+
+def test_a_kernel_may_come_from_a_star_import(saved, folder):
+    (folder / "mine.py").write_text(MAP)
+    assert saved("from mine import *", name="map_kernel").name == "map_kernel"
+
+
+@pytest.mark.parametrize("cell", ["from sizes import WARPS", "WARPS = globals().get('THREADS', 0) // 32"])
+def test_a_derived_constant_follows_through_a_package_or_a_lookup(saved, folder, cell):
+    (folder / "sizes").mkdir()
+    (folder / "sizes/__init__.py").write_text("from .inner import THREADS, WARPS")
+    (folder / "sizes/inner.py").write_text("THREADS = 512\nWARPS = THREADS // 32")
+    assert result_of(saved(cell, writing("WARPS"))) == 2
 
 
 def test_a_derived_constant_is_made_again_in_the_same_surroundings(saved):

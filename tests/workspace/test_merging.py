@@ -61,6 +61,15 @@ def test_no_stub_is_put_back_below_an_answer_that_was_moved():
     assert update([ONE, TWO, STUB], [MAP, ONE, TWO], [ONE, TWO, NEW_STUB]) == [MAP, ONE, TWO]
 
 
+def test_a_kernel_that_is_imported_is_an_answer_too():
+    imported = "from mine import map_kernel\ncheck(1, map_kernel)"
+    assert update([ONE, STUB], [ONE, imported], [ONE, NEW_STUB]) == [ONE, imported]
+
+
+def test_a_deleted_cell_stays_away_unless_the_course_has_changed_it():
+    assert update([ONE, TWO, STUB], [MAP], [ONE, NEW_TWO, STUB]) == [NEW_TWO, MAP]
+
+
 def test_the_students_choice_of_kernel_is_kept():
     mine, course = handed_out([ONE]), handed_out([NEW_ONE])
     mine.metadata.kernelspec, course.metadata.kernelspec = {"name": "mine"}, {"name": "python3"}
@@ -78,5 +87,5 @@ def test_whatever_the_two_have_done_the_students_cells_stay_in_order_and_the_pro
     base = [ONE, TWO, STUB]
     result = update(base, mine, new)
     assert [each for each in result if each not in new] == [each for each in mine if each not in base]
-    prose = [each for each in new if each in (ONE, NEW_ONE, TWO, NEW_TWO)]
+    prose = [each for each in new if each in (NEW_ONE, NEW_TWO, *{ONE, TWO}.intersection(mine))]
     assert [each for each in result if each in prose] == prose

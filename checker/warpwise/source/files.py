@@ -107,13 +107,12 @@ class Script(KernelFile):
             statements = parse(text, file)
         except SourceError as error:
             statements = parse_cell(text, file)
-            if not any(map(magics_in, statements)):
+            if not _is_from_a_notebook(text, statements):
                 syntax_error = statements[0].error if statements else None  # which lies past any magics
                 syntax_error = syntax_error or error
                 statements = [unparsed(text, file, syntax_error)]
-        self._is_exported = any(map(magics_in, statements))
-        if self._is_exported:
-            statements = list(Inclusion(statements, neighbours, Path(file)).expanded(statements))
+        self._is_exported = _is_from_a_notebook(text, statements)
+        statements = list(Inclusion(statements, neighbours, Path(file)).expanded(statements))
         super().__init__(Path(file).name, statements, neighbours, syntax_error)
 
     def _texts(self) -> Iterator[tuple[str, str]]:
@@ -132,7 +131,8 @@ class Script(KernelFile):
                     if statement in wanted:
                         snapshots[statement] = position, dict(namespace)
         except SourceError as error:
-            return error
+            insists_on_a_card = "cuda.is_available()" in ast.unparse(statement.node)
+            return NeedsGpu(str(error), error.site) if insists_on_a_card else error
         return {
             statement: History(self.statements, position, namespace | names, surroundings)
             for statement, (position, names) in snapshots.items()
@@ -185,11 +185,11 @@ class Notebook(KernelFile):
         return self._loader.load(name, after, end)
 
     def _end_of_section(self, cell: int) -> int:
-        """How many statements lie above the next heading, or the next puzzle's kernel."""
+        """How many statements lie above the next main heading, or the next puzzle's kernel."""
         cells = self.document["cells"]
         starts = [number for each, number in self._cell_of.items() if any(map(is_kernel_name, each.binds))]
         texts = {number: source_of(each) for number, each in enumerate(cells, 1) if number not in self.cells}
-        starts += [number for number, text in texts.items() if re.search(r"^#+ ", text, re.MULTILINE)]
+        starts += [number for number, text in texts.items() if re.search(r"^##? ", text, re.MULTILINE)]
         end = min((number for number in starts if number > cell), default=len(cells) + 1)
         return sum(number < end for number in self._cell_of.values())
 
@@ -213,7 +213,16 @@ def load_text(text: str, file: str, name: str) -> Function:
     return Script(text, file, [name]).kernel(name)
 
 
+def _is_from_a_notebook(text: str, statements: list[Statement]) -> bool:
+    """Whether a script needs IPython. A `%time` leaves no trace in the statement that it times."""
+    defines_display = any("display" in statement.binds for statement in statements)
+    displays = not defines_display and re.search(r"^display\(", text, re.MULTILINE)
+    return bool(displays or re.search(r"(^|= )%time ", text, re.MULTILINE) or any(map(magics_in, statements)))
+
+
 def _checks(statement: Statement, name: str) -> bool:
+    if not isinstance(statement.node, ast.Expr | ast.Assert | ast.Assign):  # a block may pass over it
+        return False
     calls = (node for node in in_scope(statement.node) if isinstance(node, ast.Call))
     arguments = (argument for call in calls if callee(call) == "check" for argument in call.args)
     return any(isinstance(argument, ast.Name) and argument.id == name for argument in arguments)

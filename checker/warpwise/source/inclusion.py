@@ -1,6 +1,8 @@
 """Brings in the Python that a magic holds or names, so that it can be sliced like any other."""
 
+import ast
 import contextlib
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -42,7 +44,7 @@ class Inclusion:
                     found = self._run(statement, magic.line)
                 yield from found
                 continue
-            yield statement
+            yield replace(statement, binds=statement.binds | self._kernels_imported_by(statement))
             if magic and magic.body is not None and magic.name in (*WRITE_A_FILE, "timeit"):
                 if magic.name in WRITE_A_FILE:
                     self._written[Path(operands(magic.line)[0])] = magic.body
@@ -50,6 +52,15 @@ class Inclusion:
                 inside = statements_inside(statement, magic)
                 if any(is_kernel_name(name) for each in inside for name in each.binds - self._defined):
                     yield from inside
+
+    def _kernels_imported_by(self, statement: Statement) -> set[str]:
+        """`from mine import *` does not name them."""
+        match statement.node:
+            case ast.ImportFrom(module=str(module), names=[ast.alias(name="*")]) if self._folder:
+                with contextlib.suppress(UnreadableFile):  # it is a library
+                    text = read_text(self._folder / f"{module.replace('.', '/')}.py")
+                    return set(filter(is_kernel_name, re.findall(r"^def +(\w+)", text, re.MULTILINE)))
+        return set()
 
     def _run(self, statement: Statement, line: str) -> list[Statement]:
         name = script_of(line)

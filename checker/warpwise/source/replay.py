@@ -4,6 +4,7 @@ import ast
 import contextlib
 import copy
 import functools
+import importlib.util
 import sys
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
@@ -128,10 +129,12 @@ class Replay:
         """Each name that it takes from a module of the student's: as what attribute, and how it was made."""
         wanted: list[tuple[str, str, str | None]] = []
         match step.node:
-            case ast.ImportFrom(module=str(path), names=[ast.alias(name="*")]):
-                wanted = [(path, name, name) for name in step.gives]
-            case ast.ImportFrom(module=str(path), names=aliases):
+            case ast.ImportFrom(module=module_name, names=aliases, level=dots):
+                package = self.history.namespace.get("__package__")
+                path = importlib.util.resolve_name("." * dots + (module_name or ""), package)
                 wanted = [(path, alias.asname or alias.name, alias.name) for alias in aliases]
+                if aliases[0].name == "*":
+                    wanted = [(path, name, name) for name in step.gives]
             case ast.Import(names=aliases):
                 wanted = [
                     (alias.name, next(bound(alias)), None) for alias in aliases if "." not in alias.name

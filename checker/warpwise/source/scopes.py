@@ -59,6 +59,10 @@ def read(node: ast.AST, entered: Entered) -> set[str]:
             return branches | read(node.test, entered)
         case (
             ast.Call(func=ast.Name(id="eval" | "exec"), args=[ast.Constant(value=str(text)), *_])
+            | ast.Call(
+                func=ast.Attribute(value=ast.Call(func=ast.Name(id="globals")), attr="get"),
+                args=[ast.Constant(value=str(text)), *_],
+            )
             | ast.Subscript(
                 value=ast.Call(func=ast.Name(id="globals")),
                 slice=ast.Constant(value=str(text)),

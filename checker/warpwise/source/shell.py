@@ -7,6 +7,7 @@ import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from warpwise.source.cells import Magic, parse_cell
@@ -52,17 +53,17 @@ class Shell:
         return NotCarriedOut(Magic(name, line))
 
     def run_cell_magic(self, name: str, line: str, body: str) -> None:
-        if name in WRITE_A_FILE and (path := Path(operands(line)[0])).suffix == ".py":
+        if name in WRITE_A_FILE and (path := Path(operands(line)[0]).absolute()).suffix == ".py":
             written = self.surroundings.written
-            above = written.get(path.stem, ("", ""))[0] if re.search(r"(^| )(-a|--append) ", line) else ""
-            written[path.stem] = f"{above}\n{body}" if above else body, str(path.absolute())
+            appends = path in written and {"-a", "--append"} & set(line.split())
+            written[path] = f"{written[path]}\n{body}" if appends else body
         elif name == "timeit":
             self._refuse_changes(Magic(name, line, body), body)
 
     def _run(self, line: str) -> None:
         """The script has a namespace of its own, whose names are then copied."""
         path = script_of(line).absolute()
-        text = self.surroundings.written.get(path.stem, ("", ""))[0] or read_text(path)
+        text = self.surroundings.written.get(path) or read_text(path)
         names = {"__name__": "__main__", "__file__": str(path)}
         sys.path.insert(0, str(path.parent))
         remember(text, str(path))
@@ -74,7 +75,8 @@ class Shell:
 
     def _refuse_changes(self, magic: Magic, code: str) -> None:
         nodes = [statement.node for statement in parse_cell(code, str(magic))]
-        if changed := Changes(nodes).of(ast.Module(nodes, [])) & self.namespace.keys():
+        values = {name for name, value in self.namespace.items() if not isinstance(value, ModuleType)}
+        if changed := Changes(nodes).of(ast.Module(nodes, [])) & values:
             raise NeedsJupyter(f"`{magic}` changes `{min(changed)}` once for each run, however many it makes")
 
 

@@ -1,15 +1,15 @@
 """What a file finds around it while it runs, and may change: its folder, imports and environment."""
 
 import contextlib
-import importlib.machinery
-import importlib.util
 import os
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from importlib.machinery import ModuleSpec, NamespaceLoader, SourceFileLoader
+from importlib.util import spec_from_file_location
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 
 from warpwise.source.statements import remember
 
@@ -24,7 +24,7 @@ class Surroundings:
     working_folder: Path | None = None
     # No window may open, since it would wait for someone to close it.
     variables: dict[str, str] = field(default_factory=lambda: {"MPLBACKEND": "agg"})
-    written: dict[str, tuple[str, str]] = field(default_factory=dict)  # `%%writefile` modules: text and cell
+    written: dict[Path, str] = field(default_factory=dict)  # the modules that `%%writefile` would write
     modules: dict[str, ModuleType] = field(default_factory=dict)  # the student's own, once imported
 
     @contextlib.contextmanager
@@ -55,11 +55,11 @@ class Surroundings:
                 sys.path, sys.dont_write_bytecode = path, writes_no_bytecode
 
     def _is_own(self, name: str) -> bool:
-        if name in self.written or name in self.modules:
-            return True
         attributes = getattr(sys.modules[name], "__dict__", {})  # a lazy module stays unloaded
+        if name in self.modules or isinstance(attributes.get("__loader__"), _WrittenLoader):
+            return True
         places = [attributes["__file__"]] if attributes.get("__file__") else []
-        if isinstance(attributes.get("__loader__"), importlib.machinery.NamespaceLoader):
+        if isinstance(attributes.get("__loader__"), NamespaceLoader):
             places = list(attributes["__path__"])
         folders = [os.path.abspath(each) for each in self.import_path]
         places = [Path(place).absolute() for place in places if is_students(place)]
@@ -76,15 +76,31 @@ def is_students(file: str) -> bool:
 class _WrittenModules:
     """Lets a notebook import what it writes with `%%writefile`, though checking writes no file."""
 
-    written: dict[str, tuple[str, str]]
+    written: dict[Path, str]
 
-    def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:
-        return importlib.util.spec_from_loader(name, self) if name in self.written else None  # type: ignore[arg-type]
-
-    def create_module(self, _: object) -> None:
+    def find_spec(self, name: str, folders: Sequence[str] | None, *_: object) -> ModuleSpec | None:
+        if not self.written:
+            return None
+        for folder in folders or ["", *sys.path]:
+            place = Path(folder, name.rpartition(".")[2]).absolute()
+            for file in (place / "__init__.py", place.with_suffix(".py")):
+                if file in self.written:
+                    inside = [str(place)] if file.name == "__init__.py" else None
+                    loader = _WrittenLoader(name, str(file), self.written[file])
+                    return spec_from_file_location(
+                        name, file, loader=loader, submodule_search_locations=inside
+                    )
+            if not place.is_dir() and any(place in file.parents for file in self.written):
+                loader = _WrittenLoader(name, str(place / "__init__.py"), "")  # as after `!mkdir`
+                return spec_from_file_location(name, loader.path, loader=loader)
         return None
 
-    def exec_module(self, module: ModuleType) -> None:
-        text, module.__file__ = self.written[module.__name__]
-        remember(text, module.__file__)
-        exec(compile(text, module.__file__, "exec", dont_inherit=True), vars(module))
+
+class _WrittenLoader(SourceFileLoader):
+    def __init__(self, name: str, path: str, text: str) -> None:
+        super().__init__(name, path)
+        self._text = text
+
+    def get_code(self, name: str) -> CodeType:
+        remember(self._text, self.path)
+        return compile(self._text, self.path, "exec", dont_inherit=True)

@@ -14,12 +14,12 @@ Document = dict[str, Any]
 
 _ROLES = (  # of the cells that are there to be edited. The student's version takes the place of the course's.
     r"^\s*def\s+(?P<answer>\w+)\s*\(",
-    r"(?s)^def\s.*\bcheck\(\d+, *(?P<answer>\w+)\)",  # the name is misspelt in the `def`
     r"check_exercise\(.(?P<exercise>\w+)",
     r"^hint\((?P<hint>\d+)",
     r"^show\((?P<goal>\d+)\)",
     r"^show\(\d+, *(?P<picture>\w+)",
 )
+_CHECK = r"\bcheck\(\d+, *(\w+)"
 _LEAST_LIKENESS = 0.5  # of a cell to its revised version
 
 
@@ -48,7 +48,9 @@ def merged(mine: Document, base: list[str], course: Document) -> Merged:
     """A three-way merge, in which `base` has the digests of the cells that `mine` was handed out with."""
     old, new = ([_Cell.of(cell) for cell in document["cells"]] for document in (mine, course))
     _mark_edits(old, base, new)
+    _mark_indirect_answers(old, new)
     answered = {role for cell in old if cell.is_edited for role in cell.roles if role.startswith("answer")}
+    deleted = set(base) - {cell.digest for cell in old}
     cells: list[Document] = []
     matcher = difflib.SequenceMatcher(None, [cell.key for cell in old], [cell.key for cell in new], False)
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
@@ -56,7 +58,8 @@ def merged(mine: Document, base: list[str], course: Document) -> Merged:
         if tag == "equal":
             cells += map(_either, olds, news)
         else:  # a stub that is put back would hide an answer that has been moved
-            cells += _interleaved(olds, [cell for cell in news if cell.key not in answered])
+            wanted = [cell for cell in news if cell.key not in answered and cell.digest not in deleted]
+            cells += _interleaved(olds, wanted)
     metadata = (
         course["metadata"] | (mine.get("metadata") or {}) | {stamps.KEY: course["metadata"][stamps.KEY]}
     )
@@ -84,9 +87,21 @@ def _mark_edits(old: list[_Cell], base: list[str], new: list[_Cell]) -> None:
             cell.key = keys[original]
 
 
+def _mark_indirect_answers(old: list[_Cell], new: list[_Cell]) -> None:
+    """A cell that checks a kernel which no cell defines is its answer: it is misspelt, imported or run."""
+    undefined = {cell.key for cell in new}.difference(*(cell.roles for cell in old))
+    for cell in old:
+        if cell.is_edited and cell.json["cell_type"] == "code":
+            checked = [f"answer {name}" for name in re.findall(_CHECK, source_of(cell.json))]
+            cell.roles += [role for role in checked if role in undefined]
+            cell.key = cell.roles[0] if cell.roles else cell.key
+
+
 def _either(old: _Cell, new: _Cell) -> Document:
     """A cell that stays as it is keeps its output."""
-    return old.json | {"id": new.json["id"]} if old.is_edited or old.digest == new.digest else new.json
+    if old.is_edited or old.digest == new.digest:
+        return old.json | {"id": new.json["id"]}
+    return new.json | {"metadata": old.json.get("metadata", {})}
 
 
 def _interleaved(olds: list[_Cell], news: list[_Cell]) -> list[Document]:
