@@ -10,7 +10,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from warpwise.course import stamps, stubs
-from warpwise.course.catalog import PLACEMENT, Entry, entries, lessons, placed_in
+from warpwise.course.catalog import PLACEMENT, Entry, entries, lessons, placed_in, without_puzzles
 from warpwise.course.exercises import find_exercise
 from warpwise.diagnostics.errors import CourseError
 from warpwise.sim.geometry import rank
@@ -56,8 +56,9 @@ def notebook(lesson: Path, root: Path, solved: bool) -> str:
 
 def _linked_to_notebooks(text: str, root: Path, solved: bool) -> str:
     """A lesson links to other lessons. One that sets no puzzle has no notebook among the solutions."""
+    elsewhere = without_puzzles(root) if solved else frozenset()
     for lesson in lessons(root):
-        folder = "../book/" if solved and not placed_in(lesson) else ""
+        folder = "../book/" if lesson.stem in elsewhere else ""
         text = text.replace(f"]({lesson.name}", f"]({folder}{lesson.stem}.ipynb")
     return text
 

@@ -108,6 +108,11 @@ def following(entry: Entry) -> Entry | None:
     return next((other for other in entries(entry.root) if other.number > entry.number), None)
 
 
+def without_puzzles(root: Path) -> frozenset[str]:
+    """The names of the lessons that set none, such as `0_welcome`."""
+    return frozenset(lesson.stem for lesson in lessons(root) if not placed_in(lesson))
+
+
 def placed_in(lesson: Path) -> list[str]:
     """The names of the puzzles that a lesson sets."""
     return PLACEMENT.findall(lesson.read_text(encoding="utf-8"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from warpwise.course.catalog import Entry, course_root, entries, lessons
+from warpwise.course.catalog import Entry, course_root, entries, without_puzzles
 from warpwise.diagnostics.errors import CourseError
 from warpwise.source.reading import MAX_BYTES
 from warpwise.workspace.folder import is_copy
@@ -64,8 +64,7 @@ def files_of(submission: Path) -> Iterator[Path]:
     if not submission.is_dir():
         yield submission
         return
-    chapters = {entry.chapter for entry in entries()}
-    not_answers = {f"{path.stem}.ipynb" for path in lessons(course_root()) if path.stem not in chapters}
+    not_answers = {f"{name}.ipynb" for name in without_puzzles(course_root())}
     not_answers |= {"harness.py", "starter.py"}
     for parent, folders, files in os.walk(submission):
         if "pyvenv.cfg" in files or "conda-meta" in folders:  # a Python environment

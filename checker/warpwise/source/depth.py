@@ -8,17 +8,13 @@ _USUAL_DEPTH = 50  # for which Python's own limit on recursion is enough
 _FRAMES_PER_LEVEL = 12
 
 
-class TooDeep(SyntaxError):
-    pass
-
-
 def make_room_for(tree: ast.AST) -> None:
-    """Raises Python's limit on recursion as far as this tree needs, or else raises `TooDeep`."""
+    """Raises Python's limit on recursion as far as this tree needs, or else raises `SyntaxError`."""
     depth, level = 0, [tree]
     while level := [child for node in level for child in ast.iter_child_nodes(node)]:
         depth += 1
         if depth > MAX_DEPTH:
-            error = TooDeep(
+            error = SyntaxError(
                 f"this is nested more than {MAX_DEPTH:,} deep, so split it into shorter statements"
             )
             error.lineno = max(getattr(node, "lineno", 1) for node in level)

@@ -8,7 +8,7 @@ import ast
 import enum
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from types import BuiltinFunctionType, EllipsisType, FunctionType, ModuleType, NoneType
 
@@ -29,12 +29,12 @@ _SHARED_STATE = {
     r"(globals|locals|vars|exec)$": EVERYTHING,
 }
 _FILE_NAME = re.compile(r"[^\n]*\w\.[A-Za-z]\w{0,4}")
-_IMMUTABLE = (int, float, complex, str, bytes, range, slice, frozenset, NoneType, EllipsisType, PurePath)
-_IMMUTABLE_TOO = (np.generic, np.dtype, np.ufunc, enum.Enum, enum.EnumType)
+_PLAIN_DATA = (int, float, complex, str, bytes, range, slice, frozenset, NoneType, EllipsisType, PurePath)
+_IMMUTABLE = (*_PLAIN_DATA, np.generic, np.dtype, np.ufunc, enum.Enum, enum.EnumType)
 
 
 class Effects:
-    def __init__(self, statements: Iterable[Statement]) -> None:
+    def __init__(self, statements: Sequence[Statement]) -> None:
         self._imported: dict[str, str] = {}  # the dotted name of what each import binds
         for node in (node for statement in statements for node in ast.walk(statement.node)):
             if isinstance(node, ast.Import):
@@ -45,8 +45,9 @@ class Effects:
                 self._imported |= {
                     each.asname or each.name: f"{node.module}.{each.name}" for each in node.names
                 }
+        self.mentioned = {statement: self._mentioned_by(statement) for statement in statements}
 
-    def mentioned(self, statement: Statement) -> set[str]:
+    def _mentioned_by(self, statement: Statement) -> set[str]:
         """Also by the functions that it defines. A kernel's body changes nothing until it is launched."""
         if _only_looks(statement.node):
             return set()
@@ -62,7 +63,7 @@ class Effects:
 
     def exposed(self, statement: Statement, namespace: dict[str, object]) -> set[str]:
         """Once it has run: the things that it uses or makes, and that other statements could change."""
-        mentioned = self.mentioned(statement)
+        mentioned = self.mentioned[statement]
         things = {each for each in mentioned if each.startswith(("<random", "<file"))}
         for name in (mentioned | statement.binds) & namespace.keys():
             if is_mutable(namespace[name]):
@@ -79,7 +80,7 @@ class Effects:
         """The names through which a module of the student's own can be changed."""
         if is_mutable(sys.modules.get(module)):
             for name in self._imported:
-                is_plain_data = name in namespace and isinstance(namespace[name], _IMMUTABLE)
+                is_plain_data = name in namespace and isinstance(namespace[name], _PLAIN_DATA)
                 if self._module_of(name) == module and not is_plain_data:
                     yield name
 
@@ -111,7 +112,7 @@ def is_mutable(value: object) -> bool:
         return any(map(is_mutable, value))
     if isinstance(value, str | PurePath):
         return bool(_FILE_NAME.fullmatch(str(value)))  # it stands for a file
-    if isinstance(value, _IMMUTABLE + _IMMUTABLE_TOO) or is_jitted(value):
+    if isinstance(value, _IMMUTABLE) or is_jitted(value):
         return False
     if isinstance(value, ModuleType):
         return is_students(vars(value).get("__file__") or "")

@@ -21,9 +21,13 @@ def code_cells(document: Mapping[str, list]) -> dict[int, str]:
 
 
 def statements_by_cell(path: Path, cells: Mapping[int, str], folder: Path | None) -> dict[Statement, int]:
-    parsed = {number: parse_cell(text, f"{path}, cell {number}") for number, text in cells.items()}
+    parsed = _parsed(path, cells)
     inclusion = Inclusion([each for cell in parsed.values() for each in cell], folder, path)
     return {each: number for number, cell in parsed.items() for each in inclusion.expanded(cell)}
+
+
+def _parsed(path: Path, cells: Mapping[int, str]) -> dict[int, list[Statement]]:
+    return {number: parse_cell(text, f"{path}, cell {number}") for number, text in cells.items()}
 
 
 class Inclusion:
@@ -70,9 +74,8 @@ class Inclusion:
             return [statement]
         elif path.suffix == ".ipynb":
             self._included.add(path.resolve())
-            cells = code_cells(read_notebook(path))
-            parsed = (parse_cell(text, f"{path}, cell {number}") for number, text in cells.items())
-            return [each for cell in parsed for each in self.expanded(cell)]
+            parsed = _parsed(path, code_cells(read_notebook(path)))
+            return [each for cell in parsed.values() for each in self.expanded(cell)]
         else:
             text = read_text(path)
         script = parse(text, str(path))

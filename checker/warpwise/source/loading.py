@@ -51,7 +51,6 @@ class Loader:
         self._program = Program(statements, in_order)
         self._names, self._surroundings = names, surroundings
         self._effects = Effects(statements)
-        self._mentioned = {statement: self._effects.mentioned(statement) for statement in statements}
         self._too_slow: dict[Statement, SourceError] = {}  # nobody should wait for one twice
 
     def load(self, name: str, position: int, horizon: int) -> History:
@@ -78,7 +77,9 @@ class Loader:
         )
 
     def _changing(self, exposed: set[str], horizon: int) -> set[Statement]:
-        return {each for each in self._program.statements[:horizon] if self._mentioned[each] & exposed}
+        return {
+            each for each in self._program.statements[:horizon] if self._effects.mentioned[each] & exposed
+        }
 
     def _run(
         self, statements: list[Statement], required: set[Statement], position: int, exposed: set[str]
@@ -93,7 +94,9 @@ class Loader:
                 except SourceError as error:
                     done.errors[statement] = error
                 done.exposed |= self._effects.exposed(statement, done.namespace) - {"get_ipython"}
-                if self._mentioned[statement] & exposed:  # then so does calling a function that it makes
+                if (
+                    self._effects.mentioned[statement] & exposed
+                ):  # then so does calling a function that it makes
                     made = statement.binds & done.namespace.keys()
                     done.exposed |= {name for name in made if isinstance(done.namespace[name], FunctionType)}
                 if self._program.position[statement] < position:
@@ -148,7 +151,7 @@ class Loader:
             if (
                 is_above
                 and isinstance(error, NeedsGpu | TooSlow)
-                and self._mentioned[statement] & done.exposed
+                and self._effects.mentioned[statement] & done.exposed
             ):
                 summary = "the kernel fails, but a line that may change one of its values could not be run"
                 why = "This says nothing about whether the kernel is right. Make its values in another way."

@@ -1,6 +1,5 @@
 """Runs a statement of a student's file, with no input, no output and a time limit."""
 
-import asyncio
 import contextlib
 import inspect
 import io
@@ -41,6 +40,8 @@ def run(statement: Statement, namespace: dict[str, Any], doing: str = "loading t
             code = statement.compiled(namespace)
             outcome = eval(code, namespace)
             if code.co_flags & inspect.CO_COROUTINE:  # it has an `await`
+                import asyncio  # which is slow to import, and seldom needed
+
                 asyncio.run(outcome)
     except KeyboardInterrupt:
         raise

@@ -12,6 +12,7 @@ from typing import Any
 
 from warpwise.course.catalog import course_root
 from warpwise.diagnostics.errors import CourseError
+from warpwise.source.reading import source_of
 
 STATE = ".warpwise"  # the folder, at the top of a copy, for what Warpwise remembers about it
 
@@ -79,7 +80,7 @@ def digest(name: str, content: bytes) -> str:
     content = content.replace(b"\r\n", b"\n")
     if name.endswith(".ipynb"):
         try:
-            content = json.dumps(["".join(cell["source"]) for cell in json.loads(content)["cells"]]).encode()
+            content = json.dumps([source_of(cell) for cell in json.loads(content)["cells"]]).encode()
         except (ValueError, KeyError, TypeError):
             content = b"damaged" + content
     return hashlib.sha256(content).hexdigest()[:16]

@@ -75,8 +75,10 @@ def _renew(root: Path, name: str, content: bytes, earlier: str | None) -> Outcom
 def _renew_notebook(path: Path, name: str, content: bytes, is_untouched: bool) -> Outcome:
     mine, course = read_notebook(path), json.loads(content)
     base = stamps.digests_of(mine) if is_untouched else stamps.handed_out(mine, name)
+    if base == stamps.digests_of(course):
+        return Outcome("edited")
     result = merged(mine, base, course)
-    if base == stamps.digests_of(course) or stamps.digests_of(result.document) == stamps.digests_of(mine):
+    if stamps.digests_of(result.document) == stamps.digests_of(mine):
         return Outcome("edited")
     if is_open(path):
         return Outcome("open")

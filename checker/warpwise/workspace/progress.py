@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from warpwise.course import stubs
-from warpwise.course.catalog import Entry, course_root, entries, lessons, placed_in
+from warpwise.course.catalog import Entry, course_root, entries, without_puzzles
 from warpwise.diagnostics.errors import NewerFormat
 from warpwise.diagnostics.terminal import warn
 from warpwise.judge.verdict import Verdict
@@ -64,8 +64,7 @@ def next_unsolved(statuses: dict[str, str], after: int = 0) -> Entry | None:
 
 def _is_welcome(place: Path) -> bool:
     """A lesson that sets no puzzle may still check one, as an example."""
-    without_puzzles = [lesson.stem for lesson in lessons(course_root()) if not placed_in(lesson)]
-    return place.suffix == ".ipynb" and place.stem in without_puzzles
+    return place.suffix == ".ipynb" and place.stem in without_puzzles(course_root())
 
 
 def _is_attempt(entry: Entry, verdict: Verdict) -> bool:
