@@ -75,6 +75,7 @@ GIVE_TEN = {
     "harmless %timeit": ["A = np.full(4, 10)", "%timeit -n1 -r1 np.add(A, 1)", "STEP = A[0]"],
     "check not reached": ["STEP = 10", KERNEL, "if False:\n    STEP = 3\n    check(1, kernel)"],
     "%run": ["%run helper.py", "STEP = 3", writing("step()")],
+    "%run in quotes": ['%run "ten.py"  # a comment'],
     "%run that exits": ["%run exits"],
     "%run -i": ["HALF = 5", "%run -i doubles.py"],
     "%run a notebook": ["%run other.ipynb"],
@@ -160,6 +161,7 @@ def test_what_mentions_only_immutable_values_is_not_run(saved, folder):
     [
         (["lines = !echo 10", "STEP = int(lines[0])"], "`lines` comes from `!echo 10`"),
         (["%store -r STEP"], "may come from this `%store`"),
+        (['%run "not closed'], "may come from this `%run`"),
         (["%run absent.py"], "may come from this `%run`"),
         (["%%timeit\nSTEP = 10"], "only inside a `%%timeit` cell"),
         (["A = [4]\n%timeit A.append(6)\nSTEP = sum(A)"], "`%timeit` changes `A`"),

@@ -3,7 +3,6 @@
 import ast
 import os
 import re
-import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from warpwise.source.reading import read_text
 from warpwise.source.statements import remember
 from warpwise.source.surroundings import Surroundings
 
+_WORD = r"'.*?'|\".*?\"|\S+"
 WRITE_A_FILE = ("writefile", "file")
 CHANGE_THE_SURROUNDINGS = ("cd", "env", "set_env", *WRITE_A_FILE)
 
@@ -82,7 +82,8 @@ class Shell:
 
 def operands(line: str) -> list[str]:
     """The words of a magic's line that are not flags, and an empty one after them."""
-    words = [word.strip("\"'") for word in shlex.split(line, comments=True, posix=False)]
+    # Unlike `shlex`, this takes a quote that is never closed.
+    words = [word.strip("\"'") for word in re.findall(_WORD, line.partition("#")[0])]
     return [*(word for word in words if not word.startswith("-")), ""]
 
 
