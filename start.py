@@ -145,7 +145,9 @@ def pull() -> None:
 
 def update() -> int:
     try:
-        if git("ls-files", "--unmerged"):
+        # `pull` undoes a merge that fails, which must never be one of the student's own.
+        is_merging = (ROOT / git("rev-parse", "--git-path", "MERGE_HEAD").strip()).exists()
+        if is_merging or git("ls-files", "--unmerged"):
             sys.exit("Git is in the middle of a merge here. Finish that first, or undo it.")
         pull()
     except OSError as error:

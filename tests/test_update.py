@@ -84,3 +84,17 @@ def test_an_edit_that_git_cannot_merge_leaves_everything_as_it_was(clone, is_com
     result = update(clone)
     assert result.returncode == 1 and "1_first.md" in result.stderr and "Traceback" not in result.stderr
     assert files() == before
+
+
+def test_a_merge_of_the_students_own_is_not_undone(clone):
+    git(clone, "commit", "--all", "--message", "Mine")
+    git(clone, "switch", "--create", "notes")
+    (clone / "notes.txt").write_text("first")
+    git(clone, "add", "notes.txt")
+    git(clone, "commit", "--message", "Notes")
+    git(clone, "switch", "-")
+    git(clone, "merge", "--no-ff", "--no-commit", "notes")
+    (clone / "notes.txt").write_text("resolved")
+    git(clone, "add", "notes.txt")
+    assert "in the middle of a merge" in update(clone).stderr
+    assert (clone / "notes.txt").read_text() == "resolved"
