@@ -139,3 +139,13 @@ def test_a_notebook_that_cannot_be_merged_is_left_as_it_is(init, content, cause)
     (init.folder / NOTEBOOK).write_text(content)
     assert cause in init().out
     assert (init.folder / NOTEBOOK).read_text() == content
+
+
+def test_an_open_notebook_is_left_for_the_next_update(init, monkeypatch):
+    chapter = release_1_folder(init.folder) / NOTEBOOK
+    before = chapter.read_bytes()
+    with monkeypatch.context() as patch:
+        patch.setattr(handout, "is_open", lambda path: path == chapter)
+        assert f"stop Jupyter, and run this again.\n  {NOTEBOOK.as_posix()}" in init().out
+    assert chapter.read_bytes() == before
+    assert "the old file is 1_threads.backup1.ipynb" in init().out
