@@ -42,6 +42,7 @@ class Finding:
     cell: Cell | None = None
     threads: tuple[int, ...] = ()  # the threads involved, as `Geometry` numbers them
     suspects: tuple[Remark, ...] = ()  # other lines that lead to the fault, the likeliest first
+    raises: BaseException | None = None  # what a launch on a card raises here, under `debug=True`
 
     @property
     def lines(self) -> tuple[int, ...]:
