@@ -11,11 +11,61 @@ U8, U16, U32, U64 = UNSIGNED = tuple(map(np.dtype, ("u1", "u2", "u4", "u8")))
 F16, F32, F64 = FLOATS = tuple(map(np.dtype, ("f2", "f4", "f8")))
 C64, C128 = COMPLEXES = tuple(map(np.dtype, ("c8", "c16")))
 INTEGERS = SIGNED + UNSIGNED
-NUMBERS = (BOOL, *INTEGERS, *FLOATS, *COMPLEXES)
+NUMBERS = (BOOL, *INTEGERS, *FLOATS, *COMPLEXES)  # those that NumPy has too
+
+# The small floats come from ml_dtypes, which is slow to import. So they are known by their names.
+BF16 = "bfloat16"
+E4M3, E5M2, E8M0 = FP8 = "float8_e4m3fn", "float8_e5m2", "float8_e8m0fnu"
+
+_NUMPY_CLASSES = frozenset(np.sctypeDict.values())  # the others, such as `np.floating`, are abstract
+_NUMBA_CLASSES = ("Integer", "Float", "Complex", "Boolean", "NPDatetime", "NPTimedelta")
 
 Signature = tuple[np.dtype, ...]  # the types of the arguments, then the type of the result
 
 EXACT, PROMOTE, SAFE, UNSAFE, IMPOSSIBLE = range(5)
+
+
+@functools.cache
+def small_float(name: str) -> np.dtype:
+    import ml_dtypes
+
+    return np.dtype(getattr(ml_dtypes, name))
+
+
+def is_bfloat16(dtype: np.dtype) -> bool:
+    return dtype.type.__name__ == BF16
+
+
+def is_fp8(dtype: np.dtype) -> bool:
+    return dtype.type.__name__ in FP8
+
+
+def is_float(dtype: np.dtype) -> bool:
+    """Most small floats have the `kind` of raw bytes, "V"."""
+    return dtype.kind == "f" or is_bfloat16(dtype) or is_fp8(dtype)
+
+
+def is_time(dtype: np.dtype) -> bool:
+    """Whether it is a datetime64 or a timedelta64, of any unit."""
+    return dtype.kind in "mM"
+
+
+def is_scalar(dtype: np.dtype) -> bool:
+    """Whether a register can hold it."""
+    return dtype in NUMBERS or is_bfloat16(dtype) or is_fp8(dtype) or is_time(dtype)
+
+
+def named_by(thing: Any) -> np.dtype | None:
+    """The scalar type that `numba.float32` or `np.float32` stands for."""
+    if isinstance(thing, type) and thing in _NUMPY_CLASSES:
+        return next((dtype for dtype in NUMBERS if dtype == thing), None)
+    if not type(thing).__module__.startswith("numba."):
+        return None
+    if type(thing).__name__ == "Bfloat16":
+        return small_float(BF16)
+    if type(thing).__name__ in _NUMBA_CLASSES:
+        return np.dtype(thing.name.removesuffix("[]"))  # which is a time with no unit
+    return None
 
 
 def conversion(source: np.dtype, target: np.dtype) -> int:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from warpwise.sim.allocation import Allocation
-from warpwise.sim.numeric import BOOL, I64, saturate
+from warpwise.sim.numeric import BOOL, I64, is_time, saturate
 
 Vector = Any  # a NumPy array with an entry for each running thread, or a NumPy number that all of them share
 
@@ -42,6 +42,7 @@ class Scalar:
     optional: bool = False  # it is None on some path, and there holds poison whose origin says so
     made_by: Callable[..., Any] | None = None  # the function that gave it, for the analysis of signs
     made_from: tuple[Scalar, ...] = ()  # that function's operands
+    enum: type | None = None  # if it is a member of an enum, that enum
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,13 +92,14 @@ def is_none(value: Value) -> bool:
 
 
 def constant(value: Any, dtype: np.dtype = I64, fixed: Fixed = Fixed.NO, foldable: bool = False) -> Scalar:
-    number = dtype.type(value)
+    number = np.array(value, dtype)[()] if is_time(dtype) else dtype.type(value)  # a time's type has no unit
     foldable = foldable or fixed != Fixed.NO
     return Scalar(dtype, lambda registers: number, known=number, fixed=fixed, foldable=foldable)
 
 
-def register(name: str, dtype: np.dtype, optional: bool = False) -> Scalar:
-    return Scalar(dtype, operator.itemgetter(name), frozenset([name]), register=name, optional=optional)
+def register(name: str, dtype: np.dtype, optional: bool = False, enum: type | None = None) -> Scalar:
+    read = operator.itemgetter(name)
+    return Scalar(dtype, read, frozenset([name]), register=name, optional=optional, enum=enum)
 
 
 def apply(function: Callable[..., Vector], dtype: np.dtype, *operands: Scalar) -> Scalar:

@@ -14,7 +14,9 @@ class Conflict(Static):
 
 def register_for(path: str, scalar: Scalar) -> Scalar:
     """The register that holds this part of a variable while it has this type, such as `total:f4`."""
-    return values.register(f"{path}:{scalar.dtype.str[1:]}", scalar.dtype, scalar.optional)
+    dtype = scalar.dtype
+    code = dtype.name if dtype.kind == "V" else dtype.str[1:]  # two kinds of fp8 share the code V1
+    return values.register(f"{path}:{code}", dtype, scalar.optional, scalar.enum)
 
 
 def unify_variables(prefix: str, edges: list[Variables]) -> Variables:
@@ -47,7 +49,9 @@ def _unify(path: str, first: Value, second: Value) -> Value:
     match first, second:
         case Scalar(), Scalar():
             dtype = numeric.unify(first.dtype, second.dtype)
-            return register_for(path, replace(first, dtype=dtype, optional=first.optional or second.optional))
+            optional = first.optional or second.optional
+            enum = first.enum if first.enum is second.enum else None
+            return register_for(path, replace(first, dtype=dtype, optional=optional, enum=enum))
         case (Array() | Group(), Array() | Group()) if _structure(first) == _structure(second):
             pairs = zip(parts(first), parts(second), strict=True)
             unified = [_unify(f"{path}.{k}", *pair) for k, pair in enumerate(pairs)]
@@ -64,6 +68,8 @@ def identical(first: Value, second: Value) -> bool:
     if first is second:
         return True
     match first, second:
+        case Scalar(), Scalar() if first.enum is not second.enum:
+            return False
         case Scalar(), Scalar():
             if first.known is not None and second.known is not None:
                 # By their bytes, so that NaN equals itself and -0.0 differs from 0.0.
