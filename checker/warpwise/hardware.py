@@ -33,6 +33,7 @@ WARP_SCHEDULERS = 4
 REGISTER_UNIT = 256  # a warp is given registers in multiples of this
 MAX_THREAD_REGISTERS = 255
 REGISTER_REQUESTS = range(24, 257, 8)  # what `setmaxnreg` may ask for, for each thread
+MAX_CONSTANT = 64 * 1024
 MAX_LOCAL = 512 * 1024  # for one thread
 
 # Barriers and clusters

@@ -93,8 +93,10 @@ def dispatcher(kernel: Function) -> Any:
         for name, value in function.bindings.items():
             namespace[name] = make(value) if isinstance(value, Function) else value
         is_helper = function is not kernel
-        signature = [function.signature] if is_helper and function.signature else []
-        jit = cuda.jit(*signature, device=is_helper, **function.options)
+        signatures = list(function.signatures) if is_helper and function.signatures else None
+        # Debugging turns off the optimiser, and with it all that a time or a count of registers means.
+        options = {name: value for name, value in function.options.items() if name != "debug"}
+        jit = cuda.jit(signatures, device=is_helper, **options)
         made[function] = jit(_define(function, namespace))
         return made[function]
 

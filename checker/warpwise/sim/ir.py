@@ -64,11 +64,22 @@ class IsNone(Op):
     """Whether the operand, a number that is None on some path, is None in each thread."""
 
 
+@dataclass(frozen=True)
+class Raised:
+    """The exception that a kernel with `debug=True` hands to the host, but for the thread that raises it."""
+
+    kind: type[BaseException]
+    arguments: tuple[Any, ...]
+    location: str = ""
+
+
 @dataclass(eq=False, kw_only=True)
 class Require(Op):
     """Ends the run with the finding unless the first operand is true. The others fill its summary's `{}`."""
 
     finding: Finding
+    raised: Raised | None = None
+    is_advice: bool = False  # the finding is a note, and the run goes on
 
 
 class NotNegative(Require):
@@ -253,6 +264,8 @@ class Program:
     cluster: int = 1  # how many blocks of threads make one
     needs: dict[str, Needs] = field(default_factory=dict)  # what card each of its instructions needs
     bounds: tuple[int, ...] = ()  # any `launch_bounds`: a block's threads, then the blocks that must fit
+    parameters: list[Any] = field(default_factory=list)
+    """The numbers among the arguments, if they are read at run time. Another launch may put in its own."""
     may_be_negative: Callable[[Op, Scalar], bool] = lambda op, index: False
     """Whether an index that the operation uses is meant to count from the end, when it is below zero."""
 

@@ -17,10 +17,14 @@ from warpwise.diagnostics.findings import Finding
 from warpwise.diagnostics.site import Site, SourceError
 from warpwise.source.definitions import Span, parse_definition, parse_lambda, source_of
 from warpwise.source.history import History
-from warpwise.source.jitted import enclosed_by, is_helper, options_of
+from warpwise.source.jitted import enclosed_by, is_helper, is_library, is_pasted_in, options_of
 from warpwise.source.jitted import is_jitted as is_jitted
 from warpwise.source.origin import Origin
 from warpwise.source.scopes import outside_names
+
+
+class GlobalArray(np.ndarray):
+    """Marks a device array among a function's bindings. It is not copied into constant memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,8 @@ class Function:
     bindings: dict[str, Any] = field(repr=False)
     defaults: tuple[Any, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
-    signature: Any = None  # the numba signature that the decorator fixed, if any
+    signatures: tuple[Any, ...] = ()  # the numba signatures that the decorator fixed, if any
+    pasted_in: bool = False  # it has `inline="always"`
     library: bool = False  # findings inside a library's function are reported at the student's call
     span: Span | None = None  # where in `lines` it is, if it is a lambda
     origin: Origin | None = field(default=None, repr=False)  # how a kernel's values were made
@@ -111,7 +116,7 @@ def fingerprint(kernel: Function) -> tuple[object, ...]:
     def summary(function: Function) -> tuple[object, ...]:
         code = [ast.dump(line) for line in function.tree.body if not is_filler(line)]
         constants = [(name, digest(value)) for name, value in function.bindings.items()]
-        settings = digest((function.defaults, function.options, function.signature))
+        settings = digest((function.defaults, function.options, function.signatures))
         return ast.dump(function.tree.args), *code, *constants, settings
 
     return tuple(map(summary, kernel.family()))
@@ -175,8 +180,9 @@ def _capture(
         bindings={},
         defaults=python.__defaults__ or (),
         options=options_of(kernel),
-        signature=declared[0] if declared else None,
-        library=(python.__module__ or "").startswith(("numba.", "warpwise.")),
+        signatures=tuple(declared),
+        pasted_in=is_pasted_in(kernel),
+        library=is_library(python.__module__ or ""),
         span=span,
     )
     is_theirs = python.__globals__.get("__name__") == overrides.get("__name__")

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from types import FunctionType
 from typing import Any
 
-JIT_OPTIONS = ("fastmath", "launch_bounds", "max_registers")
+JIT_OPTIONS = ("fastmath", "launch_bounds", "max_registers", "debug")
 _REGISTRIES = ("numba.core.typing.templates", "numba.cuda.typing.templates")
 
 
@@ -24,6 +24,16 @@ def is_helper(value: object) -> bool:
 def options_of(function: object) -> dict[str, Any]:
     options = getattr(function, "targetoptions", None) or _registered_options(function) or {}
     return {name: options[name] for name in JIT_OPTIONS if options.get(name)}
+
+
+def is_pasted_in(function: object) -> bool:
+    """Whether numba makes it a part of its caller before it infers any type."""
+    return getattr(function, "targetoptions", {}).get("inline") in ("always", True)
+
+
+def is_library(module: str) -> bool:
+    """numba's tests ship inside it, but are programs like any other."""
+    return module.startswith(("numba.", "warpwise.")) and "tests" not in module.split(".")
 
 
 def enclosed_by(function: FunctionType) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from warpwise.sim.explain.threads import blame
+from warpwise.sim.explain.threads import blame, exception_from
 from warpwise.sim.ir import Assign, IsNone, NotNegative, Poison, Print, Require
 from warpwise.sim.state.machine import Machine
 from warpwise.sim.state.report import MAX_PRINTED
@@ -35,14 +35,25 @@ def is_none(machine: Machine, op: IsNone) -> None:
 
 
 def require(machine: Machine, op: Require) -> None:
-    machine.use(op, "test", op.reads)
+    if not op.is_advice:
+        machine.use(op, "test", op.reads)
     condition, *shown = op.operands
-    fails = ~machine.registers.per_thread(condition)
-    if fails.any():
-        summary = op.finding.summary
-        for operand in shown:
-            summary = summary.replace("{}", str(machine.registers.per_thread(operand)[fails][0]), 1)
-        raise blame(machine, op, machine.threads[fails], replace(op.finding, summary=summary))
+    holds = condition.evaluate(machine.registers)
+    if holds.all():
+        return
+    fails = ~machine.registers.spread(holds)
+    if op.is_advice:  # an undefined value may yet be dropped, and is reported if it is not
+        fails &= machine.poison.of_each(op.reads, machine.threads) == 0
+        if not fails.any():
+            return
+    summary, threads = op.finding.summary, machine.threads[fails]
+    for operand in shown:
+        summary = summary.replace("{}", str(machine.registers.per_thread(operand)[fails][0]), 1)
+    raises = exception_from(machine, threads[0], op.raised) if op.raised else None
+    fault = blame(machine, op, threads, replace(op.finding, summary=summary, raises=raises))
+    if not op.is_advice:
+        raise fault
+    machine.report.note(fault.finding)
 
 
 def not_negative(machine: Machine, op: NotNegative) -> None:

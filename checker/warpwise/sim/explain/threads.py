@@ -6,7 +6,7 @@ import numpy as np
 
 from warpwise.diagnostics.findings import Fault, Finding, Remark
 from warpwise.diagnostics.wording import plural
-from warpwise.sim.ir import Access, Op
+from warpwise.sim.ir import Access, Op, Raised
 from warpwise.sim.state.machine import Machine
 
 VERBS = {"load": "reads", "store": "writes", "atomic": "updates"}
@@ -39,6 +39,21 @@ def doing(machine: Machine, op: Op, threads: np.ndarray, action: str) -> Remark:
 def first_id(machine: Machine, threads: np.ndarray) -> tuple[int]:
     """For `Finding.threads`: the one that a picture follows."""
     return (int(machine.batch.ids[threads[0]]),)
+
+
+def exception_from(machine: Machine, thread: int, raised: Raised) -> BaseException:
+    """numba-cuda puts the thread and its block before the message, each as `[z, y, x]`."""
+    geometry, block = machine.geometry, machine.batch.block[thread]
+    in_block = thread - block * geometry.block_threads
+    tid = list(map(int, np.unravel_index(in_block, geometry.block[::-1])))
+    ctaid = list(map(int, np.unravel_index(machine.batch.first_block + block, geometry.grid[::-1])))
+    message = f"{raised.location}tid={tid} ctaid={ctaid}"
+    if raised.arguments:
+        message += f": {raised.arguments[0]}"
+    try:
+        return raised.kind(message, *raised.arguments[1:])
+    except Exception as error:  # a class of the user's may want other arguments, on a card too
+        return error
 
 
 def blame(machine: Machine, op: Op, threads: np.ndarray, finding: Finding) -> Fault:

@@ -62,10 +62,36 @@ class Builder(Context, ABC):
         name = next(self._temporaries)
         return name, register(name, dtype)
 
-    def require(self, condition: Scalar, kind: Kind, summary: str, why: str = "", *shown: Scalar) -> None:
-        """Emit a check for when the kernel runs. A `shown` value takes the place of `{}` in the summary."""
+    def require(
+        self,
+        condition: Scalar,
+        kind: Kind,
+        summary: str,
+        why: str = "",
+        *shown: Scalar,
+        raises: BaseException | ir.Raised | None = None,
+    ) -> None:
+        """Emit a check for when the kernel runs. A `shown` value takes the place of `{}` in the summary.
+
+        `raises` is what numba's code raises here, if it makes the same check.
+        """
         if not condition.known:  # it is false, or not a constant
-            self.emit(ir.Require(self.site, (condition, *shown), finding=self.finding(kind, summary, why)))
+            finding = self.finding(kind, summary, why)
+            self.emit(ir.Require(self.site, (condition, *shown), finding=finding, raised=self._seen(raises)))
+
+    def advise(self, condition: Scalar, kind: str, summary: str, why: str = "") -> None:
+        """Like `require`, but it gives a note, and the run goes on."""
+        if not condition.known:
+            finding = self.finding(kind, summary, why)
+            self.emit(ir.Require(self.site, (condition,), finding=finding, is_advice=True))
+
+    def _seen(self, raises: BaseException | ir.Raised | None) -> ir.Raised | None:
+        """What the host sees of an exception. It gets a number, and has only the kernel's own table."""
+        if raises is None or not self.kernel.options.get("debug"):
+            return None
+        if self.frame.compiled_in.caller:
+            return ir.Raised(SystemError, ("unknown error in native function",))
+        return raises if isinstance(raises, ir.Raised) else ir.Raised(type(raises), raises.args)
 
     def materialise(self, value: Value, path: str | None = None) -> Value:
         """Evaluate `value` now, into the registers of the variable at `path`, or else into new ones."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 from dataclasses import dataclass, field, replace
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -60,6 +60,20 @@ class Frame:
     breaks: list[list[Edge]] = field(default_factory=list)  # of each enclosing loop, the innermost last
     continues: list[list[Edge]] = field(default_factory=list)
     typing: Typing = field(default_factory=Typing)
+    result_type: Any = None  # the numba type that a signature gives to the result
+
+    @property
+    def hides_lines(self) -> bool:
+        """A library's lines are reported at the user's call, unless the kernel itself is the library's."""
+        if not self.function.library or self.caller is None:
+            return False
+        return not self.caller.function.library or self.caller.hides_lines
+
+    @property
+    def compiled_in(self) -> Frame:
+        """This frame, or the caller into which numba pastes it."""
+        is_pasted = self.function.pasted_in or self.scope.outer is not None
+        return self.caller.compiled_in if self.caller and is_pasted else self
 
     @property
     def path(self) -> str:
@@ -80,14 +94,19 @@ class Context:
         self.node: ast.AST = kernel.tree
         self.notes = notes  # the first of each kind
 
+    @property
+    def debug(self) -> bool:
+        """Whether the current function has `debug=True`, with which a division by zero raises."""
+        return bool(self.frame.compiled_in.function.options.get("debug"))
+
     def move_to(self, node: ast.expr | ast.stmt) -> tuple[Site, ast.AST]:
         """Attribute operations and findings to `node`. Returns the site and node to restore afterwards."""
         outer = self.site, self.node
         function = self.frame.function
-        if not function.library:
-            self.node = node
-            if node.lineno != self.site.line or function.file != self.site.file:
-                self.site = replace(function.site(node.lineno), caller=self.frame.call)
+        self.node = node
+        is_elsewhere = node.lineno != self.site.line or function.file != self.site.file
+        if is_elsewhere and not self.frame.hides_lines:
+            self.site = replace(function.site(node.lineno), caller=self.frame.call)
         return outer
 
     def finding(self, kind: str, summary: str, explanation: str = "") -> Finding:

@@ -173,7 +173,8 @@ def _slice(builder: Builder, bounds: Group, extent: Scalar, label: str) -> tuple
         for bound in bounds.items
     )
     step = step or constant(1)
-    builder.require(cast(step, BOOL), "error", "a slice's step is zero")
+    raises = ValueError("slice step cannot be zero")
+    builder.require(cast(step, BOOL), "error", "a slice's step is zero", raises=raises)
     if start:
         first = apply(_clip, I64, start, extent, step)
     else:
@@ -255,7 +256,8 @@ def _tuple_item(builder: Builder, items: tuple[Value, ...], position: Scalar, la
         )
         position = apply(values.from_start, I64, cast(position, I64), constant(len(items)))
     position = cast(position, I64)
-    builder.require(apply(lambda k: (k >= 0) & (k < len(items)), BOOL, position), "out-of-bounds", summary)
+    is_inside = apply(lambda k: (k >= 0) & (k < len(items)), BOOL, position)
+    builder.require(is_inside, "out-of-bounds", summary, raises=IndexError("tuple index out of range"))
 
     # Registers cannot be indexed, so each thread finds its item by a binary search of branches.
     def search(low: int, high: int) -> Value:

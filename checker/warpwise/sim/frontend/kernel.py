@@ -1,6 +1,7 @@
 """Translates, or *lowers*, whole functions: the kernel for one launch, and a device function at each call."""
 
-from collections.abc import Iterable, Sequence
+import enum
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,19 +9,20 @@ import numpy as np
 
 from warpwise.diagnostics.findings import Fault, Finding
 from warpwise.diagnostics.wording import plural
-from warpwise.hardware import MAX_LOCAL, MAX_SHARED, round_up
+from warpwise.hardware import MAX_CONSTANT, MAX_LOCAL, MAX_SHARED, round_up
 from warpwise.ptx.tma import TensorMap
 from warpwise.sim import ir
 from warpwise.sim.allocation import Allocation
+from warpwise.sim.frontend import signatures
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.context import Frame
-from warpwise.sim.frontend.names import allocation_of, as_dtype, from_python
+from warpwise.sim.frontend.names import allocation_of, from_python, is_record
 from warpwise.sim.frontend.passes import run_passes
 from warpwise.sim.frontend.scopes import Scope
 from warpwise.sim.frontend.statements import lower_body
 from warpwise.sim.geometry import Geometry
 from warpwise.sim.numeric import F64
-from warpwise.sim.values import NONE, TENSOR_MAP, Fixed, Group, Scalar, Value, cast, map_scalars, scalars
+from warpwise.sim.values import NONE, TENSOR_MAP, Fixed, Group, Scalar, Value, describe, map_scalars, scalars
 from warpwise.source.function import Function
 from warpwise.staging.instruction import HOPPER
 
@@ -32,15 +34,19 @@ def translate(
     dynamic_shared: int,
     notes: dict[str, Finding],
     keep_variables: bool = False,
+    late_bound: bool = False,
 ) -> ir.Program:
-    """Raises `Fault` for what cannot be compiled. `notes` is filled in even then."""
+    """Raises `Fault` for what cannot be compiled. `notes` is filled in even then.
+
+    If `late_bound`, the program reads the numbers among the arguments from its `parameters` as it runs.
+    """
     bounds = kernel.options.get("launch_bounds", ())
     bounds = bounds if isinstance(bounds, tuple) else (bounds,)
     if bounds and geometry.block_threads > bounds[0]:
         summary = f"a block of {geometry.block_threads:,} threads cannot be launched"
         raise Fault(Finding("error", summary, f"The kernel's `launch_bounds` allow {bounds[0]:,}."))
     translator = Translator(kernel, geometry, dynamic_shared, notes, keep_variables)
-    translator.lower_kernel(arguments)
+    parameters = translator.lower_kernel(arguments, late_bound)
 
     allocations = list(translator.allocations.values())
     static_end = _lay_out(each for each in allocations if each.space == "shared" and not each.dynamic)
@@ -55,6 +61,8 @@ def translate(
             summary = f"{size:,} bytes of {space} memory are more than a card has"
             raise Fault(Finding("error", summary, f"The limit on an H100 is {limit:,}."))
 
+    _require_constants_to_fit([each for each in allocations if each.space == "constant"])
+
     if translator.wants_float64:
         notes.pop("float64", None)
     cluster = translator.cluster or 1
@@ -63,7 +71,40 @@ def translate(
         raise Fault(Finding("error", summary))
     blocks = run_passes(translator.blocks)
     ops = [op for block in blocks for op in (*block.ops, block.end)]
-    return ir.Program(blocks, allocations, shared_bytes, local_bytes, ops, cluster, translator.needs, bounds)
+    needs = translator.needs
+    return ir.Program(blocks, allocations, shared_bytes, local_bytes, ops, cluster, needs, bounds, parameters)
+
+
+def numbers_in(arguments: Iterable[Any]) -> Iterator[Any]:
+    """The values for `Program.parameters`, in its order."""
+    for given in arguments:
+        if isinstance(given, enum.Enum):
+            yield from numbers_in([given.value])
+        elif isinstance(given, tuple):
+            yield from numbers_in(given)
+        elif isinstance(given, int | float | complex | np.generic) and not isinstance(given, np.flexible):
+            yield given
+
+
+def result_type(function: Function, argument_dtypes: Sequence[np.dtype]) -> np.dtype:
+    """The type that numba infers for the result of a function of numbers. It may raise `Fault`."""
+    translator = Translator(function, Geometry.of(1, 1), 0, {}, False)
+    translator.frame = Frame(replace(function, bindings={}), translator.frame.scope)  # the caller
+    arguments = [translator.fresh(np.dtype(dtype))[1] for dtype in argument_dtypes]
+    with np.errstate(all="ignore"):
+        result = translator.inline(function, arguments, {})
+    if not isinstance(result, Scalar):
+        translator.refuse(f"`{function.name}` must return a number, but it returns {describe(result)}")
+    return result.dtype
+
+
+def _require_constants_to_fit(constants: list[Allocation]) -> None:
+    size = sum(each.nbytes for each in constants)
+    if size > MAX_CONSTANT:
+        summary = f"the constant arrays take {size:,} bytes, but the limit is {MAX_CONSTANT:,}"
+        largest = max(constants, key=lambda each: each.nbytes)
+        why = "A NumPy array from outside a kernel is copied into constant memory. "
+        raise Fault(Finding("compile-error", summary, f"{why}Pass `{largest.name}` as an argument."))
 
 
 def _lay_out(allocations: Iterable[Allocation]) -> int:
@@ -76,15 +117,23 @@ def _lay_out(allocations: Iterable[Allocation]) -> int:
 
 
 class Translator(Builder):
-    def lower_kernel(self, arguments: Sequence[Any]) -> None:
+    def lower_kernel(self, arguments: Sequence[Any], late_bound: bool) -> list[Any]:
+        """Returns the program's `parameters`."""
         names = self.kernel.parameters
         names += [f"argument {k + 1}" for k in range(len(names), len(arguments))]
-        self._bind_parameters(list(map(self._argument, names, arguments)), {})
+        values = list(map(self._argument, names, arguments))
+        parameters: list[Any] = []
+        if late_bound:
+            values = [_read_late(value, parameters) for value in values]
+        self._bind_parameters(values, {})
         self._lower_to_fixed_point()
         if self.reachable:
             self.terminate(ir.Exit(self.site))
+        return parameters
 
     def _argument(self, name: str, given: Any) -> Value:
+        if is_record(given):
+            given = np.asarray(given)  # a view with no axes
         if isinstance(given, np.ndarray):
             self.wants_float64 |= given.dtype == F64
             return self.allocate(name, allocation_of(given, name, "global"))
@@ -108,8 +157,7 @@ class Translator(Builder):
         prefix = f"{caller.path}{function.name}@{id(self.node):x}/"
         self.frame = Frame(function, Scope(function.tree), prefix, caller, self.site)
         self._bind_parameters(arguments, keywords)
-        result = self.lower_call()
-        return _as_declared(result, function.signature.return_type) if function.signature else result
+        return self.lower_call()
 
     def lower_call(self) -> Value:
         frame, target = self.frame, self.target
@@ -151,8 +199,6 @@ class Translator(Builder):
     def _bind_parameters(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> None:
         function = self.frame.function
         names, starred = function.parameters, function.tree.args.vararg
-        if function.signature:
-            arguments = list(map(_as_declared, arguments, function.signature.args))
         defaults = zip(reversed(names), reversed(function.defaults), strict=False)
         positional = dict(zip(names, arguments, strict=False))
         values = {name: from_python(self, default, name) for name, default in defaults}
@@ -164,11 +210,23 @@ class Translator(Builder):
             self.refuse(f"{takes}, but it is given {len(arguments) + len(keywords)}")
         if starred:
             values[starred.arg] = Group(tuple(surplus))
+        # numba pastes a function in before it looks at types, so then its signatures play no part.
+        if function.signatures and self.frame.compiled_in is self.frame:
+            in_order = {name: values[name] for name in (*names, *values)}
+            signature = signatures.choose(self, function, list(in_order.values()))
+            converted = map(signatures.as_declared, in_order.values(), signature.args)
+            values = dict(zip(in_order, converted, strict=True))
+            self.frame.result_type = signature.return_type
         for name, value in values.items():
             self.bind(name, value)
 
 
-def _as_declared(value: Value, numba_type: object) -> Value:
-    """`value` converted as a signature in the decorator demands."""
-    dtype = as_dtype(numba_type)
-    return cast(value, dtype) if dtype is not None and isinstance(value, Scalar) else value
+def _read_late(value: Value, parameters: list[Any]) -> Value:
+    """`value`, with each of its numbers moved to the end of `parameters`. An array's shape stays as it is."""
+    if isinstance(value, Group):
+        return replace(value, items=tuple(_read_late(item, parameters) for item in value.items))
+    if not isinstance(value, Scalar):
+        return value
+    position, convert = len(parameters), value.dtype.type
+    parameters.append(value.known)
+    return replace(value, evaluate=lambda registers: convert(parameters[position]), known=None)

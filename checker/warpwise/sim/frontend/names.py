@@ -21,13 +21,14 @@ from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.scopes import own_names
 from warpwise.sim.numeric import BOOL, C128, F64, I64, NUMBERS, U64
 from warpwise.sim.values import Fixed, Group, Name, Static, Value, constant
-from warpwise.source.function import Function, capture_plain, is_jitted
+from warpwise.source.function import Function, GlobalArray, capture_plain, is_jitted
 from warpwise.staging.forms import name_of
 
 LIBRARIES = ("cuda", "cuda.libdevice", "math", "cmath", "np", "operator")
 _MODULES = {"cuda": "numba.cuda", "cuda.libdevice": "numba.cuda.libdevice", "np": "numpy"}
 _NAMESPACES = ("cuda.atomic", "cuda.shared", "cuda.local", "cuda.const", "cuda.fp16", "cuda.cg")
 _LOADED_TO_COMPILE = ("cuda.fp16", "cuda.bf16", "cuda.fp8")
+_NUMBA_FUNCTIONS = ("to_fixed_tuple",)  # these lie in several of its modules, so they are known by name
 _NUMBA_NUMBER_TYPES = ("Integer", "Float", "Complex", "Boolean")
 _NUMPY_TYPES = frozenset(np.sctypeDict.values())  # the others, such as `np.floating`, are abstract
 _FROM_NUMBA = ("cuda", "float32", "float64", "int32", "int64", "uint32")
@@ -83,8 +84,10 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
     if isinstance(thing, slice):
         bounds = thing.start, thing.stop, thing.step
         return Group(tuple(from_python(builder, bound, name) for bound in bounds), "slice")
-    if isinstance(thing, np.ndarray):  # numba copies it into constant memory
-        return builder.allocate(id(thing), allocation_of(thing.copy(), name, "constant"))
+    if isinstance(thing, GlobalArray):
+        return builder.allocate(id(thing), allocation_of(thing.view(np.ndarray), name, "global"))
+    if isinstance(thing, np.ndarray) or is_record(thing):  # numba copies it into constant memory
+        return builder.allocate(id(thing), allocation_of(np.array(thing, order="A"), name, "constant"))
     if isinstance(thing, Constant):
         return Group((), name_of(thing), form=thing)
     is_named_tuple = isinstance(thing, type) and hasattr(thing, "_fields")
@@ -97,10 +100,18 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
         return Static(capture_plain(thing))
     if path := _usual_spellings().get(id(thing)):
         return Name(path)
+    if isinstance(thing, type) and issubclass(thing, BaseException):
+        return Static(thing)
+    if _is_numbas(thing, *_NUMBA_FUNCTIONS):
+        return Name(thing.__name__)
     if isinstance(thing, ModuleType):
         path = thing.__name__.removeprefix("numba.")  # numba-cuda swaps some stubs for modules as it loads
         return Name(path) if path in _NAMESPACES else Static(thing)
     _reject(builder, thing, name)
+
+
+def _is_numbas(thing: Any, *names: str) -> bool:
+    return getattr(thing, "__name__", None) in names and thing.__module__.startswith("numba.")
 
 
 def _reject(builder: Builder, thing: Any, name: str) -> NoReturn:
@@ -129,6 +140,18 @@ def allocation_of(array: np.ndarray, name: str, space: Space) -> Allocation:
     return Allocation(name, space, array.dtype, array.shape, array.strides, GLOBAL_ALIGNMENT, array)
 
 
+def is_record(thing: Any) -> bool:
+    """Whether it is one element of a structured array."""
+    return isinstance(thing, np.void) and thing.dtype.names is not None
+
+
+def is_a(numba_type: Any, kind: str) -> bool:
+    """By name, since numba and numba-cuda each have classes of their own."""
+    return any(
+        each.__name__ == kind and each.__module__.startswith("numba.") for each in type(numba_type).__mro__
+    )
+
+
 def as_dtype(thing: Any) -> np.dtype | None:
     """The dtype that `numba.float32`, `np.float32` or `np.dtype('f4')` stands for."""
     if isinstance(thing, np.dtype):
@@ -137,6 +160,8 @@ def as_dtype(thing: Any) -> np.dtype | None:
         return next((dtype for dtype in NUMBERS if thing in _NUMPY_TYPES and dtype == thing), None)
     if type(thing).__module__.startswith("numba.") and type(thing).__name__ in _NUMBA_NUMBER_TYPES:
         return np.dtype(thing.name)
+    if is_a(thing, "Record"):
+        return thing.dtype
     return None
 
 

@@ -69,6 +69,8 @@ def _thread_jumps(blocks: list[ir.Block]) -> list[ir.Block]:
         if isinstance(block.end, ir.Wait):
             joins = (_destination(join) for join in block.end.joins if join in started)
             block.end.joins = tuple(join for join in joins if not _only_exits(join))
+            if isinstance(block.end, ir.Collective) and block.end.orders_memory:
+                block.end.joins = _first_to_work(block.end.joins)
     return [block for block in blocks if block is blocks[0] or _destination(block) is block]
 
 
@@ -79,12 +81,31 @@ def _destination(block: ir.Block) -> ir.Block:
 
 
 def _only_exits(block: ir.Block) -> bool:
-    """Whether a thread here has as good as left. Assignments do not count: a `Bind` keeps dead ones alive."""
-    while all(isinstance(op, ir.Assign | ir.Poison | ir.Bind) for op in block.ops):
+    """Whether a thread here has as good as left."""
+    while _is_idle(block):
         if not isinstance(block.end, ir.Jump):
             return isinstance(block.end, ir.Exit)
         block = block.end.targets[0]
     return False
+
+
+def _first_to_work(joins: tuple[ir.Block, ...]) -> tuple[ir.Block, ...]:
+    """The blocks from these on at which a thread first does more than branch or exit.
+
+    `syncwarp` exchanges nothing, so it does not miss a lane that only fails an `if` on its way out.
+    """
+    reached, working = list(joins), []
+    for block in reached:
+        if _is_idle(block) and isinstance(block.end, ir.Jump | ir.Branch | ir.Exit):
+            reached += [each for each in map(_destination, block.end.targets) if each not in reached]
+        else:
+            working.append(block)
+    return tuple(working)
+
+
+def _is_idle(block: ir.Block) -> bool:
+    """Assignments do not count as work: a `Bind` keeps dead ones alive."""
+    return all(isinstance(op, ir.Assign | ir.Poison | ir.Bind) for op in block.ops)
 
 
 def _cost(op: ir.Op) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 from warpwise.diagnostics.findings import Fault
 from warpwise.diagnostics.wording import plural
 from warpwise.sim import ir, values
-from warpwise.sim.frontend import closures, indexing, library, names, sequences
+from warpwise.sim.frontend import closures, exceptions, indexing, library, names, sequences, signatures
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.context import Edge, how_to_get_a_number, spell
 from warpwise.sim.frontend.expressions import (
@@ -284,20 +284,13 @@ def _set_item(builder: Builder, owner: Value, index: Value, label: str, value: V
 def _return(builder: Builder, node: ast.Return) -> None:
     value = lower(builder, node.value) if node.value else values.NONE
     if builder.frame.caller:
+        if builder.frame.result_type is not None:
+            value = signatures.as_result(builder, value, builder.frame.result_type)
         builder.return_to_caller(value)
     elif values.is_none(value):
         builder.terminate(ir.Exit(builder.site))
     else:
         builder.refuse("a kernel cannot return a value", "Store the result in an array that was passed in.")
-
-
-def _assert(builder: Builder, node: ast.Assert) -> None:
-    builder.require(lower_condition(builder, node.test), "error", f"`assert {spell(node.test)}` fails")
-
-
-def _raise(builder: Builder, node: ast.Raise) -> None:
-    builder.require(constant(False, BOOL), "error", f"the kernel reaches `{spell(node)}`")
-    builder.terminate(ir.Exit(builder.site))
 
 
 _HANDLERS: dict[type[ast.stmt], Callable[[Builder, Any], None]] = {
@@ -316,6 +309,6 @@ _HANDLERS: dict[type[ast.stmt], Callable[[Builder, Any], None]] = {
     ast.AnnAssign: _annotated_assignment,
     ast.AugAssign: _augmented_assignment,
     ast.Return: _return,
-    ast.Assert: _assert,
-    ast.Raise: _raise,
+    ast.Assert: exceptions.lower_assert,
+    ast.Raise: exceptions.lower_raise,
 }

@@ -126,6 +126,15 @@ def _searchsorted(builder: Builder, a: Value, v: Value, side: Value = _LEFT) -> 
     return inline(builder, array_loops.bisect, array, builder.number(v, "the value to find"), goes_before)
 
 
+@function("to_fixed_tuple")
+def _to_fixed_tuple(builder: Builder, array: Value, length: Value) -> Value:
+    source, label = array_argument(builder, array)
+    count = builder.integer(length, "the length")
+    if not count.fixed or len(source.shape) != 1:
+        builder.refuse("`to_fixed_tuple` takes a 1D array and a constant length")
+    return Group(tuple(get_item(builder, source, constant(k), label) for k in range(count.known)))
+
+
 @function("array.item")
 def _item(builder: Builder, array: Array) -> Value:
     is_single = apply(lambda size: size == 1, BOOL, product(array.shape))

@@ -13,7 +13,19 @@ from warpwise.sim.frontend.indexing import access
 from warpwise.sim.frontend.kinds import items_of
 from warpwise.sim.frontend.library.registry import array_argument, dtype_argument, family, function
 from warpwise.sim.numeric import F32, F64, I32, I64, INTEGERS, U32, U64
-from warpwise.sim.values import NONE, Array, Group, Scalar, Static, Value, Vector, cast, constant, describe
+from warpwise.sim.values import (
+    NONE,
+    Array,
+    Group,
+    Scalar,
+    Static,
+    Value,
+    Vector,
+    cast,
+    constant,
+    describe,
+    map_scalars,
+)
 
 _POINTER_BYTES = 8  # numba aligns records to the size of a pointer, and accepts no smaller `alignment`
 _VECTORS = {f"{dtype}x{count}": (dtype, count) for dtype in (*INTEGERS, F32, F64) for count in (1, 2, 3, 4)}
@@ -105,8 +117,8 @@ def _atomic(name: str, builder: Builder, target: Value, index: Value, *values: V
         builder.refuse(f"`cuda.atomic.{name}` does not work on {describe(array)}", f"It takes {allowed}.")
     if any(origin.space == "local" for origin in array.origins):
         builder.refuse(f"`{label}` is a local array, and atomics work only on global and shared memory")
-    if isinstance(index, Scalar) and index.dtype.kind not in "iu":  # numba takes a float index here
-        index = cast(index, I64)
+    if isinstance(index, Scalar | Group):  # numba takes floats and bools here
+        index = map_scalars(index, "", lambda _, each: each if each.dtype.kind in "iuc" else cast(each, I64))
     return access(builder, "atomic", array, index, label, *values, update=update)[0]
 
 
