@@ -82,6 +82,11 @@ class Require(Op):
     is_advice: bool = False  # the finding is a note, and the run goes on
 
 
+def is_advice(op: Op) -> bool:
+    """Whether it only looks for something to give a note about, and so is no part of the kernel."""
+    return isinstance(op, Require) and op.is_advice
+
+
 class NotNegative(Require):
     """For a slice's end or a tuple's index, the second operand. One meant to count from the end passes."""
 

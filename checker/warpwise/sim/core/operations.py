@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from warpwise.sim.explain.threads import blame, exception_from
 from warpwise.sim.ir import Assign, IsNone, NotNegative, Poison, Print, Require
+from warpwise.sim.numeric import is_float
 from warpwise.sim.state.machine import Machine
 from warpwise.sim.state.report import MAX_PRINTED
 
@@ -70,7 +71,7 @@ def print_line(machine: Machine, op: Print) -> None:
     lines = min(len(machine.threads), MAX_PRINTED - len(printed))  # one for each thread, while there is room
     for operand in op.operands:
         values = machine.registers.per_thread(operand)[:lines].tolist()
-        texts = [f"{value:f}" if operand.dtype.kind == "f" else str(value) for value in values]
+        texts = [f"{value:f}" if is_float(operand.dtype) else str(value) for value in values]
         poisons = machine.poison.of_each(operand.reads, machine.threads)
         columns.append(["?" if found else text for text, found in zip(texts, poisons, strict=False)])
     for line in range(lines):

@@ -14,7 +14,7 @@ from warpwise.sim.frontend import closures, indexing, names, scopes, sequences
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.context import how_to_get_a_number, spell
 from warpwise.sim.frontend.kinds import is_group, is_staged, items_of
-from warpwise.sim.frontend.library import builtins, registry, staged
+from warpwise.sim.frontend.library import attributes, registry, staged
 from warpwise.sim.frontend.names import from_python
 from warpwise.sim.frontend.operators import compare, fold_constants, negate, operate, truth
 from warpwise.sim.numeric import BOOL, F64, I64
@@ -166,7 +166,7 @@ def _attribute(builder: Builder, node: ast.Attribute) -> Value:
             return indexing.get_item(builder, owner, Static(name), spell(node.value))
         case Static(value=ModuleType() | enum.EnumType() | np.finfo() | np.iinfo() as namespace):
             return names.member(builder, namespace, name, spell(node))
-    return builtins.attribute(builder, owner, name)
+    return attributes.attribute(builder, owner, name)
 
 
 def _call(builder: Builder, node: ast.Call) -> Value:

@@ -16,7 +16,7 @@ from warpwise.sim import ir, values
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.context import how_to_get_a_number
 from warpwise.sim.frontend.kinds import is_group, is_text, items_of
-from warpwise.sim.numeric import BOOL, I64, NUMBERS
+from warpwise.sim.numeric import BOOL, I64, is_scalar
 from warpwise.sim.values import Array, Group, Scalar, Value, Vector, apply, cast, constant, describe
 
 _WHOLE_AXIS = Group((values.NONE, values.NONE, values.NONE), "slice")
@@ -67,7 +67,7 @@ def access(
     items = items_of(index)
     if len(items) != len(array.shape):
         _refuse_rank(builder, array, len(items), label)
-    if array.dtype not in NUMBERS:
+    if not is_scalar(array.dtype):
         builder.unsupported(f"moving whole elements of type {array.dtype}")
     if kind != "load" and any(origin.space == "constant" for origin in array.origins):
         summary = f"`{label}` is a constant array, which a kernel cannot change"

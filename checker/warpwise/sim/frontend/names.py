@@ -8,6 +8,7 @@ import functools
 import importlib
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from types import EllipsisType, FunctionType, ModuleType, NoneType
 from typing import Any, NoReturn
 
@@ -19,8 +20,8 @@ from warpwise.layout.constant import Constant
 from warpwise.sim.allocation import Allocation, Space
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.scopes import own_names
-from warpwise.sim.numeric import BOOL, C128, F64, I64, NUMBERS, U64
-from warpwise.sim.values import Fixed, Group, Name, Static, Value, constant
+from warpwise.sim.numeric import BOOL, C128, F64, I64, U64, is_scalar, named_by
+from warpwise.sim.values import Fixed, Group, Name, Scalar, Static, Value, constant
 from warpwise.source.function import Function, GlobalArray, capture_plain, is_jitted
 from warpwise.staging.forms import name_of
 
@@ -29,8 +30,7 @@ _MODULES = {"cuda": "numba.cuda", "cuda.libdevice": "numba.cuda.libdevice", "np"
 _NAMESPACES = ("cuda.atomic", "cuda.shared", "cuda.local", "cuda.const", "cuda.fp16", "cuda.cg")
 _LOADED_TO_COMPILE = ("cuda.fp16", "cuda.bf16", "cuda.fp8")
 _NUMBA_FUNCTIONS = ("to_fixed_tuple",)  # these lie in several of its modules, so they are known by name
-_NUMBA_NUMBER_TYPES = ("Integer", "Float", "Complex", "Boolean")
-_NUMPY_TYPES = frozenset(np.sctypeDict.values())  # the others, such as `np.floating`, are abstract
+_BINDINGS = {f"numba.cuda._internal.cuda_{name}": f"cuda.{name}" for name in ("fp16", "bf16", "fp8")}
 _FROM_NUMBA = ("cuda", "float32", "float64", "int32", "int64", "uint32")
 _IMPORTS = {"math": "import math", "np": "import numpy as np"}
 _IMPORTS |= {name: f"from numba import {name}" for name in _FROM_NUMBA}
@@ -73,7 +73,8 @@ def suggestion(name: str, known: Iterable[str], prefix: str = "") -> str:
 def from_python(builder: Builder, thing: Any, name: str) -> Value:
     """A Python object as the kernel sees it."""
     if isinstance(thing, enum.Enum):
-        thing = thing.value
+        value = from_python(builder, thing.value, name)
+        return replace(value, enum=type(thing)) if isinstance(value, Scalar) else value
     dtype = _number_type(builder, thing)
     if dtype is not None:
         fixed = Fixed.NO if isinstance(thing, np.generic) else Fixed.FROZEN
@@ -98,6 +99,8 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
         return Static(dtype)
     if is_jitted(thing):
         return Static(capture_plain(thing))
+    if isinstance(thing, FunctionType | type) and thing.__module__ in _BINDINGS:
+        return Name(f"{_BINDINGS[thing.__module__]}.{thing.__name__}")
     if path := _usual_spellings().get(id(thing)):
         return Name(path)
     if isinstance(thing, type) and issubclass(thing, BaseException):
@@ -156,13 +159,7 @@ def as_dtype(thing: Any) -> np.dtype | None:
     """The dtype that `numba.float32`, `np.float32` or `np.dtype('f4')` stands for."""
     if isinstance(thing, np.dtype):
         return thing
-    if isinstance(thing, type) and issubclass(thing, np.generic):
-        return next((dtype for dtype in NUMBERS if thing in _NUMPY_TYPES and dtype == thing), None)
-    if type(thing).__module__.startswith("numba.") and type(thing).__name__ in _NUMBA_NUMBER_TYPES:
-        return np.dtype(thing.name)
-    if is_a(thing, "Record"):
-        return thing.dtype
-    return None
+    return thing.dtype if is_a(thing, "Record") else named_by(thing)
 
 
 def look_up(path: str) -> Any:
@@ -178,7 +175,7 @@ def look_up(path: str) -> Any:
 
 def _number_type(builder: Builder, thing: Any) -> np.dtype | None:
     if isinstance(thing, np.generic):
-        return thing.dtype if thing.dtype in NUMBERS else None
+        return thing.dtype if is_scalar(thing.dtype) else None
     if isinstance(thing, bool):
         return BOOL
     if isinstance(thing, int):

@@ -105,7 +105,7 @@ def _first_to_work(joins: tuple[ir.Block, ...]) -> tuple[ir.Block, ...]:
 
 def _is_idle(block: ir.Block) -> bool:
     """Assignments do not count as work: a `Bind` keeps dead ones alive."""
-    return all(isinstance(op, ir.Assign | ir.Poison | ir.Bind) for op in block.ops)
+    return all(isinstance(op, ir.Assign | ir.Poison | ir.Bind) or ir.is_advice(op) for op in block.ops)
 
 
 def _cost(op: ir.Op) -> int:

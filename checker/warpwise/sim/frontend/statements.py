@@ -20,7 +20,7 @@ from warpwise.sim.frontend.expressions import (
     make_function,
 )
 from warpwise.sim.frontend.kinds import is_group, is_staged, is_text
-from warpwise.sim.frontend.library import builtins, staged
+from warpwise.sim.frontend.library import attributes, staged
 from warpwise.sim.frontend.library.registry import first_label, function
 from warpwise.sim.frontend.liveness import live_at_loop_headers
 from warpwise.sim.frontend.matching import as_branches
@@ -278,7 +278,7 @@ def _set_item(builder: Builder, owner: Value, index: Value, label: str, value: V
     elif indexing.selects_element(owner, index):
         indexing.access(builder, "store", owner, index, label, value)
     else:
-        builtins.fill(builder, indexing.subarray(builder, owner, index, label), value)
+        attributes.fill(builder, indexing.subarray(builder, owner, index, label), value)
 
 
 def _return(builder: Builder, node: ast.Return) -> None:

@@ -4,7 +4,31 @@ To add a function of floats, add its name to `maths`. For any other, write a han
 Layouts, tensors and `warpwise.ptx` need none: `staged` runs them.
 """
 
-from warpwise.sim.frontend.library import arrays, builtins, libdevice, maths, memory, threads, ufuncs
+from warpwise.sim.frontend.library import (
+    arrays,
+    attributes,
+    builtins,
+    inspection,
+    libdevice,
+    maths,
+    memory,
+    printing,
+    threads,
+    ufuncs,
+)
 from warpwise.sim.frontend.library.registry import FUNCTIONS, VALUES
 
-__all__ = ["FUNCTIONS", "VALUES", "arrays", "builtins", "libdevice", "maths", "memory", "threads", "ufuncs"]
+__all__ = [
+    "FUNCTIONS",
+    "VALUES",
+    "arrays",
+    "attributes",
+    "builtins",
+    "inspection",
+    "libdevice",
+    "maths",
+    "memory",
+    "printing",
+    "threads",
+    "ufuncs",
+]

@@ -9,7 +9,7 @@ from warpwise.sim.frontend import array_loops, sequences
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.indexing import get_item, product
 from warpwise.sim.frontend.kinds import is_group, is_text
-from warpwise.sim.frontend.library.builtins import attribute
+from warpwise.sim.frontend.library.attributes import attribute
 from warpwise.sim.frontend.library.registry import (
     FUNCTIONS,
     array_argument,

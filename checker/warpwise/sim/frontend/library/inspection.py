@@ -1,0 +1,54 @@
+"""The built-in functions that ask what a value is."""
+
+
+import numpy as np
+
+from warpwise.sim.frontend.builder import Builder
+from warpwise.sim.frontend.kinds import is_group, is_staged, is_text, items_of
+from warpwise.sim.frontend.library import staged
+from warpwise.sim.frontend.library.registry import function
+from warpwise.sim.frontend.sequences import length
+from warpwise.sim.numeric import BOOL, C128, F64, I64
+from warpwise.sim.values import (
+    Name,
+    Scalar,
+    Static,
+    Value,
+    constant,
+    describe,
+)
+
+_PYTHON_TYPES = {"bool": BOOL, "int": I64, "float": F64, "complex": C128}
+
+
+@function("len")
+def _len(builder: Builder, sequence: Value) -> Value:
+    if is_staged(sequence):
+        return staged.special_method(builder, sequence, "__len__", "len")
+    if is_text(sequence):
+        return constant(len(sequence.value))
+    return length(builder, sequence)
+
+
+@function("type")
+def _type(builder: Builder, value: Value) -> Value:
+    if not isinstance(value, Scalar):
+        builder.unsupported(f"`type` of {describe(value)}")
+    return Static(value.dtype)
+
+
+@function("isinstance")
+def _isinstance(builder: Builder, value: Value, classes: Value) -> Value:
+    """To numba, `int` is int64 and `float` is float64, and neither covers a narrower type."""
+
+    def matches(wanted: Value) -> bool:
+        match wanted:
+            case Name(path="tuple" | "range" as kind):
+                return is_group(value, kind)
+            case Name(path=path) if path in _PYTHON_TYPES:
+                return isinstance(value, Scalar) and value.dtype == _PYTHON_TYPES[path]
+            case Static(value=np.dtype() as dtype):
+                return isinstance(value, Scalar) and value.dtype == dtype
+        builder.unsupported(f"`isinstance` with {describe(wanted)}")
+
+    return constant(any(map(matches, items_of(classes))), BOOL)
