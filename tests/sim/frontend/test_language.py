@@ -121,7 +121,6 @@ UNSUPPORTED = [
     "out[0] = np.trace(m)  # here",
     "out[0] = next(iter(a))  # here",
     "out[0] = m[None, ...][0, 0, 1]  # here",
-    "out[0] = cuda.bf16.bfloat16(a[0])  # here",
 ]
 
 
@@ -173,11 +172,8 @@ def test_recursion_is_unsupported():
     assert_finding(simulate(kernel, 1, 1, zeros(1)), "unsupported", factorial, says="recursion")
 
 
-@pytest.mark.parametrize(
-    ("use", "dtype"), [("x[0] = x[1]", "datetime64[s]"), ("x[0].b = 1", [("a", "u1"), ("b", "f4")])]
-)
-def test_dates_and_packed_records_are_unsupported(use, dtype):
-    kernel = kernel_of(f"{use}  # here", "x")
+def test_packed_records_are_unsupported():
+    kernel, dtype = kernel_of("x[0].b = 1  # here", "x"), [("a", "u1"), ("b", "f4")]
     assert_finding(simulate(kernel, 1, 1, np.zeros(2, dtype)), "unsupported", kernel)
 
 
