@@ -1,6 +1,6 @@
 """Ordinary and awkward numbers of every type, and kernels that work out expressions of them.
 
-An expression names its operands by their types: `f32 + i8`. A second and a third of one type are `f32b` and `f32c`.
+An expression names its operands by their types: `f32 + i8`. Two more of a type are `f32b` and `f32c`.
 """
 
 import re
@@ -43,9 +43,15 @@ def _columns():
         **{f"f{8 * size}": reals.astype(f"f{size}") for size in (2, 4, 8)},
         **{f"c{8 * size}": complexes.astype(f"c{size}") for size in (8, 16)},
         **{f"z{8 * size}": (ordinary + 1j * np.roll(ordinary, 9)).astype(f"c{size}") for size in (8, 16)},
-        "bf": reals.astype(ml_dtypes.bfloat16),
-        **{name: moments.view(f"M8[{unit}]") for name, unit in (("month", "M"), ("day", "D"), ("instant", "ns"))},
-        **{name: moments.view(f"m8[{unit}]") for name, unit in (("months", "M"), ("days", "D"), ("hours", "h"))},
+        "bf": reals.astype(ml_dtypes.bfloat16).view(np.uint16),  # `to_device` cannot copy a bfloat16
+        **{
+            name: moments.view(f"M8[{unit}]")
+            for name, unit in (("month", "M"), ("day", "D"), ("instant", "ns"))
+        },
+        **{
+            name: moments.view(f"m8[{unit}]")
+            for name, unit in (("months", "M"), ("days", "D"), ("hours", "h"))
+        },
     }
 
 
@@ -69,6 +75,11 @@ def names_in(*expressions):
     return sorted(OPERANDS.keys() & set(re.findall(r"(?<![.\w])\w+", " ".join(expressions))))
 
 
+def _load(name):
+    view = ".view(bfloat16)" if name.startswith("bf") else ""
+    return f"{name} = {name}_array{view}[t]"
+
+
 def _store(row, type_name):
     if type_name.startswith("complex"):
         return f"out[{row}, t, 0], out[{row}, t, 1] = x{row}.real, x{row}.imag"
@@ -83,7 +94,7 @@ def launch_of(typed, options=""):
     The first argument gets two numbers for each expression and thread: an int64, or the bits of float64s.
     """
     names = names_in(*typed)
-    lines = ["out = bits.view(np.float64)", *(f"{name} = {name}_array[t]" for name in names)]
+    lines = ["out = bits.view(np.float64)", *map(_load, names)]
     for row, (expression, type_name) in enumerate(typed.items()):
         lines += [f"x{row} = {expression}", _store(row, type_name)]
     parameters = ", ".join(["bits", *(f"{name}_array" for name in names)])
@@ -99,7 +110,9 @@ def compiled_type(expression):
 
     names = names_in(expression)
     function = kernel_of(f"return {expression}", ", ".join(names), ABOVE).py_func
-    signature = tuple(typeof(OPERANDS[name]).dtype for name in names)
+    signature = tuple(
+        types.bfloat16 if name.startswith("bf") else typeof(OPERANDS[name]).dtype for name in names
+    )
     try:
         _, inferred = cuda.compile_ptx(function, signature, device=True, cc=(9, 0), abi="numba")
     except Exception:  # it fails in many ways, from typing to NVVM

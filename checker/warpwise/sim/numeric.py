@@ -1,4 +1,4 @@
-"""Numba's rules for numbers: which overload a call picks, and what a conversion does."""
+"""Numba's rules for numbers: which types there are, and which overload a call picks."""
 
 import functools
 from typing import Any
@@ -57,6 +57,8 @@ def is_scalar(dtype: np.dtype) -> bool:
 
 def named_by(thing: Any) -> np.dtype | None:
     """The scalar type that `numba.float32` or `np.float32` stands for."""
+    if isinstance(thing, type) and thing.__module__ == "ml_dtypes" and thing.__name__ == BF16:
+        return small_float(BF16)
     if isinstance(thing, type) and thing in _NUMPY_CLASSES:
         return next((dtype for dtype in NUMBERS if dtype == thing), None)
     if not type(thing).__module__.startswith("numba."):
@@ -72,6 +74,8 @@ def conversion(source: np.dtype, target: np.dtype) -> int:
     """How numba rates converting `source` to `target`."""
     if source == target:
         return EXACT
+    if source not in NUMBERS or target not in NUMBERS:
+        return _rare_conversion(source, target)
     wider = target.itemsize > source.itemsize
     if source.kind == target.kind:
         return PROMOTE if wider else UNSAFE
@@ -86,6 +90,28 @@ def conversion(source: np.dtype, target: np.dtype) -> int:
         needed = source.itemsize * (2 if source.kind == "i" else 4)
         return SAFE if target == F64 or target.itemsize >= needed else UNSAFE
     return UNSAFE
+
+
+def _rare_conversion(source: np.dtype, target: np.dtype) -> int:
+    """A time or an fp8 is converted only on request. bfloat16 lacks a few conversions altogether."""
+    if is_bfloat16(source) and target in (F32, F64):
+        return SAFE
+    if is_bfloat16(source) and target in INTEGERS:
+        return UNSAFE
+    if is_bfloat16(target) and source in INTEGERS + FLOATS and source.itemsize > 1:
+        return UNSAFE
+    return IMPOSSIBLE
+
+
+def can_cast(source: np.dtype, target: np.dtype) -> bool:
+    """Whether a kernel can ask for the conversion, as in `float32(x)`."""
+    if is_time(source):
+        return target in (source, I64, U64)
+    if is_fp8(source):
+        return target.kind != "c" and not is_time(target)
+    if target == BOOL or (source == BOOL and is_bfloat16(target)):
+        return True
+    return conversion(source, target) != IMPOSSIBLE
 
 
 def part_type(dtype: np.dtype) -> np.dtype:
@@ -112,19 +138,13 @@ def alike(dtypes: tuple[np.dtype, ...], arity: int, result: np.dtype | None = No
     return tuple((*[dtype] * arity, dtype if result is None else result) for dtype in dtypes)
 
 
+def can_unify(*dtypes: np.dtype) -> bool:
+    """A small float or a time has no type in common with any other."""
+    return len(set(dtypes)) == 1 or all(dtype in NUMBERS for dtype in dtypes)
+
+
 def unify(*dtypes: np.dtype) -> np.dtype:
-    """The type of a variable that holds each of these on some path."""
+    """The type of a variable that holds each of these on some path. If there is none, it is the last."""
+    if not can_unify(*dtypes):
+        return dtypes[-1]
     return functools.reduce(np.promote_types, sorted(dtypes, key=lambda dtype: dtype.itemsize))
-
-
-def saturate(values: Any, dtype: np.dtype) -> Any:
-    """Float to integer as the card does it: toward zero, clamped to the range, and NaN to zero."""
-    if dtype.itemsize == 1:  # there is no such instruction: it converts to 16 bits and drops the top
-        return saturate(values, np.dtype(f"{dtype.kind}2")).astype(dtype)
-    limits = np.iinfo(dtype)
-    wide = np.nan_to_num(values.astype(F64), nan=0.0)
-    if values.dtype == F16:  # numba-cuda rounds these
-        wide = np.rint(wide)
-    too_large = wide >= limits.max
-    inside = np.where(too_large, 0, np.maximum(wide, limits.min)).astype(dtype)
-    return np.where(too_large, dtype.type(limits.max), inside)[()]  # a number stays a number

@@ -14,8 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from warpwise.sim import casting
 from warpwise.sim.allocation import Allocation
-from warpwise.sim.numeric import BOOL, I64, is_time, saturate
+from warpwise.sim.numeric import BOOL, I64, is_time
 
 Vector = Any  # a NumPy array with an entry for each running thread, or a NumPy number that all of them share
 
@@ -124,13 +125,9 @@ def apply(function: Callable[..., Vector], dtype: np.dtype, *operands: Scalar) -
 def cast(value: Scalar, dtype: np.dtype) -> Scalar:
     if value.dtype == dtype:
         return value
-    if dtype == BOOL:
-        return apply(lambda x: x != 0, BOOL, value)
-    if value.dtype.kind == "f" and dtype.kind in "iu":
-        result = apply(lambda x: saturate(x, dtype), dtype, value)
-    else:
-        result = apply(lambda x: x.astype(dtype), dtype, value)
-    result.made_by = cast
+    result = apply(casting.converter(value.dtype, dtype), dtype, value)
+    if dtype != BOOL:  # which keeps no sign
+        result.made_by = cast
     return result
 
 
@@ -180,6 +177,8 @@ def map_scalars(value: Value, path: str, change: Callable[[str, Scalar], Scalar]
 def describe(value: Value) -> str:
     """The type in words, for a message."""
     match value:
+        case Scalar(enum=type() as enum):
+            return f"a member of `{enum.__name__}`"
         case Scalar(dtype=dtype):
             return f"{'an' if dtype.kind == 'i' else 'a'} {dtype}"
         case Array(shape=shape, dtype=dtype):

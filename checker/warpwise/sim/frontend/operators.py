@@ -5,12 +5,12 @@ import functools
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from warpwise.sim import ir, numeric, values
-from warpwise.sim.frontend import array_loops
+from warpwise.sim.frontend import arithmetic, array_loops, division, times
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.context import how_to_get_a_number
 from warpwise.sim.frontend.indexing import range_length
@@ -22,29 +22,12 @@ from warpwise.source.function import capture_plain
 _LARGEST_FOLDED_POWER = 128  # Python leaves `**` and `<<` unfolded when the result would be huge
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Operator:
     symbol: str
     function: Callable[..., Vector]
     signatures: tuple[numeric.Signature, ...]
     unsafe: bool = True  # whether numba may lose precision to make the operands fit
-
-
-def _pow(base: Vector, exponent: Vector) -> Vector:
-    if exponent.dtype.kind in "fc":
-        return np.power(base, exponent)
-    # An integer exponent means repeated squaring, which rounds differently from pow().
-    result = np.ones_like(base)[()]
-    square = base
-    bits = np.abs(exponent).astype(U64)
-    while bits.any():
-        result = values.choose(bits & 1, result * square, result)
-        square = square * square
-        bits = bits >> 1
-    if base.dtype.kind == "f":
-        return values.choose(exponent < 0, 1 / result, result)
-    # A negative power of an integer is a fraction, which is cut to 0, unless the base is 1 or -1.
-    return values.choose((exponent < 0) & (np.abs(base) != 1), 0, result)
 
 
 # numba's overloads, in its order, which breaks ties. Each is the operands' types and then the result's.
@@ -68,7 +51,7 @@ OPERATORS: dict[type[ast.AST], Operator] = {
     ast.Div: Operator("/", operator.truediv, _DIVIDE),
     ast.FloorDiv: Operator("//", operator.floordiv, _INTEGER + _REAL),
     ast.Mod: Operator("%", operator.mod, _INTEGER + _REAL),
-    ast.Pow: Operator("**", _pow, _POWER),
+    ast.Pow: Operator("**", arithmetic.power, _POWER),
     ast.LShift: Operator("<<", operator.lshift, _SHIFT, unsafe=False),
     ast.RShift: Operator(">>", operator.rshift, _SHIFT, unsafe=False),
     ast.BitAnd: Operator("&", operator.and_, _LOGIC, unsafe=False),
@@ -84,6 +67,12 @@ OPERATORS: dict[type[ast.AST], Operator] = {
     ast.UAdd: Operator("+", operator.pos, _SIGN),
     ast.Invert: Operator("~", operator.invert, alike((BOOL,), 1) + _WIDEN, unsafe=False),
 }
+_DIVISIONS: dict[tuple[type[ast.AST], str], Callable[..., Vector]] = {
+    (ast.FloorDiv, "i"): arithmetic.floor_divide_signed,
+    (ast.FloorDiv, "f"): arithmetic.floor_divide_floats,
+    (ast.Mod, "f"): arithmetic.modulo_floats,
+}
+"""Those that differ from NumPy's, by the `kind` of their operands."""
 
 
 def operate(builder: Builder, kind: type[ast.AST], *given: Value) -> Scalar:
@@ -93,11 +82,12 @@ def operate(builder: Builder, kind: type[ast.AST], *given: Value) -> Scalar:
         builder.refuse("`@` does not work inside a kernel", advice)
     rule = OPERATORS[kind]
     operands = [value for value in given if isinstance(value, Scalar)]
-    signature = numeric.resolve(rule.signatures, tuple(operand.dtype for operand in operands), rule.unsafe)
-    if signature is None or len(operands) < len(given):
-        types = " and ".join(map(values.describe, given))
-        advice = max(map(how_to_get_a_number, given), key=len)
-        builder.refuse(f"`{rule.symbol}` does not work on {types}", advice)
+    if len(operands) < len(given) or not _suits_enums(kind, operands):
+        _refuse_operands(builder, rule, given)
+    dtypes = tuple(operand.dtype for operand in operands)
+    if any(map(numeric.is_time, dtypes)):
+        return times.operate(rule.function, *operands) or _refuse_operands(builder, rule, given)
+    signature = _overload(rule, dtypes) or _refuse_operands(builder, rule, given)
     *wanted, result = signature
     if result == F64 and any(operand.dtype == F32 for operand in operands):
         _note_float64(builder, next(operand for operand in operands if operand.dtype != F32))
@@ -110,8 +100,45 @@ def operate(builder: Builder, kind: type[ast.AST], *given: Value) -> Scalar:
         # These act first and widen afterwards, so ~uint8(0) is 255.
         return cast(apply(rule.function, wanted[0], *converted), result)
     if kind is ast.Pow:  # the exponent keeps its own type
-        return apply(rule.function, result, cast(converted[0], result), converted[1])
-    return apply(rule.function, result, *(cast(operand, result) for operand in converted))
+        base, exponent = cast(converted[0], result), converted[1]
+        division.check_power(builder, base, exponent)
+        return apply(rule.function, result, base, exponent)
+    converted = [cast(operand, result) for operand in converted]
+    if kind in (ast.Div, ast.FloorDiv, ast.Mod):
+        division.check_divisor(builder, rule.symbol, converted[1])
+        return divide(kind, *converted)
+    return apply(rule.function, result, *converted)
+
+
+def divide(kind: type[ast.AST], dividend: Scalar, divisor: Scalar) -> Scalar:
+    """`/`, `//` or `%`, of two numbers that have the type of the result."""
+    dtype, usual = dividend.dtype, OPERATORS[kind].function
+    cannot_overflow = dtype == I64 and divisor.known not in (None, -1)
+    function = usual if cannot_overflow else _DIVISIONS.get((kind, dtype.kind), usual)
+    result = apply(function, dtype, dividend, divisor)
+    result.made_by = usual
+    return result
+
+
+@functools.cache
+def _overload(rule: Operator, dtypes: numeric.Signature) -> numeric.Signature | None:
+    if all(map(numeric.is_bfloat16, dtypes)):  # it has the operators that float16 has
+        for_float16 = numeric.resolve(rule.signatures, (F16,) * len(dtypes), rule.unsafe) or ()
+        return tuple(dtypes[0] if dtype == F16 else dtype for dtype in for_float16) or None
+    return numeric.resolve(rule.signatures, dtypes, rule.unsafe)
+
+
+def _suits_enums(kind: type[ast.AST], operands: list[Scalar]) -> bool:
+    """An IntEnum is an integer. A member of any other can only be equated with its fellows."""
+    if not any(operand.enum and not issubclass(operand.enum, int) for operand in operands):
+        return True
+    return kind in (ast.Eq, ast.NotEq) and operands[0].enum is operands[1].enum
+
+
+def _refuse_operands(builder: Builder, rule: Operator, given: tuple[Value, ...]) -> NoReturn:
+    types = " and ".join(map(values.describe, given))
+    advice = max(map(how_to_get_a_number, given), key=len)
+    builder.refuse(f"`{rule.symbol}` does not work on {types}", advice)
 
 
 def _note_float64(builder: Builder, other: Scalar) -> None:
@@ -150,6 +177,8 @@ def truth(builder: Builder, value: Value) -> Scalar:
     if is_group(value, "tuple"):
         return constant(bool(value.items), BOOL)
     number = builder.number(value, "a condition")
+    if numeric.is_time(number.dtype) or numeric.is_fp8(number.dtype):
+        builder.refuse(f"{values.describe(number)} cannot be a condition", "Compare it with something.")
     if number.optional:
         builder.refuse("a value that may be None cannot be a condition", "Test it with `is None`.")
     return replace(cast(number, BOOL), fixed=number.fixed)
@@ -192,6 +221,9 @@ def _is(builder: Builder, left: Value, right: Value) -> Scalar:
     if not values.is_none(right):
         if isinstance(left, Array) or isinstance(right, Array):
             builder.unsupported("`is` with an array")
+        match left, right:
+            case Scalar(), Scalar() if (left.dtype, left.enum) != (right.dtype, right.enum):
+                return constant(False, BOOL)  # numba compares the types first
         return compare(builder, ast.Eq, left, right)
     if isinstance(left, Scalar) and left.optional:
         name, outcome = builder.fresh(BOOL)

@@ -47,7 +47,7 @@ def _unify(path: str, first: Value, second: Value) -> Value:
     if isinstance(second, Conflict):
         return second
     match first, second:
-        case Scalar(), Scalar():
+        case Scalar(), Scalar() if _have_common_type(first, second):
             dtype = numeric.unify(first.dtype, second.dtype)
             optional = first.optional or second.optional
             enum = first.enum if first.enum is second.enum else None
@@ -61,6 +61,14 @@ def _unify(path: str, first: Value, second: Value) -> Value:
             conflicts = [part for part in unified if isinstance(part, Conflict)]
             return conflicts[0] if conflicts else values.with_parts(first, unified)
     return Conflict((describe(first), describe(second)))
+
+
+def _have_common_type(first: Scalar, second: Scalar) -> bool:
+    if first.enum is not second.enum:  # only an IntEnum and an integer do
+        enums = [each.enum for each in (first, second) if each.enum]
+        if len(enums) == 2 or not issubclass(enums[0], int):
+            return False
+    return numeric.can_unify(first.dtype, second.dtype)
 
 
 def identical(first: Value, second: Value) -> bool:

@@ -1,17 +1,19 @@
-"""Python's built-in functions and `operator` module, and the attributes and methods of built-in types."""
+"""Python's built-in functions and `operator` module, and casts such as `float32(x)`."""
 
 import ast
 import functools
+import operator
+from dataclasses import replace
 
 import numpy as np
 
-from warpwise.sim import numeric
-from warpwise.sim.frontend import array_loops, sequences
+from warpwise.sim import casting, numeric
+from warpwise.sim.frontend import arithmetic, array_loops, division, sequences
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.kinds import is_group, is_text, items_of
 from warpwise.sim.frontend.library import registry
 from warpwise.sim.frontend.library.registry import FUNCTIONS, convert, elementwise, family, function, inline
-from warpwise.sim.frontend.operators import OPERATORS, compare, negate, operate, truth
+from warpwise.sim.frontend.operators import OPERATORS, compare, divide, negate, operate, truth
 from warpwise.sim.frontend.sequences import length
 from warpwise.sim.numeric import BOOL, C64, C128, F32, F64, FLOATS, I32, I64, INTEGERS, U64, alike
 from warpwise.sim.values import (
@@ -19,18 +21,21 @@ from warpwise.sim.values import (
     Array,
     Group,
     Name,
+    Scalar,
     Value,
+    Vector,
     apply,
     cast,
+    choose,
     constant,
     describe,
 )
 
 _RANGES = tuple(signature for arity in (1, 2, 3) for signature in alike((I32, I64, U64), arity))
-_COMPLEX = ((F32, F32, C64), (F64, F64, C128), (F32, C64), (F64, C128))
-# On the card `min` and `max` are fmin and fmax, which prefer a number to NaN.
-_EXTREMES = {"min": np.fmin, "max": np.fmax}
-_OPERATOR_NAMES = {rule.function.__name__.removeprefix("_"): kind for kind, rule in OPERATORS.items()}
+_ABSOLUTE = (*alike(INTEGERS + FLOATS, 1), (C64, F32), (C128, F64))
+_EXTREMES = {"min": (np.fmin, operator.lt), "max": (np.fmax, operator.gt)}
+_OPERATOR_NAMES = {rule.function.__name__: kind for kind, rule in OPERATORS.items() if kind is not ast.Pow}
+_OPERATOR_NAMES["pow"] = ast.Pow
 
 
 @function("range")
@@ -49,10 +54,29 @@ def _enumerate(builder: Builder, iterable: Value, start: Value | None = None) ->
     return Group((iterable, cast(builder.integer(start or constant(0), "the start"), I64)), "enumerate")
 
 
+def construct(builder: Builder, dtype: np.dtype, value: Value, label: str) -> Scalar:
+    """A cast such as `float32(x)`, which can do more than a store or a call would do by itself."""
+    number = builder.number(value, f"the argument of `{label}`")
+    if not numeric.can_cast(number.dtype, dtype):
+        advice = "Take its `.real`, its `.imag` or its `abs`." if number.dtype.kind == "c" else ""
+        builder.refuse(f"the argument of `{label}` cannot be {describe(number)}", advice)
+    return cast(replace(number, enum=None) if number.enum else number, dtype)
+
+
+def _argument(builder: Builder, name: str, value: Value) -> Scalar:
+    """That of `int`, `float` or `bool`, none of which knows the small floats."""
+    number = builder.number(value, f"the argument of `{name}`")
+    if numeric.is_bfloat16(number.dtype) or numeric.is_fp8(number.dtype):
+        builder.refuse(f"`{name}` does not work on {describe(number)}", "Convert it with `float32(…)` first.")
+    return number
+
+
 @function("int")
 def _int(builder: Builder, value: Value) -> Value:
-    number = builder.number(value, "the argument of `int`")
-    return number if number.dtype in INTEGERS else builder.converted(number, I64, "the argument of `int`")
+    number = _argument(builder, "int", value)
+    if number.dtype.kind == "M" and np.datetime_data(number.dtype)[0] != "ns":
+        builder.refuse(f"`int` does not work on {describe(number)}", "Write `int64(…)`.")
+    return number if number.dtype in INTEGERS else construct(builder, I64, number, "int")
 
 
 @function("float")
@@ -62,26 +86,29 @@ def _float(builder: Builder, value: Value) -> Value:
             return constant(float(value.value), F64)
         except ValueError:
             builder.refuse(f"{value.value!r} is not a number")
-    number = builder.number(value, "the argument of `float`")
+    number = _argument(builder, "float", value)
     if number.dtype == BOOL:
         builder.refuse("`float` does not work on a bool", "Write `float32(…)`.")
-    return number if number.dtype in FLOATS else builder.converted(number, F64, "the argument of `float`")
+    return number if number.dtype in FLOATS else construct(builder, F64, number, "float")
 
 
 @function("bool")
 def _bool(builder: Builder, value: Value) -> Value:
-    return cast(builder.number(value, "the argument of `bool`"), BOOL)
+    return construct(builder, BOOL, _argument(builder, "bool", value), "bool")
 
 
-def _round(x: np.ndarray, digits: np.ndarray | None = None) -> np.ndarray:
-    if digits is None:
-        return numeric.saturate(np.rint(x), I64)
-    scale = 10.0**digits
-    return np.rint(x * scale) / scale
+@function("abs")
+def _abs(builder: Builder, x: Value, /) -> Value:
+    if isinstance(x, Scalar) and x.dtype.kind == "m":
+        return apply(np.abs, x.dtype, x)
+    operands, dtype = convert(builder, "abs", _ABSOLUTE, x)
+    return apply(np.abs, dtype, *operands)
 
 
-elementwise("abs", np.abs, (*alike(INTEGERS + FLOATS, 1), (C64, F32), (C128, F64)))
-elementwise("complex", lambda real, imag=0: real + 1j * imag, _COMPLEX)
+def _round(x: Vector, digits: Vector | None = None) -> Vector:
+    return casting.clamp(np.rint(x), I64) if digits is None else arithmetic.round_to(x, digits)
+
+
 elementwise("round", _round, ((F32, I64), (F64, I64), (F32, I64, F32), (F64, I64, F64)))
 FUNCTIONS["pow"] = lambda builder, base, exponent: operate(builder, ast.Pow, base, exponent)
 FUNCTIONS["zip"] = lambda builder, first, *others: Group((first, *others), "zip")
@@ -95,9 +122,9 @@ def _extreme(name: str, builder: Builder, first: Value, *rest: Value) -> Value:
         what = first.kind if isinstance(first, Group) else "array"
         builder.require(filled, "error", f"`{name}` is given an empty {what}")
         if isinstance(first, Array):
-            return inline(builder, array_loops.reduce, first, Name(name))
+            return inline(builder, array_loops.reduce, first, Name(f"running {name}"))
         start = sequences.item(builder, first, constant(0), registry.first_label(builder))
-        return inline(builder, array_loops.fold, first, start, Name(name))
+        return inline(builder, array_loops.fold, first, start, Name(f"running {name}"))
     if not rest and is_group(first, *sequences.ITERATORS):
         builder.unsupported(f"`{name}` of {describe(first)}")
     numbers = [builder.number(each, f"an argument of `{name}`") for each in (*items_of(first), *rest)]
@@ -108,9 +135,25 @@ def _extreme(name: str, builder: Builder, first: Value, *rest: Value) -> Value:
             builder.refuse(f"`{name}` does not work on {describe(number)}", advice)
     if len(numbers) < 2 and not isinstance(first, Group):
         builder.refuse(f"`{name}` needs at least two numbers")
-    dtype = numeric.unify(*(number.dtype for number in numbers))
-    numbers = [cast(number, dtype) for number in numbers]
-    return functools.reduce(lambda best, number: apply(_EXTREMES[name], dtype, best, number), numbers)
+    dtypes = [number.dtype for number in numbers]
+    if not numeric.can_unify(*dtypes):
+        types = " and ".join(dict.fromkeys(map(describe, numbers)))
+        builder.refuse(f"`{name}` does not work on {types}", "Convert them to one type.")
+    if len(rest) == 1 and set(dtypes) <= {F32, F64}:  # libdevice's, which prefers a number to NaN
+        dtype = numeric.unify(*dtypes)
+        return apply(_EXTREMES[name][0], dtype, *(cast(number, dtype) for number in numbers))
+    return functools.reduce(functools.partial(_better, name, builder), numbers)
+
+
+@family("running {}", _EXTREMES)
+def _better(name: str, builder: Builder, best: Scalar, other: Scalar) -> Scalar:
+    """One step of Python's way, in which a NaN stays if it comes first, and otherwise never wins."""
+    if builder.number(best, f"an item for `{name}`").dtype.kind == "c":
+        builder.refuse(f"`{name}` does not work on {describe(best)}")
+    dtype = numeric.unify(best.dtype, other.dtype)
+    of_integers, beats = _EXTREMES[name]
+    pick = of_integers if dtype.kind in "biu" else lambda old, new: choose(beats(new, old), new, old)
+    return apply(pick, dtype, cast(best, dtype), cast(other, dtype))
 
 
 @function("sum")
@@ -124,7 +167,8 @@ def _sum(builder: Builder, iterable: Value, start: Value | None = None) -> Value
 @function("divmod")
 def _divmod(builder: Builder, left: Value, right: Value) -> Value:
     operands, _ = convert(builder, "divmod", alike((I64, U64, F32, F64), 2), left, right)
-    return Group((operate(builder, ast.FloorDiv, *operands), operate(builder, ast.Mod, *operands)))
+    division.check_divisor(builder, "divmod", operands[1])
+    return Group((divide(ast.FloorDiv, *operands), divide(ast.Mod, *operands)))
 
 
 @family("operator.{}", _OPERATOR_NAMES)
@@ -136,6 +180,7 @@ def _operator(name: str, builder: Builder, first: Value, second: Value | None = 
 for _name, _kind in _OPERATOR_NAMES.items():
     if issubclass(_kind, ast.operator):  # on numbers, `iadd` is `add`
         FUNCTIONS[f"operator.i{_name.removesuffix('_')}"] = FUNCTIONS[f"operator.{_name}"]
+FUNCTIONS["operator.truth"] = truth
 FUNCTIONS["operator.not_"] = lambda builder, value: negate(truth(builder, value))
 FUNCTIONS["operator.is_"] = lambda builder, left, right: compare(builder, ast.Is, left, right)
 FUNCTIONS["operator.is_not"] = lambda builder, left, right: compare(builder, ast.IsNot, left, right)

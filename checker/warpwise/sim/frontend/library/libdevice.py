@@ -14,11 +14,13 @@ from statistics import NormalDist
 
 import numpy as np
 
+from warpwise.sim.casting import clamp
+from warpwise.sim.frontend.arithmetic import fma
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.library import maths, rounding
 from warpwise.sim.frontend.library.maths import LIBDEVICE, Compute, define, unsigned, vectorised
 from warpwise.sim.frontend.library.registry import FUNCTIONS, convert, elementwise, function
-from warpwise.sim.numeric import F16, F32, F64, I16, I32, I64, U32, U64, Signature, saturate
+from warpwise.sim.numeric import F16, F32, F64, I16, I32, I64, U32, U64, Signature
 from warpwise.sim.values import Group, Value, Vector, apply, choose
 
 _SUFFIXES = {F32: "f", F64: ""}
@@ -98,7 +100,7 @@ def _logb(x: Vector) -> Vector:
 
 
 def _ilogb(x: Vector) -> Vector:
-    return saturate(choose(np.isnan(x), -np.inf, _logb(x)), I32)
+    return clamp(choose(np.isnan(x), -np.inf, _logb(x)), I32)
 
 
 def _low_quotient(x: float, y: float) -> float:
@@ -125,6 +127,7 @@ for _real, _f in _SUFFIXES.items():
     _add(f"ldexp{_f}", np.ldexp, _real, I32, _real)
     _add(f"scalbn{_f}", np.ldexp, _real, I32, _real)
     _add(f"powi{_f}", _giving(_real, np.pow), _real, I32, _real)
+    _add(f"fma{_f}", fma, _real, _real, _real, _real)
     _add(f"nextafter{_f}", np.nextafter, _real, _real, _real)
     _add(f"ilogb{_f}", _ilogb, _real, I32)
     for _name in ("isnan", "isinf", "signbit"):
@@ -160,11 +163,7 @@ def _add_rounded(stem: str, compute: Compute, exact: Callable[..., Fraction], *s
 
 
 def _to_integer(to_whole: Compute, integer: np.dtype, x: Vector) -> Vector:
-    """NaN gives the top bit alone, except from float32 to 32 bits, where it gives 0."""
-    result = saturate(to_whole(x), integer)
-    if x.dtype == F32 and integer.itemsize == 4:
-        return result
-    return choose(np.isnan(x), np.array(1, integer) << (8 * integer.itemsize - 1), result)
+    return clamp(to_whole(x), integer)
 
 
 def _to_float(mode: str, integer: np.dtype, real: np.dtype, bits: Vector) -> Vector:
@@ -181,10 +180,10 @@ for _real, _letter in ((F32, "f"), (F64, "d")):
         _add_rounded(_letter + _name, _operator, _operator, _real, _real, _real)
     _add_rounded(f"{_letter}rcp", np.reciprocal, lambda x: 1 / x, _real, _real)
     _add_rounded(f"{_letter}sqrt", np.sqrt, rounding.square_root, _real, _real)
-    _add_rounded(f"fma{_SUFFIXES[_real]}", _giving(_real, maths.fma), lambda a, b, c: a * b + c, *[_real] * 4)
+    _add_rounded(f"fma{_SUFFIXES[_real]}", fma, lambda a, b, c: a * b + c, *[_real] * 4)
 _add_rounded("fsub", operator.sub, operator.sub, F32, F32, F32)
 _add_rounded("double2float", operator.pos, operator.pos, F64, F32)
-_add("frsqrt_rn", _giving(F32, lambda x: 1 / np.sqrt(x)), F32, F32)
+_add("frsqrt_rn", _giving(F32, maths.rsqrt), F32, F32)
 
 for _real, _real_name in ((F32, "float"), (F64, "double")):
     for _integer, _name in ((I32, "int"), (U32, "uint"), (I64, "ll"), (U64, "ull")):

@@ -1,4 +1,4 @@
-"""Functions of numbers, in `math`, `cmath`, `cuda.fp16` and `cuda` itself, and their twins in libdevice.
+"""Functions of numbers, in `math` and `cuda` itself, and their twins in libdevice.
 
 Floats are computed in float64 and rounded. The card's own are within a few units in the last place of that.
 """
@@ -14,24 +14,23 @@ from collections.abc import Callable
 import numpy as np
 
 from warpwise.sim import numeric
+from warpwise.sim.frontend import arithmetic
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.library import registry
-from warpwise.sim.frontend.library.registry import FUNCTIONS, convert, elementwise, family, function
-from warpwise.sim.numeric import BOOL, C64, C128, F16, F32, F64, I32, I64, U32, U64, alike
+from warpwise.sim.frontend.library.registry import convert, elementwise, family, function
+from warpwise.sim.numeric import BOOL, F16, F32, F64, I32, I64, U32, U64, alike
 from warpwise.sim.values import Group, Static, Value, Vector, apply, cast, choose, describe
 
 Compute = Callable[..., Vector]
 Library = dict[str, tuple[numeric.Signature, ...]]
 """How a library spells a function's name, and for each overload the arguments' type and the result's."""
 
-_TRIGONOMETRY = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _FROM_INTEGERS = alike((I64, U64), 1, F64)
 MATH: Library = {"math.{}": _FROM_INTEGERS + alike((F32, F64), 1)}
 MATH_WITH_HALF: Library = {"math.{}": _FROM_INTEGERS + alike((F32, F64, F16), 1)}
 MATH_FLOATS_ONLY: Library = {"math.{}": alike((F32, F64), 1)}
 CUDA: Library = {"cuda.{}": alike((F32, F64), 1)}
 LIBDEVICE: Library = {"cuda.libdevice.{}": alike((F64,), 1), "cuda.libdevice.{}f": alike((F32,), 1)}
-FP16: Library = {"cuda.fp16.h{}": alike((F16,), 1)}
 
 
 def _in_float64(compute: Compute) -> Compute:
@@ -60,28 +59,18 @@ def from_c(name: str, *parameters: type) -> Callable[..., float]:
     return ctypes.CFUNCTYPE(ctypes.c_double, *parameters, ctypes.c_double)((symbol, library))
 
 
-def fma(a: Vector, b: Vector, c: Vector) -> Vector:
-    """`a * b + c`, with the rounding errors put back: Dekker's exact product, and Knuth's two-sum."""
+def exp10(x: Vector) -> Vector:
+    return 10.0**x
 
-    def split(x: Vector) -> tuple[Vector, Vector]:  # into halves of 26 bits, whose products are exact
-        scaled = x * (2**27 + 1)
-        high = scaled - (scaled - x)
-        return high, x - high
 
-    a_high, a_low = split(a)
-    b_high, b_low = split(b)
-    product = a * b
-    product_error = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low
-    total = product + c
-    added = total - product
-    sum_error = (product - (total - added)) + (c - added)
-    error = product_error + sum_error
-    return total + choose(np.isfinite(error), error, 0.0)
+def rsqrt(x: Vector) -> Vector:
+    return 1 / np.sqrt(x)
 
 
 @family("math.{}", ("frexp", "modf"))
 def _two_results(name: str, builder: Builder, value: Value) -> Value:
-    (number,), dtype = convert(builder, f"math.{name}", alike((F32, F64), 1), value)
+    floats = (F32, F64) if name == "frexp" else (F64, F32)  # the order breaks a tie
+    (number,), dtype = convert(builder, f"math.{name}", alike(floats, 1), value)
     split = getattr(np, name)
     fraction = apply(lambda x: split(x)[0], dtype, number)
     rest = apply(lambda x: split(x)[1], I32 if split is np.frexp else dtype, number)
@@ -116,36 +105,23 @@ define(MATH | LIBDEVICE, "tan", "asin", "acos", "atan", "sinh", "cosh", "asinh",
 define(MATH | LIBDEVICE, "expm1", "log1p", lgamma=vectorised(lambda x: from_c("lgamma")(x)))
 define(MATH | LIBDEVICE, erf=vectorised(math.erf), erfc=vectorised(math.erfc))
 define(MATH_WITH_HALF | LIBDEVICE, "fabs")
-define(MATH_WITH_HALF | LIBDEVICE | FP16, "sin", "cos", "tanh", "floor", "ceil", "trunc")
-define(MATH_WITH_HALF | LIBDEVICE | FP16, "sqrt", "exp", "exp2", "log", "log2", "log10")
+define(MATH_WITH_HALF | LIBDEVICE, "sin", "cos", "tanh", "floor", "ceil", "trunc")
+define(MATH_WITH_HALF | LIBDEVICE, "sqrt", "exp", "exp2", "log", "log2", "log10")
 define(CUDA | LIBDEVICE, "cbrt")
-define(LIBDEVICE | FP16, "rint", exp10=lambda x: 10.0**x, rsqrt=lambda x: 1 / np.sqrt(x))
-define(FP16, "abs", neg=np.negative, rcp=lambda x: 1 / x, tanh_approx=np.tanh)
+define(LIBDEVICE, "rint", exp10=exp10, rsqrt=rsqrt)
 
 define(MATH | LIBDEVICE, "atan2", "hypot", arity=2)
 define(MATH_FLOATS_ONLY | LIBDEVICE, "copysign", "fmod", remainder=vectorised(math.remainder), arity=2)
 define(LIBDEVICE, "fmax", "fmin", "pow", arity=2)
-define(FP16, "add", sub=np.subtract, mul=np.multiply, div=np.divide, max=np.fmax, min=np.fmin, arity=2)
-define(CUDA | LIBDEVICE | FP16, fma=fma, arity=3)
 
 # These have signatures of their own, or must not go by way of float64.
 _FLOAT_AND_INT = ((F32, I32, F32), (F64, I32, F64))
 elementwise("math.pow", _in_float64(np.pow), alike((F32, F64), 2) + _FLOAT_AND_INT)
 elementwise("math.ldexp", np.ldexp, _FLOAT_AND_INT)
 elementwise("math.nextafter", np.nextafter, alike((F32, F64), 2))
-elementwise("cmath.phase", np.angle, ((C64, F32), (C128, F64)))
+elementwise("cuda.fma", arithmetic.fma, alike((F32, F64), 3))
 for _name in ("isnan", "isinf", "isfinite"):
     elementwise(f"math.{_name}", getattr(np, _name), alike((I64, U64, F32, F64), 1, BOOL))
-    elementwise(f"cmath.{_name}", getattr(np, _name), alike(numeric.COMPLEXES, 1, BOOL))
-for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
-    elementwise(f"cuda.fp16.h{_name}", getattr(operator, _name), alike((F16,), 2, BOOL))
-for _name in ("exp", "log", "log10", "sqrt", *_TRIGONOMETRY, *(f"a{name}" for name in _TRIGONOMETRY)):
-    elementwise(f"cmath.{_name}", getattr(np, _name), alike(numeric.COMPLEXES, 1))
-
-elementwise("cmath.rect", lambda r, phi: r * np.exp(1j * phi), ((F64, F64, C128),))
-FUNCTIONS["cmath.polar"] = lambda builder, z: Group(
-    tuple(FUNCTIONS[f](builder, z) for f in ("abs", "cmath.phase"))
-)
 
 
 def unsigned(x: Vector) -> Vector:

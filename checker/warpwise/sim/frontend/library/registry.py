@@ -26,6 +26,7 @@ VALUES: dict[str, Callable[[Builder], Value]] = {}  # what is read without a cal
 _ALLOCATES = "A kernel cannot allocate memory. Use `cuda.local.array` or `cuda.shared.array`."
 _OPERATORS = "Use Python's own operators, on one element at a time."
 _IN_MATH = "For one number, use `math.{name}`."
+_OWN_FUNCTION = "Write it as a device function."
 _LOOP = "Write a `for` loop."
 _REFUSED = {
     ("np.zeros", "np.ones", "np.empty", "np.full", "np.array", "np.arange"): _ALLOCATES,
@@ -42,8 +43,12 @@ _REFUSED = {
     ("map", "filter", "math.fsum", "math.prod"): _LOOP,
     ("reversed",): "Count down with `range(last, -1, -1)`.",
     ("math.cbrt", "np.cbrt"): "Use `cuda.cbrt`.",
-    ("math.gcd", "math.isclose", "math.factorial"): "Write it as a device function.",
-    ("math.lcm", "math.isqrt", "math.comb", "np.gcd", "np.isclose"): "Write it as a device function.",
+    ("np.float_power", "np.positive", "operator.abs", "operator.inv", "operator.index"): _OPERATORS,
+    ("np.ldexp", "np.frexp", "np.modf"): _IN_MATH,
+    ("np.heaviside", "np.signbit", "np.logaddexp", "np.logaddexp2", "np.lcm", "hash"): _OWN_FUNCTION,
+    ("np.datetime64", "np.timedelta64"): "Make it outside the kernel.",
+    ("math.gcd", "math.isclose", "math.factorial"): _OWN_FUNCTION,
+    ("math.lcm", "math.isqrt", "math.comb", "np.gcd", "np.isclose"): _OWN_FUNCTION,
     ("cuda.synchronize",): "That is for the host. Inside a kernel, `cuda.syncthreads()` waits for the block.",
 }
 """Functions that numba-cuda lacks, and what to write instead. An entry in `FUNCTIONS` overrides one here."""

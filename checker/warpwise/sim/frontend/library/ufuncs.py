@@ -1,15 +1,21 @@
-"""NumPy's ufuncs, as far as numba-cuda has them: of numbers, or from arrays into another array."""
+"""NumPy's ufuncs, as far as numba-cuda has them: of numbers, or from arrays into another array.
 
+At the end are NumPy's few other functions of a number.
+"""
+
+import ast
 import functools
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from warpwise.sim.frontend import array_loops
 from warpwise.sim.frontend.builder import Builder
-from warpwise.sim.frontend.library.registry import family, inline
-from warpwise.sim.numeric import BOOL, F16, F32, F64, NUMBERS, Signature
-from warpwise.sim.values import Array, Name, Value, apply, cast, choose, constant, describe
+from warpwise.sim.frontend.library.registry import family, function, inline
+from warpwise.sim.frontend.operators import operate, truth
+from warpwise.sim.numeric import BOOL, F16, F32, F64, NUMBERS, Signature, is_time, part_type
+from warpwise.sim.values import Array, Name, Scalar, Value, apply, cast, choose, constant, describe
 
 _TRIGONOMETRY = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _ROUNDED = (
@@ -17,7 +23,7 @@ _ROUNDED = (
     *("arctan2", "atan2", "hypot", "log", "log2", "log10", "degrees", "radians", "deg2rad", "rad2deg"),
 )
 _EXACT = (
-    *("maximum", "minimum", "fmax", "fmin", "isnan", "divide", "true_divide", "conjugate", "conj"),
+    *("maximum", "minimum", "fmax", "fmin", "isnan", "isnat", "divide", "true_divide", "conjugate", "conj"),
     *("greater", "greater_equal", "less", "less_equal", "equal", "not_equal"),
     *("logical_and", "logical_or", "logical_xor", "logical_not"),
     *("bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_not", "bitwise_invert", "invert"),
@@ -36,6 +42,8 @@ def _ufunc(name: str, builder: Builder, *arguments: Value) -> Value:
     if any(isinstance(source, Array) for source in sources):
         builder.refuse(f"`np.{name}` of an array needs another array for the result")
     operands = [builder.number(argument, f"an argument of `np.{name}`") for argument in arguments]
+    if name in ("isnan", "isnat") and len(operands) == 1 and is_time(operands[0].dtype):
+        return apply(np.isnat, BOOL, *operands)
     signature = _loop(ufunc, tuple(operand.dtype for operand in operands))
     if signature is None:
         given = " and ".join(map(describe, arguments)) or "nothing"
@@ -49,7 +57,7 @@ def _ufunc(name: str, builder: Builder, *arguments: Value) -> Value:
 @functools.cache
 def _loop(ufunc: np.ufunc, arguments: Signature) -> Signature | None:
     """The first of the ufunc's signatures that loses nothing. Beside a float, an integer fits any float."""
-    if len(arguments) != ufunc.nin or F16 in arguments:
+    if len(arguments) != ufunc.nin or not all(dtype in NUMBERS and dtype != F16 for dtype in arguments):
         return None
     has_float = any(dtype.kind in "fc" for dtype in arguments)
 
@@ -77,3 +85,25 @@ def _broadcast(builder: Builder, source: Value, out: Array) -> Value:
         builder.require(fits, "error", "these arrays differ in shape")
         strides.append(apply(lambda n, step: choose(n == 1, 0, step), stride.dtype, extent, stride))
     return replace(source, shape=out.shape, strides=tuple(strides))
+
+
+@function("np.sinc")
+def _sinc(builder: Builder, x: Value) -> Value:
+    number = builder.number(x, "the argument of `np.sinc`")
+    angle = operate(builder, ast.Mult, number, constant(math.pi, F64))
+    return apply(lambda at: choose(at == 0, 1, np.sin(at) / at), angle.dtype, angle)
+
+
+@function("np.angle")
+def _angle(builder: Builder, z: Value, deg: Value | None = None) -> Value:
+    number = builder.number(z, "the argument of `np.angle`")
+    parts = (apply(part, part_type(number.dtype), number) for part in (np.imag, np.real))
+    radians = cast(builder.number(_ufunc("arctan2", builder, *parts), "the angle"), F64)
+    in_degrees = truth(builder, deg or constant(False, BOOL))
+    return apply(lambda angle, converts: choose(converts, np.degrees(angle), angle), F64, radians, in_degrees)
+
+
+@family("np.is{}obj", ("complex", "real"))
+def _has_type(name: str, builder: Builder, x: Value) -> Value:
+    is_complex = isinstance(x, Array | Scalar) and x.dtype.kind == "c"
+    return constant(is_complex == (name == "complex"), BOOL)
