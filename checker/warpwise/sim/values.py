@@ -57,6 +57,7 @@ class Array:
     shape: tuple[Scalar, ...]
     strides: tuple[Scalar, ...]
     reinterpreted: bool = False  # its elements may straddle the allocation's, so alignment is checked
+    layout: str = "A"  # as numba's type has it: "C" or "F" if it is sure to be contiguous in that order
 
 
 @dataclass(frozen=True, eq=False)

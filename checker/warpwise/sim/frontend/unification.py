@@ -32,6 +32,10 @@ def unify_variables(prefix: str, edges: list[Variables]) -> Variables:
         if numbers and any(map(is_none, given)):
             optional = register_for(prefix + name, replace(numbers[0], optional=True))
             given = [optional if is_none(each) else each for each in given]
+        arrays = [each for each in given if isinstance(each, Array)]
+        if arrays and any(map(is_none, given)):  # an array is None where its `which` is
+            which = register_for(f"{prefix}{name}.0", replace(arrays[0].which, optional=True))
+            given = [replace(arrays[0], which=which) if is_none(each) else each for each in given]
         value, *others = given
         if not on_every_edge and isinstance(value, Scalar):
             value = register_for(prefix + name, value)  # only a register can be poison for some threads
@@ -57,7 +61,9 @@ def _unify(path: str, first: Value, second: Value) -> Value:
             unified = [_unify(f"{path}.{k}", *pair) for k, pair in enumerate(pairs)]
             if isinstance(first, Array) and isinstance(second, Array):
                 reinterpreted = first.reinterpreted or second.reinterpreted
-                first = replace(first, origins=first.origins | second.origins, reinterpreted=reinterpreted)
+                layout = first.layout if first.layout == second.layout else "A"
+                origins = first.origins | second.origins
+                first = replace(first, origins=origins, reinterpreted=reinterpreted, layout=layout)
             conflicts = [part for part in unified if isinstance(part, Conflict)]
             return conflicts[0] if conflicts else values.with_parts(first, unified)
     return Conflict((describe(first), describe(second)))
@@ -86,7 +92,7 @@ def identical(first: Value, second: Value) -> bool:
             return same_register and first.optional == second.optional
         case Array(), Array() if first.origins != second.origins:
             return False
-        case Array(), Array() if first.reinterpreted != second.reinterpreted:
+        case Array(), Array() if (first.reinterpreted, first.layout) != (second.reinterpreted, second.layout):
             return False
         case (Array() | Group(), Array() | Group()) if _structure(first) == _structure(second):
             return all(map(identical, parts(first), parts(second)))
