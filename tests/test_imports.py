@@ -28,6 +28,7 @@ ORDER = [
     "viz",
     "tools",
     "simulation",
+    "host",
     "exercises",
     "__init__",
     "cli",

@@ -1,5 +1,6 @@
 """GPU puzzles in Python, checked and drawn without a GPU."""
 
+from contextlib import AbstractContextManager as _ContextManager
 from typing import TYPE_CHECKING, Any
 
 from warpwise.course import stubs as _stubs
@@ -26,7 +27,9 @@ from warpwise.workspace.open_notebooks import running_notebook as _running_noteb
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["check", "hint", "launch", "reset", "show", "simulate", "solution"]
+    from warpwise.host.device import Device
+
+__all__ = ["check", "hint", "launch", "reset", "show", "simulate", "simulated", "solution"]
 _Shape = _Drawn | _Product | _TileFormat
 
 _explain_name_errors()
@@ -72,6 +75,30 @@ def show(puzzle: int | str | _Puzzle | _Shape, kernel: Any = None, **options: An
     if kernel is not None:
         raise TypeError("show(layout) takes its options by name, as in show(layout, tiler=(4, 32))")
     return showing.show_shape(puzzle, **options)
+
+
+def simulated(*, allow_negative_indices: bool = False) -> "_ContextManager[Device]":
+    """Inside `with simulated() as device:`, numba-cuda finds an H100, and every launch is simulated.
+
+    Findings go to standard error and to `device.findings`, each once. `device.runs` has a `Run` for each launch.
+    """
+    from warpwise.host.device import Device
+    from warpwise.host.takeover import simulating
+
+    return simulating(Device(allow_negative_indices))
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext warpwise` does for a notebook what `simulated()` does."""
+    from warpwise.host import notebook
+
+    notebook.load(shell)
+
+
+def unload_ipython_extension(shell: Any) -> None:
+    from warpwise.host import notebook
+
+    notebook.unload()
 
 
 def hint(puzzle: int | str | _Puzzle, n: int = 1) -> None:

@@ -94,6 +94,9 @@ MULTIPROCESSORS: dict[Capability, Multiprocessor] = {
 
 H100_CAPABILITY = (9, 0)
 H100_MULTIPROCESSORS = 132
+H100_NAME = "NVIDIA H100 80GB HBM3"
+H100_MEMORY = 85_017_493_504  # the bytes that the driver reports
+SIMULATED_RELEASE = (13, 0)  # of the driver that a simulated program finds
 
 
 def max_registers(block_threads: int) -> int:

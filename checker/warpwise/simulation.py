@@ -1,25 +1,29 @@
 """`simulate`, and the public `Run`: the simulator's, which can also draw and compile itself."""
 
 import copy
-import enum
+import weakref
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from warpwise.diagnostics.errors import interruptible
-from warpwise.diagnostics.terminal import emit
+from warpwise.diagnostics.findings import Finding
 from warpwise.gpu.compiler import resources_of
 from warpwise.gpu.resources import Resources
-from warpwise.ptx.tma import TensorMap
 from warpwise.sim import run as sim
+from warpwise.sim.arguments import leaves, map_leaves, named, simulated_form
 from warpwise.sim.core.convergence import Split
 from warpwise.sim.geometry import Geometry
-from warpwise.sim.state.report import MAX_PRINTED
-from warpwise.source.function import capture
+from warpwise.sim.state.report import emit_printed
+from warpwise.source.freezing import Frozen
+from warpwise.source.function import capture, is_jitted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_first_runs: weakref.WeakKeyDictionary[Any, dict[object, Frozen]] = weakref.WeakKeyDictionary()
 
 
 class Run(sim.Run):
@@ -44,19 +48,17 @@ def simulate(
     shared_bytes: int = 0,
     allow_negative_indices: bool = False,
 ) -> Run:
-    """Run any `@cuda.jit` kernel on the CPU, changing the NumPy arrays among `args` in place.
+    """Run any `@cuda.jit` kernel on the CPU, changing the arrays among `args` in place.
 
     A faulty kernel gives `findings`, not an exception. An index written as a negative number, as in
     `a[-1 - r]`, counts from the end. One that drops below zero, as `a[i - 1]` may, is a finding unless
     `allow_negative_indices` is set.
     """
     function = capture(kernel)
-    for name, argument in zip(function.parameters, args, strict=False):
-        for leaf in _leaves(argument):
-            _check_argument(name, leaf)
+    args = tuple(map_leaves(partial(simulated_form, name), each) for name, each in named(function, args))
     if not isinstance(shared_bytes, int | np.integer) or shared_bytes < 0:
         raise ValueError(f"shared_bytes must be a whole number of bytes, not {shared_bytes!r}")
-    nbytes = sum(getattr(leaf, "nbytes", 0) for leaf in _leaves(args))
+    nbytes = sum(getattr(leaf, "nbytes", 0) for leaf in leaves(args))
     before = copy.deepcopy(args) if nbytes <= sim.KEPT_BYTES else None
     geometry = Geometry.of(grid, block)
 
@@ -69,32 +71,16 @@ def simulate(
         failure = sim.failure_with_lanes_apart(executed, lambda split: launch(copy.deepcopy(before), split))
         executed = failure or executed
     run = Run(**vars(replace(executed, before=before)))
-    if run.printed:
-        emit("\n".join(run.printed))
-    if len(run.printed) == MAX_PRINTED:
-        emit("(the rest is left out)")
+    if is_jitted(kernel) and (change := _change_since_first_run(kernel, args)):
+        run.notes.append(change)
+    emit_printed(run.printed)
     return run
 
 
-def _leaves(argument: Any) -> list[Any]:
-    """The arrays and numbers in it."""
-    if isinstance(argument, tuple):
-        return [leaf for item in argument for leaf in _leaves(item)]
-    return [argument.array if isinstance(argument, TensorMap) else argument]
-
-
-def _check_argument(name: str, argument: Any) -> None:
-    if isinstance(argument, np.ndarray):
-        dtype = argument.dtype
-        is_small_float = (dtype.kind == "V" and not dtype.names) or dtype.name.startswith("float8")
-        if is_small_float:
-            bits = f"`{name}.view('uint{8 * dtype.itemsize}')`"
-            raise TypeError(f"numba has no arrays of {dtype}: pass its bits, {bits}")
-        if dtype.hasobject or dtype.kind in "SU":
-            raise TypeError(f"`{name}` must be an array of numbers, not of {dtype}")
-        if not (argument.flags.aligned and dtype.isnative):
-            raise TypeError(f"`{name}` is misaligned or byte-swapped: pass `{name}.astype('{dtype.name}')`")
-    elif hasattr(argument, "__cuda_array_interface__"):
-        raise TypeError(f"`{name}` is on the GPU, but the simulator needs a NumPy array")
-    elif argument is not None and not isinstance(argument, int | float | complex | np.generic | enum.Enum):
-        raise TypeError(f"`{name}` must be a NumPy array or a number, not a {type(argument).__name__}")
+def _change_since_first_run(kernel: Any, arguments: tuple[Any, ...]) -> Finding | None:
+    """`simulate` takes the values that outside names have now, and so has to say where a card would not."""
+    types = tuple((type(leaf), getattr(leaf, "dtype", 0), np.ndim(leaf)) for leaf in leaves(arguments))
+    first_runs = _first_runs.setdefault(kernel, {})
+    if types not in first_runs:
+        first_runs[types] = Frozen(kernel, weakref.WeakKeyDictionary())
+    return first_runs[types].change()

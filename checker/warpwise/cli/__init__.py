@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from warpwise.cli import bench, check, dev, doctor, folder, grade, lab, reading, show
+from warpwise.cli import bench, check, dev, doctor, folder, grade, lab, reading, run, show
 from warpwise.cli.options import COULD_NOT_CHECK
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import printable, warn
@@ -23,6 +23,7 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 app.command()(check.check)
 app.command()(check.watch)
 app.command()(show.show)
+app.command(context_settings=run.SETTINGS)(run.run)
 app.command("list")(reading.list_puzzles)
 app.command()(reading.hint)
 app.command()(reading.solution)

@@ -2,7 +2,7 @@
 
 import sys
 import unicodedata
-from typing import Any
+from typing import Any, TextIO
 
 
 def printable(text: str) -> str:
@@ -13,16 +13,17 @@ def printable(text: str) -> str:
     )
 
 
-def emit(text: str, style: str = "") -> None:
+def emit(text: str, style: str = "", stream: TextIO | None = None) -> None:
     """Print `text`, the first character in an ANSI `style`, whatever the stream can encode."""
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    stream = stream or sys.stdout
+    encoding = getattr(stream, "encoding", None) or "utf-8"
     text = printable(text)
     try:
         text.encode(encoding)
     except UnicodeEncodeError:
         plain = str.maketrans({"✓": "ok", "✗": "FAILED", "│": "|", "↑": "^", "·": "-", "×": "x", "–": "-"})
         text, style = text.translate(plain).encode(encoding, "replace").decode(encoding), ""
-    print(f"\x1b[{style}m{text[0]}\x1b[0m{text[1:]}" if style else text)
+    print(f"\x1b[{style}m{text[0]}\x1b[0m{text[1:]}" if style else text, file=stream)
 
 
 def notebook_shell() -> Any:

@@ -18,7 +18,7 @@ from warpwise.hardware import MAX_BLOCK, MAX_BLOCK_THREADS, MAX_GRID, WARP, ceil
 NOBODY = -1  # stands for no thread in an array of threads
 THREAD_BITS = (MAX_BLOCK_THREADS - 1).bit_length()
 _LANE_BITS = (WARP - 1).bit_length()
-MAX_THREADS = 1 << 24  # the simulator's own limit on one launch
+MAX_THREADS, MAX_BLOCKS = 1 << 27, 1 << 24  # the simulator's own limits on one launch
 
 Dims = tuple[int, int, int]
 
@@ -49,7 +49,7 @@ class Geometry:
         return self.blocks * self.block_threads
 
     def require_launchable(self) -> None:
-        """Refuse what a card would refuse."""
+        """Refuse what a card would refuse, and then what is too much for the simulator."""
         if self.block_threads > MAX_BLOCK_THREADS:
             summary = f"a block of {self.block_threads:,} threads cannot be launched"
             why = f"A block holds at most {MAX_BLOCK_THREADS:,} threads. Use more blocks."
@@ -59,6 +59,13 @@ class Geometry:
                 if size > limit:
                     summary = f"a {what} of {size:,} along {axis} cannot be launched"
                     raise Fault(Finding("error", summary, f"The limit along {axis} is {limit:,}."))
+        for what, size, limit in (
+            ("threads", self.threads, MAX_THREADS),
+            ("blocks", self.blocks, MAX_BLOCKS),
+        ):
+            if size > limit:
+                why = f"The simulator runs at most {limit:,} {what}. Try a smaller input."
+                raise Fault(Finding("unsupported", f"a launch of {size:,} {what} is too large", why))
 
     def ids(self, first_block: int, blocks: int) -> np.ndarray:
         starts = np.arange(first_block, first_block + blocks) << THREAD_BITS

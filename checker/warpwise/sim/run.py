@@ -18,13 +18,13 @@ from warpwise.sim.core.convergence import Split
 from warpwise.sim.counts import Counts
 from warpwise.sim.explain.active_masks import relies_on_convergence
 from warpwise.sim.frontend.kernel import translate
-from warpwise.sim.geometry import MAX_THREADS, Geometry
+from warpwise.sim.geometry import Geometry
 from warpwise.sim.ir import ActiveMask, Program
 from warpwise.sim.observers.counters import Counters
 from warpwise.sim.observers.tracer import Tracer
 from warpwise.sim.signs import SignAnalysis
 from warpwise.sim.state.machine import Machine
-from warpwise.sim.state.memory import host_memories
+from warpwise.sim.state.memory import Written, host_memories, mark_written
 from warpwise.sim.state.report import Report
 from warpwise.sim.trace import Trace
 from warpwise.source.function import Function
@@ -55,6 +55,7 @@ class Run:
     allow_negative_indices: bool = False
     split: Split | None = None  # how a warp's lanes were parted at each `activemask`, if they were
     active_masks: Sequence[Site] = ()  # the lines that call it
+    stopped_by: Finding | None = None  # what kept the threads from starting, or from going on
 
     def __repr__(self) -> str:
         heading = f"{self.kernel.name} on {self.geometry}"
@@ -76,38 +77,49 @@ def execute(
     keep_variables: bool = False,
     allow_negative_indices: bool = False,
     split: Split | None = None,
+    reuse: Program | None = None,
+    partly_written: Sequence[Written] = (),
+    to_the_end: bool = False,
+    counted: bool = True,
 ) -> Run:
     """Run the kernel with every check on. The arrays in `unwritten` count as holding garbage.
 
     The instruction called `spoilt` writes nonsense, which shows what depends on it. `observers` subscribe
     to the machine's events, and with `keep_variables` they see a `Bind` for each assignment. With a `split`,
     the lanes of a warp reach each `activemask` in two groups.
+
+    The last four serve whole programs. `reuse` is a translation whose arrays and numbers are these arguments
+    already. With `to_the_end`, a fault stops the run only if the threads cannot go on.
     """
     report = Report()
     counters = Counters()
     trace = Trace(trace_room)
-    program = Program()
+    program, stopped_by = Program(), None
     try:
-        geometry.require_launchable()
-        if geometry.threads > MAX_THREADS:
-            why = f"The simulator runs at most {MAX_THREADS:,} threads. Try a smaller input."
-            raise Fault(Finding("unsupported", f"a launch of {geometry.threads:,} threads is too large", why))
-        with np.errstate(all="ignore"):
-            with _collector_paused():
-                program = translate(kernel, geometry, arguments, shared_bytes, report.notes, keep_variables)
-            if allow_negative_indices:
-                program = replace(program, may_be_negative=lambda op, index: True)
-            else:
-                program = replace(program, may_be_negative=SignAnalysis(program.blocks).is_negative)
-            machine = Machine(program, geometry, report, host_memories(program, unwritten), spoilt)
-            for watch in (*CHECKS, counters.watch, Tracer(trace).watch, *observers):
-                watch(machine)
-            try:
+        if reuse:
+            program = reuse
+        else:
+            settings = keep_variables, allow_negative_indices
+            program = prepare(kernel, geometry, arguments, shared_bytes, report.notes, *settings)
+        memories = host_memories(program, unwritten, partly_written)
+        machine = Machine(program, geometry, report, dict(memories), spoilt, to_the_end)
+        machine.attach_checks(CHECKS)
+        if counted:
+            counters.watch(machine)
+        if trace_room:
+            Tracer(trace).watch(machine)
+        for watch in observers:
+            watch(machine)
+        try:
+            with np.errstate(all="ignore"):
                 run_batches(machine, step_limit, split)
-            finally:
-                machine.handlers.clear()  # they refer back to it, which would keep its memory alive
+        finally:
+            mark_written(set(memories.values()), partly_written)
+            machine.detach_checks()
+            machine.handlers.clear()  # they refer back to it, which would keep its memory alive
     except Fault as fault:
-        report.add(replace(fault.finding, remarks=fault.finding.remarks or (Remark(kernel.site()),)))
+        stopped_by = placed(fault.finding, kernel)
+        report.add(stopped_by)
     return Run(
         kernel,
         geometry,
@@ -125,11 +137,36 @@ def execute(
         cluster=program.cluster,
         allow_negative_indices=allow_negative_indices,
         split=split,
-        active_masks=_active_masks(program),
+        active_masks=active_masks(program),
+        stopped_by=stopped_by,
     )
 
 
-def _active_masks(program: Program) -> list[Site]:
+def prepare(
+    kernel: Function,
+    geometry: Geometry,
+    arguments: Sequence[Any],
+    shared_bytes: int,
+    notes: dict[str, Finding],
+    keep_variables: bool = False,
+    allow_negative_indices: bool = False,
+    late_bound: bool = False,
+) -> Program:
+    """The kernel, translated for this launch. Raises `Fault` if no thread can run."""
+    geometry.require_launchable()
+    with np.errstate(all="ignore"), _collector_paused():
+        program = translate(kernel, geometry, arguments, shared_bytes, notes, keep_variables, late_bound)
+    if allow_negative_indices:
+        return replace(program, may_be_negative=lambda op, index: True)
+    return replace(program, may_be_negative=SignAnalysis(program.blocks).is_negative)
+
+
+def placed(finding: Finding, kernel: Function) -> Finding:
+    """One that names no line gets the kernel's first."""
+    return replace(finding, remarks=finding.remarks or (Remark(kernel.site()),))
+
+
+def active_masks(program: Program) -> list[Site]:
     return list(dict.fromkeys(op.site for op in program.ops if isinstance(op, ActiveMask)))
 
 

@@ -85,6 +85,9 @@ def locate(machine: Machine, op: Subscript) -> tuple[np.ndarray, Vector]:
             valid = registers.spread(index.view(U64) < extent.view(U64))
             if inside is _ALL:
                 machine.emit(OutOfBounds(op, axis, np.flatnonzero(~valid)))
+            if machine.to_the_end and axis in op.wrapping_axes:  # reported, but a card counts from the end
+                index = from_start(index, extent)
+                valid = registers.spread(index.view(U64) < extent.view(U64))
             inside = inside & valid
         step = index * array.strides[axis].evaluate(registers)
         is_zero = not offset.ndim and offset == 0

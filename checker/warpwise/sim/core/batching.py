@@ -15,7 +15,7 @@ RESIDENT_BYTES = 1 << 26  # the same for blocks that have to run together, since
 
 
 def run_batches(machine: Machine, step_limit: int, split: Split | None = None) -> None:
-    """A batch that has a finding is the last."""
+    """A batch that has a finding is the last to be checked."""
     geometry = machine.geometry
     together = round_up(_blocks_together(machine.program, geometry), machine.program.cluster)
     for first in range(0, geometry.blocks, together):
@@ -25,7 +25,9 @@ def run_batches(machine: Machine, step_limit: int, split: Split | None = None) -
         finally:
             machine.emit(BatchEnded())
         if machine.report.findings:
-            return
+            if not machine.to_the_end:
+                return
+            machine.detach_checks()
 
 
 def _blocks_together(program: Program, geometry: Geometry) -> int:

@@ -33,6 +33,7 @@ class Scheduler:
     def __init__(self, machine: Machine, step_limit: int, split: convergence.Split | None) -> None:
         self.machine = machine
         self.steps_left = float(step_limit)
+        self._steps_since_fault = 0.0
         self.loops = Loops(machine)
         self.at_barriers: dict[ir.Wait, np.ndarray] = {}
         self.at_issues: dict[ir.Issue, np.ndarray] = {}  # waiting for the rest of their warp or warpgroup
@@ -88,9 +89,10 @@ class Scheduler:
     def _step(self, block: ir.Block) -> ir.Block | None:
         """Run one basic block. Returns the next, if the same group is still the earliest."""
         machine, threads = self.machine, self.machine.threads
-        self.steps_left -= block.cost * (1 + len(threads) / THREADS_PER_STEP)
+        steps = block.cost * (1 + len(threads) / THREADS_PER_STEP)
+        self.steps_left -= steps
         if machine.report.findings:
-            self.steps_left = min(self.steps_left, STEPS_AFTER_FAULT)
+            self._steps_since_fault += steps
         if self.at_barriers or self.at_collectives or self.at_issues:
             self._notice_bypass(block)
         machine.step += 1
@@ -147,6 +149,11 @@ class Scheduler:
 
     def _repeat(self, op: ir.Repeat) -> ir.Block | None:
         spinner = self.loops.repeat(op)
+        long_after_fault = self._steps_since_fault > STEPS_AFTER_FAULT
+        if long_after_fault and self.machine.to_the_end:
+            self.machine.detach_checks()
+        elif long_after_fault:
+            self.steps_left = -1
         if self.steps_left < 0:
             raise Fault(explain.out_of_steps(*self.loops.iterations.most_common(1)[0]))
         if spinner is None:

@@ -8,7 +8,7 @@ from warpwise.diagnostics.site import Site
 from warpwise.hardware import BANK_BYTES, SECTOR
 from warpwise.sim import traffic
 from warpwise.sim.geometry import lane_of
-from warpwise.sim.ir import Access, Block, Enter, Jump, Poison
+from warpwise.sim.ir import Access, Block, Enter, Jump, Poison, is_advice
 from warpwise.sim.state.events import Accessed, BatchEnded, BlockEntered, Counted, MemoryAccess
 from warpwise.sim.state.machine import Machine
 from warpwise.staging.threads import Agent
@@ -70,7 +70,7 @@ class Counters:
     def _count_instructions(self, event: BatchEnded) -> None:
         for block, warps in self._warps.items():
             for op in (*block.ops, block.end):
-                if not isinstance(op, Jump | Enter | Poison):
+                if not (isinstance(op, Jump | Enter | Poison) or is_advice(op)):
                     self.by_site[op.site]["warp_instructions"] += warps
                     self.by_site[op.site]["active_lanes"] += self._threads[block]
         self._warps.clear()

@@ -6,13 +6,14 @@ high bits to the low. The agent and the thread together are the *actor*. The epo
 
 from typing import Any, cast
 
-from warpwise.sim.geometry import MAX_THREADS, THREAD_BITS
+from warpwise.diagnostics.findings import Fault, Finding
+from warpwise.sim.geometry import MAX_BLOCKS, THREAD_BITS
 from warpwise.sim.ir import Access
 from warpwise.staging.threads import Agent
 
-# A launch has the most blocks when each has a single thread.
-_AGENT_SHIFT = (MAX_THREADS - 1).bit_length() + THREAD_BITS
+_AGENT_SHIFT = (MAX_BLOCKS - 1).bit_length() + THREAD_BITS
 _TIME_SHIFT = _AGENT_SHIFT + max(Agent).bit_length()
+_LAST_TIME = (1 << 63 - _TIME_SHIFT) - 1
 
 
 def make_epoch(time: int, ids: Any, agent: Agent = Agent.THREAD) -> Any:
@@ -52,8 +53,12 @@ class Clock:
 
     def tick(self, op: Access | None = None) -> int:
         """The time of this access, or of some other moment that needs one."""
+        time = len(self._accesses)
+        if time == _LAST_TIME:
+            why = f"The simulator can tell {_LAST_TIME:,} accesses by groups of threads apart."
+            raise Fault(Finding("unsupported", "this launch is too long to simulate", why))
         self._accesses.append(op)
-        return len(self._accesses) - 1
+        return time
 
     def access_at(self, time: int) -> Access:
         return cast(Access, self._accesses[time])

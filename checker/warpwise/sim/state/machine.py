@@ -34,10 +34,12 @@ class Machine:
     report: Report
     memories: dict[Allocation, Memory]
     spoilt: str | None  # the name of an instruction that writes nonsense, to show what depends on it
+    to_the_end: bool = False  # whether to go on after a fault, as a card does, for the sake of the results
     step: int = -1  # the number of the basic block that is running, counting every one that has run
     clock: Clock = field(default_factory=Clock)
     handlers: dict[type, list[Callable[[Any], object]]] = field(default_factory=lambda: defaultdict(list))
     history: History = field(default_factory=History)
+    _checks: list[tuple[type, Callable[[Any], object]]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.on(Accessed, self.history.accessed)
@@ -67,6 +69,19 @@ class Machine:
     def on(self, kind: type[Event], handler: Callable[[Event], object]) -> None:
         """Call `handler` with every event of that kind."""
         self.handlers[kind].append(handler)
+
+    def attach_checks(self, checks: Iterable[Callable[["Machine"], None]]) -> None:
+        known = {kind: len(handlers) for kind, handlers in self.handlers.items()}
+        for watch in checks:
+            watch(self)
+        for kind, handlers in self.handlers.items():
+            self._checks += [(kind, handler) for handler in handlers[known.get(kind, 0) :]]
+
+    def detach_checks(self) -> None:
+        """What they would find after a fault may only follow from it, and wording that takes time."""
+        while self._checks:
+            kind, handler = self._checks.pop()
+            self.handlers[kind].remove(handler)
 
     def emit(self, event: object) -> None:
         for handler in self.handlers[type(event)]:

@@ -2,7 +2,8 @@
 
 import ctypes
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
@@ -33,6 +34,7 @@ class Memory:
         self.cells = len(data) // self.cell_bytes
         self._views: dict[np.dtype, np.ndarray] = {}
         self.bits = self.typed(np.dtype(f"u{self.cell_bytes}"))  # the data, a cell at a time
+        self.address = data.ctypes.data
         self.stride = 0  # bytes from one block's shared memory, or one thread's local memory, to the next's
         self.starts: np.ndarray | None = None  # where that part begins, for each thread
         self.poison: np.ndarray | None = None  # each cell's, or None if all are defined
@@ -45,7 +47,23 @@ class Memory:
         return self._views[dtype]
 
 
-def host_memories(program: Program, unwritten: Sequence[np.ndarray]) -> dict[Allocation, Memory]:
+class Written(NamedTuple):
+    """A stretch of the caller's memory of which only some has been written. A run keeps it up to date."""
+
+    address: int
+    flags: np.ndarray  # one for each byte
+
+    def flags_of(self, memory: Memory) -> np.ndarray | None:
+        """A view with a row for each of the memory's cells, if that lies in the stretch."""
+        start = memory.address - self.address
+        if not 0 <= start < len(self.flags):
+            return None
+        return self.flags[start : start + memory.cells * memory.cell_bytes].reshape(-1, memory.cell_bytes)
+
+
+def host_memories(
+    program: Program, unwritten: Sequence[np.ndarray], partly_written: Sequence[Written]
+) -> dict[Allocation, Memory]:
     """The caller's own bytes. Arguments that overlap share a memory, so that races between them show."""
     hosts = {each: each.host for each in program.allocations if each.host is not None}
     bounds = {each: byte_bounds(host) for each, host in hosts.items()}
@@ -64,8 +82,20 @@ def host_memories(program: Program, unwritten: Sequence[np.ndarray]) -> dict[All
         memory = Memory(program, group, np.frombuffer(memoryview(raw), np.uint8))
         if any(each.host is array for each in group for array in unwritten):
             memory.poison = np.full(memory.cells, UNWRITTEN)
+        for stretch in partly_written:
+            if memory.accesses and (flags := stretch.flags_of(memory)) is not None:
+                # Each row of flags is read as one integer, which has a 1 in every byte if all are set.
+                whole = flags.view(memory.bits.dtype).ravel() == int.from_bytes([1] * memory.cell_bytes)
+                memory.poison = np.where(whole, 0, UNWRITTEN)
         memories.update(dict.fromkeys(group, memory))
     return memories
+
+
+def mark_written(memories: Iterable[Memory], partly_written: Sequence[Written]) -> None:
+    for memory in memories:
+        for stretch in partly_written:
+            if memory.poison is not None and (flags := stretch.flags_of(memory)) is not None:
+                flags.view(memory.bits.dtype)[memory.poison == 0] = int.from_bytes([1] * memory.cell_bytes)
 
 
 def batch_memories(program: Program, batch: Batch) -> dict[Allocation, Memory]:

@@ -3,10 +3,19 @@
 from dataclasses import dataclass, field
 
 from warpwise.diagnostics.findings import Finding
+from warpwise.diagnostics.terminal import emit
 
 MAX_FINDINGS = 8
 MAX_PRINTED = 10_000
 _HARMLESS_RACE = "same-value"  # beside a fault this note is dropped: the values may agree only because of it
+
+
+def emit_printed(lines: list[str]) -> None:
+    """What the threads of a run have printed."""
+    if lines:
+        emit("\n".join(lines))
+    if len(lines) == MAX_PRINTED:
+        emit("(the rest is left out)")
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """The built-in functions that ask what a value is."""
 
-
 import numpy as np
 
 from warpwise.sim.frontend.builder import Builder

@@ -1,0 +1,1 @@
+"""Stands in for the driver and the card, so that a whole numba-cuda program runs on the simulator."""

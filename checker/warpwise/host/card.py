@@ -1,0 +1,96 @@
+"""The simulated card: its memory, the order of its work, and whom it tells of mistakes."""
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+
+from warpwise.host import mistakes
+from warpwise.host.device import Device
+from warpwise.host.errors import NotSimulated
+from warpwise.host.memory import AddressSpace, Buffer, bytes_at
+from warpwise.host.ordering import LEGACY, Clock, Ordering, Use
+from warpwise.host.places import calling_site
+from warpwise.sim.ir import AccessKind
+from warpwise.sim.observers.footprints import Spans
+
+
+class Card:
+    """There is one for the process, as arrays and streams may outlast a `with simulated()`."""
+
+    def __init__(self) -> None:
+        self.memory = AddressSpace()
+        self.ordering = Ordering()
+        self.lock = threading.RLock()  # a program's threads take turns
+        self.devices: list[Device] = []  # one for each `simulated()` that has been entered
+
+    @property
+    def device(self) -> Device:
+        if not self.devices:
+            raise NotSimulated("anything outside `warpwise.simulated()`", "This object was made inside it.")
+        return self.devices[-1]
+
+    def buffer_at(self, address: int) -> Buffer:
+        buffer = self.memory.find(address)
+        if buffer is None:
+            raise NotSimulated("memory that numba-cuda has not allocated, such as CuPy's or a real card's")
+        return buffer
+
+    def use(self, buffer: Buffer, use: Use) -> None:
+        if race := self.ordering.add(buffer, use):
+            earlier, address = race
+            self.device.report(mistakes.streams_race(buffer, address, earlier, use))
+
+    def host_uses(self, address: int, kind: AccessKind, spans: Callable[[], Spans]) -> None:
+        """The program reads or writes memory directly, which is a race if the card may be using it."""
+        with self.lock:
+            buffer = self.memory.find(address)
+            if buffer is None or not self.devices or not self.ordering.in_flight(buffer):
+                return
+            while clash := self.ordering.host_clash(buffer, kind, spans()):
+                use, address = clash
+                self.device.report(mistakes.host_race(buffer, address, use, kind, calling_site()))
+                self.wait_for(use.work.clock)  # so that the program goes on with the values that it meant
+
+    def wait_for(self, clock: Clock) -> None:
+        """The host waits, and copies to pinned memory arrive."""
+        with self.lock:
+            copies = [each for each in self.ordering.host_waits(clock) if each[1].host_bytes is not None]
+            for buffer, use in copies:
+                if not np.array_equal(_host_bytes(use), use.host_bytes):
+                    self.device.report(mistakes.changed_under_a_copy(buffer, use))
+            for buffer, use in sorted(copies, key=lambda copy: sum(copy[1].work.clock.values())):
+                if use.arriving is not None:
+                    _host_bytes(use)[:] = use.arriving
+                    for later in self.ordering.in_flight(buffer):
+                        if later.host_bytes is not None:
+                            overlay(later.host_bytes, later.spans.starts[0], use)
+
+    def synchronize(self, stream: int = LEGACY) -> None:
+        with self.lock:
+            self.wait_for(self.ordering.clock_for(stream))
+
+    def finish(self, buffers: list[Buffer]) -> None:
+        """Wait for all work, as the driver does when memory is unpinned or the program ends."""
+        with self.lock:
+            for use in (use for buffer in buffers for use in self.ordering.in_flight(buffer)):
+                if use.arriving is not None:
+                    self.device.note(mistakes.never_waited_for(use))
+            self.synchronize()
+
+
+def _host_bytes(use: Use) -> np.ndarray:
+    assert use.host_bytes is not None
+    return bytes_at(int(use.spans.starts[0]), len(use.host_bytes))
+
+
+def overlay(data: np.ndarray, address: int, copy: Use) -> None:
+    """Put what a copy brings into `data`, which stands for the bytes from that address on."""
+    assert copy.arriving is not None
+    shift = int(copy.spans.starts[0] - address)
+    start, stop = max(shift, 0), min(shift + len(copy.arriving), len(data))
+    if start < stop:
+        data[start:stop] = copy.arriving[start - shift : stop - shift]
+
+
+CARD = Card()

@@ -1,0 +1,97 @@
+"""Words the mistakes that a host program can make."""
+
+from dataclasses import replace
+
+from warpwise.diagnostics.findings import Finding, Remark
+from warpwise.diagnostics.site import Site
+from warpwise.host.memory import Buffer
+from warpwise.host.ordering import LEGACY, Use
+from warpwise.host.places import place_of
+from warpwise.sim.ir import AccessKind
+
+_VERBS = {"load": "reads", "store": "writes", "atomic": "updates"}
+_WAIT = "Call `stream.synchronize()` or `cuda.synchronize()` first."
+
+
+def _remarks(use: Use, stream: str) -> tuple[Remark, ...]:
+    work, verb = use.work, _VERBS[use.kind]
+    if use.line is None:
+        return (Remark(work.site, f"{work.what} {verb} it, on {stream}"),)
+    return Remark(use.line, f"{work.what} {verb} it"), Remark(work.site, f"{work.what} is on {stream}")
+
+
+def _subject(buffer: Buffer, address: int, *uses: Use) -> str:
+    for use in uses:
+        if use.name_at:
+            return use.name_at(address)
+    return f"the {buffer.kind} array from {place_of(buffer.site)}"
+
+
+def _stream_of(use: Use) -> str:
+    return "the default stream" if use.work.stream == LEGACY else "a stream"
+
+
+def streams_race(buffer: Buffer, address: int, earlier: Use, later: Use) -> Finding:
+    summary = f"two streams use {_subject(buffer, address, later, earlier)}, and nothing orders them"
+    why = "Work on different streams may run in any order, or at once. Queue both on one stream, "
+    why += "or record an event after the first and make the other stream wait for it: `event.wait(stream)`."
+    return Finding(
+        "race", summary, why, (*_remarks(later, "another stream"), *_remarks(earlier, "one stream"))
+    )
+
+
+def host_race(buffer: Buffer, address: int, use: Use, kind: AccessKind, site: Site) -> Finding:
+    summary = f"the host {_VERBS[kind]} {_subject(buffer, address, use)} without waiting for {use.work.what}"
+    why = f"A launch, or a copy of pinned memory on a stream, returns before its work is done. {_WAIT}"
+    remark = Remark(site, f"the host {_VERBS[kind]} it")
+    return Finding("race", summary, why, (remark, *_remarks(use, _stream_of(use))))
+
+
+def changed_under_a_copy(buffer: Buffer, use: Use) -> Finding:
+    summary = f"the host changed {_subject(buffer, 0)} without waiting for {use.work.what}"
+    why = f"A copy of pinned memory on a stream returns before it is done. {_WAIT}"
+    return Finding("race", summary, why, _remarks(use, _stream_of(use)))
+
+
+def never_waited_for(use: Use) -> Finding:
+    why = f"Until then, the host's array has its old values, as it may on a card. {_WAIT}"
+    summary = "the program does not wait for this copy while its array is pinned"
+    return Finding("unawaited-copy", summary, why, (Remark(use.work.site),))
+
+
+def _holds_garbage(buffer: Buffer) -> str:
+    return (
+        f"The device array from {place_of(buffer.site)} starts with whatever was in that memory, not zeros."
+    )
+
+
+def unwritten_in_kernel(finding: Finding, buffer: Buffer) -> Finding:
+    advice = "Write it first, or make it with `cuda.to_device(np.zeros(…))`."
+    return replace(finding, explanation=f"{_holds_garbage(buffer)} {advice}")
+
+
+def unwritten_copied(buffer: Buffer, site: Site) -> Finding:
+    summary = "this copies device memory that was never written"
+    return Finding("uninitialized-read", summary, _holds_garbage(buffer), (Remark(site),))
+
+
+def partly_unwritten_copied(buffer: Buffer, site: Site, missing: int, elements: int) -> Finding:
+    summary = f"{missing:,} of the {elements:,} elements that this copies were never written"
+    return Finding("partly-written", summary, _holds_garbage(buffer), (Remark(site),))
+
+
+def timed_too_early(site: Site) -> Finding:
+    why = "The work before the event may still be running, and then a card raises an error. "
+    why += "Call the later event's `synchronize()` first."
+    return Finding("race", "the host asks for an event's time without waiting for it", why, (Remark(site),))
+
+
+def past_the_step_limit(finding: Finding, variable: str, limit: int) -> Finding:
+    why = f"The simulator gives up after {limit:,} steps, in case a loop never ends. If this one is meant "
+    why += f"to be so long, raise the limit: set the environment variable {variable} to {10 * limit}, say."
+    return replace(finding, explanation=why)
+
+
+def simulated_time(site: Site) -> Finding:
+    why = "It is how long this computer took, and says nothing of how fast a card would be."
+    return Finding("simulated-time", "the time between events is simulated", why, (Remark(site),))

@@ -1,0 +1,40 @@
+"""Finds the line of the program that has called into numba-cuda, and names places in the program."""
+
+import functools
+import linecache
+import os
+import sys
+from pathlib import Path
+from types import FrameType
+
+from warpwise.diagnostics.site import Site
+from warpwise.diagnostics.terminal import notebook_shell
+from warpwise.source.jitted import is_library
+
+_GO_BETWEENS = ("contextlib", "numpy", "runpy", "weakref")
+
+
+def is_the_programs(frame: FrameType) -> bool:
+    module = frame.f_globals.get("__name__", "")
+    return not is_library(module) and module.partition(".")[0] not in _GO_BETWEENS
+
+
+def calling_site() -> Site:
+    frame = sys._getframe(1)
+    while frame.f_back and not is_the_programs(frame):
+        frame = frame.f_back
+    return _site(frame.f_code.co_filename, frame.f_lineno)
+
+
+@functools.lru_cache(maxsize=1024)
+def _site(file: str, line: int) -> Site:
+    return Site(file, line, linecache.getline(file, line).rstrip())
+
+
+def place_of(site: Site) -> str:
+    """`blur.py:12`, which an editor can open, or `cell In[3], line 12`."""
+    shell = notebook_shell()
+    if shell and (label := shell.compile.format_code_name(site.file)):
+        return f"cell {label[1]}, line {site.line}"
+    path = Path(site.file)
+    return f"{os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path}:{site.line}"

@@ -1,0 +1,90 @@
+"""Runs a file or a module as Python itself would, with every launch simulated."""
+
+import importlib.util
+import os
+import runpy
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import Any
+
+from warpwise.diagnostics.errors import CourseError
+from warpwise.diagnostics.terminal import emit
+from warpwise.diagnostics.wording import plural
+from warpwise.host.device import Device
+from warpwise.host.errors import LaunchFailed, NotSimulated
+from warpwise.host.places import is_the_programs
+from warpwise.host.takeover import simulating
+
+PYTEST_PLUGIN = "warpwise.host.pytest_plugin"
+
+
+def run_program(target: str, is_module: bool, arguments: list[str], allow_negative_indices: bool) -> int:
+    """Returns the exit code."""
+    sys.argv = [target, *arguments]
+    sys.path.insert(0, os.getcwd() if is_module else str(Path(target).resolve().parent))
+    _require(target, is_module)
+    if is_module and target == "pytest":
+        sys.argv[1:1] = ["-p", PYTEST_PLUGIN, *["--allow-negative-indices"] * allow_negative_indices]
+    # A stream of its own, since a program may redirect standard error, as pytest does.
+    with open(os.dup(sys.stderr.fileno()), "w", encoding=sys.stderr.encoding) as stream:
+        with simulating(Device(allow_negative_indices, keep_runs=False, stream=stream)) as device:
+            code = _exit_code(target, is_module, device)
+            _join_threads()
+        if device.reported:
+            sys.stdout.flush()
+            emit(f"warpwise: {plural(len(device.reported), 'finding')}", stream=stream)
+    return code or int(bool(device.reported))
+
+
+def _require(target: str, is_module: bool) -> None:
+    if is_module:
+        if not target.partition(".")[0] or importlib.util.find_spec(target.partition(".")[0]) is None:
+            raise CourseError(f"there is no module called {target}")
+    elif target.endswith(".ipynb"):
+        raise CourseError(f"{target} is a notebook: open it, and put `%load_ext warpwise` in its first cell")
+    elif not Path(target).is_file():
+        raise CourseError(f"there is no file called {target}")
+
+
+def _exit_code(target: str, is_module: bool, device: Device) -> int:
+    try:
+        if is_module:
+            runpy.run_module(target, run_name="__main__", alter_sys=True)
+        else:
+            runpy.run_path(os.path.abspath(target), run_name="__main__")
+    except SystemExit as leaving:
+        if leaving.code is None or isinstance(leaving.code, int):
+            return leaving.code or 0
+        print(leaving.code, file=sys.stderr)
+    except LaunchFailed as error:
+        if error.is_as_on_a_card:
+            device.report(error.finding, error.launch)
+        else:
+            emit("warpwise: the program cannot go on from that launch", stream=device.stream)
+    except Exception as error:
+        _print_traceback(error)
+    else:
+        return 0
+    return 1
+
+
+def _print_traceback(error: Exception) -> None:
+    """From the program's first frame on. For what is not simulated, the program's frames alone."""
+    entry: Any = error.__traceback__
+    while entry and not is_the_programs(entry.tb_frame):
+        entry = entry.tb_next
+    report = traceback.TracebackException(type(error), error, entry)
+    if isinstance(error, NotSimulated):
+        frames = [(frame, line) for frame, line in traceback.walk_tb(entry) if is_the_programs(frame)]
+        report.stack = traceback.StackSummary.extract(iter(frames))
+    sys.stdout.flush()
+    print("".join(report.format()), end="", file=sys.stderr)
+
+
+def _join_threads() -> None:
+    """Python waits for them before it exits, and they may still launch."""
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread():
+            thread.join()

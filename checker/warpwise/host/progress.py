@@ -1,0 +1,44 @@
+"""Says how far a long launch has got, so that it is not taken for a hang."""
+
+import time
+from typing import TextIO
+
+from warpwise.diagnostics.terminal import notebook_shell, printable
+from warpwise.sim.state.events import BlockEntered
+from warpwise.sim.state.machine import Machine
+
+FIRST_SECONDS = 2.0
+_TERMINAL_SECONDS, _LOG_SECONDS = 0.5, 15.0  # between reports: one line is rewritten, or each has its own
+
+
+class Progress:
+    def __init__(self, name: str, stream: TextIO) -> None:
+        self._name, self._stream = printable(name), stream
+        self._start = time.monotonic()
+        self._due = self._start + FIRST_SECONDS
+        self._width = 0  # of the line that is to be rewritten
+
+    def watch(self, machine: Machine) -> None:
+        def entered(event: BlockEntered) -> None:
+            if time.monotonic() >= self._due:
+                self._show(machine, event)
+
+        machine.on(BlockEntered, entered)
+
+    def _show(self, machine: Machine, event: BlockEntered) -> None:
+        now, done, blocks = time.monotonic(), machine.batch.first_block, machine.geometry.blocks
+        text = f"warpwise: simulating `{self._name}`: {now - self._start:.0f} s, "
+        if done:
+            text += f"{done:,} of {blocks:,} blocks, about {(now - self._start) * (blocks / done - 1):.0f} s to go"
+        else:
+            text += f"{machine.step:,} steps into the first {machine.batch.blocks:,} of {blocks:,} blocks"
+        if self._stream.isatty() or notebook_shell():
+            self._width, self._due = max(self._width, len(text)), now + _TERMINAL_SECONDS
+            print(f"\r{text:{self._width}}", end="", file=self._stream, flush=True)
+        else:
+            self._due = now + _LOG_SECONDS
+            print(text, file=self._stream, flush=True)
+
+    def close(self) -> None:
+        if self._width:
+            print(f"\r{'':{self._width}}\r", end="", file=self._stream, flush=True)
