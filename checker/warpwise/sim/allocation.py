@@ -33,6 +33,20 @@ class Allocation:
     def nbytes(self) -> int:
         return self.size * self.dtype.itemsize
 
+    @property
+    def layout(self) -> str:
+        """As numba's type has it: "C" or "F" if it is contiguous in that order, and else "A"."""
+        if self.host is None or self.host.flags.c_contiguous:
+            return "C"
+        return "F" if self.host.flags.f_contiguous else "A"
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether it has records with numbers that do not lie at a multiple of their size."""
+        return bool(self.dtype.names) and not _is_aligned(
+            self.dtype, math.gcd(self.dtype.itemsize, *self.strides)
+        )
+
     def index(self, offsets: Any) -> tuple[Any, ...]:
         """The index, axis by axis, of the element at each byte offset from `base`."""
         shape, strides = self.shape, self.strides
@@ -47,6 +61,15 @@ class Allocation:
 
     def cell(self, offset: int) -> Cell:
         return Cell(self.name, tuple(map(int, self.index(int(offset)))))
+
+
+def _is_aligned(dtype: np.dtype, alignment: int) -> bool:
+    """Given that each element lies at a multiple of `alignment`."""
+    element = dtype.base
+    if element.fields is None:
+        return alignment % (element.alignment if element.kind in "SU" else element.itemsize) == 0
+    alignment = math.gcd(alignment, element.itemsize)
+    return all(_is_aligned(field, math.gcd(alignment, start)) for field, start, *_ in element.fields.values())
 
 
 def row_major_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:

@@ -1,13 +1,16 @@
 """Recognises the functions that numba compiles, and reads their options and closures."""
 
 import contextlib
+import importlib
 import inspect
+import os
 import sys
 from collections.abc import Mapping
 from types import FunctionType
 from typing import Any
 
 JIT_OPTIONS = ("fastmath", "launch_bounds", "max_registers", "debug")
+_TARGETS = ("cuda", "gpu", "generic")
 _REGISTRIES = ("numba.core.typing.templates", "numba.cuda.typing.templates")
 
 
@@ -49,10 +52,53 @@ def _registered_options(value: object) -> Mapping[str, Any] | None:
     """`register_jitable` leaves no mark on a function, so look for it where numba does."""
     if not isinstance(value, FunctionType) or (value.__module__ or "").startswith(("numba.", "numpy.")):
         return None
-    for module in filter(None, map(sys.modules.get, _REGISTRIES)):
-        for function, numba_type in module.builtin_registry.globals:
-            for template in numba_type.templates if function is value else ():
-                overload = getattr(template, "_overload_func", None)
-                if overload and overload.__qualname__.startswith("register_jitable."):
-                    return template._jit_options
-    return None
+    jitable = (
+        each
+        for each in overloads_of(value)
+        if each._overload_func.__qualname__.startswith("register_jitable.")
+    )
+    return next((template._jit_options for template in jitable), None)
+
+
+def templates_of(value: object) -> list[Any]:
+    """How numba's extension API has been told to type a function or a class."""
+    entries = (entry for registry in _registries() for entry in registry.globals)
+    return [each for known, typed in entries if known is value for each in getattr(typed, "templates", ())]
+
+
+def overloads_of(function: object) -> list[Any]:
+    """The templates that `@overload` has made for it."""
+    return _for_cuda(templates_of(function))
+
+
+def member_overloads(name: str) -> list[Any]:
+    """The templates that a program's `@overload_method` and `@overload_attribute` have made for this name."""
+    templates = (each for registry in _registries() for each in registry.attributes)
+    named = _for_cuda([each for each in templates if getattr(each, "_attr", None) == name])
+    return [each for each in named if not is_library(each._overload_func.__module__ or "")]
+
+
+def _for_cuda(templates: list[Any]) -> list[Any]:
+    """Those for CUDA come before those for any target."""
+    overloads = [each for each in templates if hasattr(each, "_overload_func")]
+    return [
+        each for target in _TARGETS for each in overloads if each.metadata.get("target", "generic") == target
+    ]
+
+
+def _registries() -> list[Any]:
+    return [module.builtin_registry for module in map(sys.modules.get, _REGISTRIES) if module]
+
+
+def has_numba_type(value: object) -> bool:
+    """Whether numba, or an extension of it, knows what type to give this object."""
+    for name in ("numba.core.typing.typeof", "numba.cuda.typing.typeof"):
+        with contextlib.suppress(ImportError, TypeError, ValueError):
+            return importlib.import_module(name).typeof(value) is not None
+    return False
+
+
+def heap_is_enabled() -> bool:
+    """Whether numba-cuda's runtime, NRT, is on. It reads the environment only when it first compiles."""
+    config = sys.modules.get("numba.cuda.core.config")
+    return bool(getattr(config, "CUDA_ENABLE_NRT", os.environ.get("NUMBA_CUDA_ENABLE_NRT", "0") != "0"))

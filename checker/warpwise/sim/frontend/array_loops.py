@@ -5,7 +5,9 @@ import numpy as np
 
 
 def fill(array, value):
-    if array.ndim == 1:
+    if array.ndim == 0:
+        array[()] = value
+    elif array.ndim == 1:
         for k in range(len(array)):
             array[k] = value
     else:
@@ -13,8 +15,17 @@ def fill(array, value):
             row.fill(value)
 
 
+def copy(target, source):
+    for index in np.ndindex(target.shape):
+        target[index] = source[index]
+
+
+def count_into(array, start, step):
+    for k in range(len(array)):
+        array[k] = start + k * step
+
+
 def copy_items(array, items):
-    assert len(array) == len(items)
     for k in range(len(items)):
         array[k] = items[k]
 
@@ -71,24 +82,68 @@ def has_truth(array, truth):
     return False
 
 
-def total_of_numbers(array, start):
+def fold_numbers(array, start, combine):
+    """Here and below, the *numbers* are the elements other than NaN."""
     for item in array.flat:
         if item == item:
-            start += item
+            start = combine(start, item)
     return start
+
+
+def mean_of_numbers(array):
+    total, count = 0.0, 0
+    for item in array.flat:
+        if item == item:
+            total += item
+            count += 1
+    return np.divide(total, count)
+
+
+def variance_of_numbers(array):
+    mean = np.nanmean(array)
+    squares, count = 0.0, 0
+    for item in array.flat:
+        if item == item:
+            squares += ((item - mean) * np.conj(item - mean)).real
+            count += 1
+    return np.divide(squares, count)
+
+
+def best_number(array, beats):
+    best = array.flat[0]
+    for item in array.flat:
+        if item == item and not beats(best, item):
+            best = item
+    return best
+
+
+def best(array, beats):
+    """NaN, if there is one."""
+    best = array.flat[0]
+    for item in array.flat:
+        if item != item or beats(item, best):
+            best = item
+    return best
+
+
+def trace(matrix, offset):
+    top, left = max(-offset, 0), max(offset, 0)
+    total = 0
+    for k in range(min(matrix.shape[0] - top, matrix.shape[1] - left)):
+        total += matrix[top + k, left + k]
+    return total
 
 
 def variance(array):
     mean = array.mean()
     squares = 0.0
     for item in array.flat:
-        squares += (item - mean) * (item - mean)
+        squares += ((item - mean) * np.conj(item - mean)).real
     return squares / array.size
 
 
 def position_of_best(array, beats):
     """Of the first NaN, if there is one."""
-    assert array.size > 0
     best, position = array.flat[0], 0
     for k, item in enumerate(array.flat):
         if item != item:

@@ -3,7 +3,7 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from warpwise.diagnostics.findings import Kind
 from warpwise.sim import ir, values
 from warpwise.sim.allocation import Allocation
-from warpwise.sim.frontend.context import Context, Edge, Typing
+from warpwise.sim.frontend.context import Context, Edge, Typing, Untyped
 from warpwise.sim.frontend.kinds import is_group
 from warpwise.sim.frontend.scopes import name_in, qualified
 from warpwise.sim.frontend.unification import Conflict, Variables, identical, register_for, unify_variables
@@ -39,6 +39,8 @@ class Builder(Context, ABC):
         self.allocations: dict[Hashable, Allocation] = {}
         self.tensor_maps: dict[Hashable, object] = {}
         self.typings: dict[Hashable, Typing] = {}
+        self.implementations: dict[Hashable, Function] = {}  # of overloads, by the arguments' types
+        self.fresh_types: dict[str, np.dtype] = {}
         self.cluster: int | None = None
         self.needs: dict[str, Needs] = {}
         self._join_points: list[ir.Block] = []
@@ -60,6 +62,7 @@ class Builder(Context, ABC):
     def fresh(self, dtype: np.dtype) -> tuple[str, Scalar]:
         """A new register: its name, and its value."""
         name = next(self._temporaries)
+        self.fresh_types[name] = dtype
         return name, register(name, dtype)
 
     def require(
@@ -127,7 +130,15 @@ class Builder(Context, ABC):
         allocation = self.allocations.setdefault(key, allocation)
         which = constant(list(self.allocations).index(key))
         shape, strides = tuple(map(constant, allocation.shape)), tuple(map(constant, allocation.strides))
-        return Array(allocation.dtype, frozenset([allocation]), which, constant(0), shape, strides)
+        return Array(
+            allocation.dtype,
+            frozenset([allocation]),
+            which,
+            constant(0),
+            shape,
+            strides,
+            layout=allocation.layout,
+        )
 
     # Basic blocks
 
@@ -195,7 +206,9 @@ class Builder(Context, ABC):
             have = edge.variables.get(name)
             if have is want:
                 continue
-            if have is None or (is_none(have) and isinstance(want, Scalar)):  # unassigned, or assigned None
+            if have is None or (
+                is_none(have) and isinstance(want, Scalar | Array)
+            ):  # unassigned, or assigned None
                 zeros = {each.register: constant(0, each.dtype) for each in scalars(want) if each.register}
                 poison = ir.Poison(self.site, tuple(zeros.values()), tuple(zeros), variable=name_in(name))
                 poison.none = have is not None
@@ -218,9 +231,12 @@ class Builder(Context, ABC):
         with self.join_point() as after:
             for block, side in zip(self.branch(condition), (yes, no), strict=True):
                 self.start(block, variables)
-                value = self.materialise(side(), self.frame.prefix + key)
-                self.frame.variables[key] = value
-                edges += self.leave()
+                with suppress(Untyped):
+                    value = self.materialise(side(), self.frame.prefix + key)
+                    self.frame.variables[key] = value
+                    edges += self.leave()
+        if not edges:
+            raise Untyped
         self.join(edges, after)
         return self.of_one_type(self.frame.variables.pop(key), "this expression")
 

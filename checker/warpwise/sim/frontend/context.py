@@ -13,10 +13,11 @@ from warpwise.diagnostics.findings import Fault, Finding, Remark
 from warpwise.diagnostics.site import Site
 from warpwise.sim.frontend.scopes import Scope
 from warpwise.sim.frontend.unification import Conflict, Variables
-from warpwise.sim.ir import Block
+from warpwise.sim.ir import Block, Loop
 from warpwise.sim.numeric import F64, IMPOSSIBLE, conversion, unify
 from warpwise.sim.values import TENSOR_MAP, Array, Group, Name, Scalar, Static, Value, cast, describe
 from warpwise.source.function import Function
+from warpwise.source.jitted import heap_is_enabled
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,20 @@ class Edge:
 
 
 @dataclass
+class Recursion:
+    """What the passes have inferred of a function that calls itself. `recursion.py` has the rest."""
+
+    parameters: Variables
+    result: Value | None = None
+    top: Block = field(init=False)
+    loop: Loop = field(init=False)
+
+
+class Untyped(Exception):
+    """A recursive call is met before any path has returned. This pass goes on without the call's path."""
+
+
+@dataclass
 class Typing:
     """What the passes over one function have inferred. Types only ever widen, so they reach a fixed point."""
 
@@ -35,6 +50,7 @@ class Typing:
     dtypes: dict[ast.AST, np.dtype] = field(default_factory=dict)
     changed: bool = False  # this pass has widened a header, so another is needed
     unassigned: list[Fault] = field(default_factory=list)
+    recursion: Recursion | None = None
 
     def widen(self, node: ast.AST, value: Value) -> Value:
         """numba gives an expression a type that covers all passes: uint64, then int64, makes float64."""
@@ -60,6 +76,7 @@ class Frame:
     breaks: list[list[Edge]] = field(default_factory=list)  # of each enclosing loop, the innermost last
     continues: list[list[Edge]] = field(default_factory=list)
     typing: Typing = field(default_factory=Typing)
+    parameters: Variables = field(default_factory=dict)  # the variables as they are on entry
     result_type: Any = None  # the numba type that a signature gives to the result
 
     @property
@@ -93,6 +110,7 @@ class Context:
         self.site = kernel.site()
         self.node: ast.AST = kernel.tree
         self.notes = notes  # the first of each kind
+        self.has_heap = heap_is_enabled()
 
     @property
     def debug(self) -> bool:
@@ -165,6 +183,8 @@ class Context:
         first, second = value.value
         if first == second == f"a {TENSOR_MAP}":
             self.unsupported("choosing between tensor maps that differ in shape, type, box or swizzle")
+        if {first, second} <= {"a str", "a bytes", "a string", "a byte string"}:
+            self.unsupported("choosing between strings while the kernel runs")
         if "None" in (first, second):
             other = second if first == "None" else first
             self.unsupported(f"a value that is None on one path and {other} on another")

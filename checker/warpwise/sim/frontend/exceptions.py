@@ -21,6 +21,8 @@ def lower_assert(builder: Builder, node: ast.Assert) -> None:
 
 
 def lower_raise(builder: Builder, node: ast.Raise) -> None:
+    if node.cause:
+        builder.refuse("`raise … from` does not work inside a kernel")
     raised = None
     if isinstance(node.exc, ast.Call):
         raised = _raised(builder, _exception_class(builder, node.exc.func), node.exc.args)

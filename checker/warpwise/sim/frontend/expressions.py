@@ -5,16 +5,17 @@ import enum
 import functools
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from warpwise.sim.frontend import closures, indexing, names, scopes, sequences
+from warpwise.sim.frontend import closures, elements, names, overloads, records, scopes, sequences, strings
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.context import how_to_get_a_number, spell
 from warpwise.sim.frontend.kinds import is_group, is_staged, items_of
 from warpwise.sim.frontend.library import attributes, registry, staged
+from warpwise.sim.frontend.library.views import address_of
 from warpwise.sim.frontend.names import from_python
 from warpwise.sim.frontend.operators import compare, fold_constants, negate, operate, truth
 from warpwise.sim.numeric import BOOL, F64, I64
@@ -31,6 +32,7 @@ from warpwise.sim.values import (
     is_none,
 )
 from warpwise.source.function import Function
+from warpwise.source.jitted import overloads_of
 
 _NO_HEAP = "A kernel cannot allocate memory. Use a tuple, or `cuda.local.array(size, dtype)`."
 _REFUSED = {
@@ -63,7 +65,8 @@ def lower_condition(builder: Builder, node: ast.expr) -> Scalar:
     if isinstance(node, ast.BoolOp):
         return truth(builder, _short_circuit(builder, node.op, node.values, lower_condition))
     outer = builder.move_to(node)
-    condition = truth(builder, lower(builder, node))
+    value = lower(builder, node)
+    condition = truth(builder, strings.length(value) if strings.is_string(value) else value)
     builder.site, builder.node = outer
     return condition
 
@@ -104,6 +107,8 @@ def _lower_all(builder: Builder, nodes: Iterable[ast.expr]) -> tuple[Value, ...]
 def _unknown(builder: Builder, node: ast.expr) -> Value:
     for kinds, (what, advice) in _REFUSED.items():
         if isinstance(node, kinds):
+            if builder.has_heap and isinstance(node, ast.List | ast.ListComp | ast.JoinedStr):
+                builder.unsupported(what)
             builder.refuse(f"{what} does not work inside a kernel", advice)
     builder.unsupported(f"`{spell(node)}`")
 
@@ -119,10 +124,8 @@ def _subscript(builder: Builder, node: ast.Subscript) -> Value:
 
 def get_item(builder: Builder, owner: Value, index: Value, label: str) -> Value:
     """`owner[index]`. Here and elsewhere, a `label` is how the source spells a thing, for messages."""
-    if isinstance(owner, Array) and any(map(is_none, items_of(index))):
-        return _with_new_axes(builder, owner, items_of(index), label)
     if isinstance(owner, Array):
-        return indexing.get_item(builder, owner, index, label)
+        return elements.get(builder, owner, index, label)
     if is_staged(owner):
         return staged.special_method(builder, owner, "__getitem__", label, index)
     if isinstance(owner, Static) and isinstance(owner.value, enum.EnumType) and isinstance(index, Static):
@@ -137,19 +140,6 @@ def get_item(builder: Builder, owner: Value, index: Value, label: str) -> Value:
     return sequences.item(builder, owner, builder.integer(index, "an index"), label)
 
 
-def _with_new_axes(builder: Builder, array: Array, items: tuple[Value, ...], label: str) -> Array:
-    """Each `None` in an index adds an axis of length 1."""
-    if any(isinstance(item, Static) and not is_none(item) for item in items):
-        builder.unsupported("an index with both `None` and `...`")
-    view = indexing.subarray(builder, array, Group(tuple(item for item in items if not is_none(item))), label)
-    shape, strides = list(view.shape), list(view.strides)
-    for axis, item in enumerate(item for item in items if not isinstance(item, Scalar)):
-        if is_none(item):
-            shape.insert(axis, constant(1))
-            strides.insert(axis, constant(0))
-    return replace(view, shape=tuple(shape), strides=tuple(strides))
-
-
 @registry.function("operator.getitem")
 def _operator_getitem(builder: Builder, owner: Value, index: Value) -> Value:
     return get_item(builder, owner, index, registry.first_label(builder))
@@ -157,13 +147,17 @@ def _operator_getitem(builder: Builder, owner: Value, index: Value) -> Value:
 
 def _attribute(builder: Builder, node: ast.Attribute) -> Value:
     owner, name = lower(builder, node.value), node.attr
+    if overloaded := overloads.member(builder, owner, name):
+        return overloaded
     match owner:
         case Name(path=path):
             return registry.member(builder, f"{path}.{name}")
         case Group(fields=fields, items=items) if name in fields:
             return items[fields.index(name)]
-        case Array(dtype=dtype) if name in (dtype.names or ()):
-            return indexing.get_item(builder, owner, Static(name), spell(node.value))
+        case Array(dtype=dtype) if records.is_record(owner) or (
+            name in (dtype.names or ()) and not attributes.has(owner, name)
+        ):
+            return elements.get(builder, owner, Static(name), spell(node.value))
         case Static(value=ModuleType() | enum.EnumType() | np.finfo() | np.iinfo() as namespace):
             return names.member(builder, namespace, name, spell(node))
     return attributes.attribute(builder, owner, name)
@@ -183,6 +177,10 @@ def _call(builder: Builder, node: ast.Call) -> Value:
             return registry.call(builder, path, arguments, keywords, label, owner)
         case Static(value=Function() as helper):
             return builder.inline(helper, arguments, keywords)
+        case Static(value=FunctionType() as overloaded):
+            return overloads.call(builder, overloads_of(overloaded), arguments, keywords, label)
+        case Group(kind=overloads.METHOD, items=(Static(value=templates), owner)):
+            return overloads.call(builder, templates, (owner, *arguments), keywords, label)
         case Group(kind=closures.FUNCTION):
             if any(isinstance(argument, ast.Starred) for argument in node.args):
                 builder.refuse("`*` does not work in a call of an inner function", "Write each argument out.")
@@ -252,12 +250,38 @@ def _comparison(builder: Builder, node: ast.Compare) -> Value:
         op = node.ops[link]
         lower_right = lower_iterable if isinstance(op, ast.In | ast.NotIn) else lower
         right = lower_right(builder, node.comparators[link])
-        outcome = compare(builder, type(op), left, right)
+        outcome = _compare(builder, type(op), left, right)
         if link + 1 == len(node.ops):
             return outcome
         return builder.select(outcome, lambda: chain(right, link + 1), lambda: constant(False, BOOL))
 
     return chain(lower(builder, node.left), 0)
+
+
+def _compare(builder: Builder, kind: type[ast.cmpop], left: Value, right: Value) -> Scalar:
+    if kind in (ast.Is, ast.IsNot) and (isinstance(left, Array) or isinstance(right, Array)):
+        same = _is_array(builder, *((left, right) if isinstance(left, Array) else (right, left)))
+        return same if kind is ast.Is else negate(same)
+    if kind not in (ast.Is, ast.IsNot) and strings.is_string(left) and strings.is_string(right):
+        return strings.compare(builder, kind, left, right)
+    return compare(builder, kind, left, right)
+
+
+def _is_array(builder: Builder, array: Any, other: Value) -> Scalar:
+    """Two arrays are one if they have the same type, start, shape and strides."""
+    if is_none(other):  # an array is None where its `which` is
+        return compare(builder, ast.Is, array.which, other)
+    if not isinstance(other, Array) or (describe(array), array.layout) != (describe(other), other.layout):
+        return constant(False, BOOL)
+    first, second = (
+        Group((address_of(builder, each), *each.shape, *each.strides)) for each in (array, other)
+    )
+    return compare(builder, ast.Eq, first, second)
+
+
+def _formatted(builder: Builder, node: ast.JoinedStr) -> Value:
+    texts = [each.value for each in node.values if isinstance(each, ast.Constant)]
+    return Static("".join(map(str, texts))) if len(texts) == len(node.values) else _unknown(builder, node)
 
 
 _HANDLERS: dict[type[ast.expr], Callable[[Builder, Any], Value]] = {
@@ -268,6 +292,7 @@ _HANDLERS: dict[type[ast.expr], Callable[[Builder, Any], Value]] = {
     ast.Subscript: _subscript,
     ast.Attribute: _attribute,
     ast.Call: _call,
+    ast.JoinedStr: _formatted,
     ast.Lambda: make_function,
     ast.NamedExpr: _walrus,
     ast.BinOp: _binary,

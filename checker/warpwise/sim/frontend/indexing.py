@@ -15,8 +15,8 @@ from warpwise.diagnostics.wording import plural
 from warpwise.sim import ir, values
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.context import how_to_get_a_number
-from warpwise.sim.frontend.kinds import is_group, is_text, items_of
-from warpwise.sim.numeric import BOOL, I64, is_scalar
+from warpwise.sim.frontend.kinds import is_group, items_of
+from warpwise.sim.numeric import BOOL, I64, U8, is_scalar
 from warpwise.sim.values import Array, Group, Scalar, Value, Vector, apply, cast, constant, describe
 
 _WHOLE_AXIS = Group((values.NONE, values.NONE, values.NONE), "slice")
@@ -45,10 +45,7 @@ def row_major_strides(shape: tuple[Scalar, ...], dtype: np.dtype) -> tuple[Scala
 
 
 def get_item(builder: Builder, array: Array, index: Value, label: str) -> Value:
-    """An element, or a view if the index leaves an axis open. A record is a view with no axes."""
-    if is_text(index):
-        view = field(builder, array, index.value)
-        return view if view.shape or view.dtype.names else access(builder, "load", view, Group(()), label)[0]
+    """A number, or a view if the index leaves an axis open. A record is a view with no axes."""
     if selects_element(array, index) and not array.dtype.names:
         return access(builder, "load", array, index, label)[0]
     return subarray(builder, array, index, label)
@@ -56,8 +53,8 @@ def get_item(builder: Builder, array: Array, index: Value, label: str) -> Value:
 
 def selects_element(array: Array, index: Value) -> bool:
     items = items_of(index)
-    leaves_axis_open = any(_is_ellipsis(item) or is_group(item, "slice") for item in items)
-    return len(items) >= len(array.shape) and not leaves_axis_open
+    opens_axis = (_is_ellipsis(item) or values.is_none(item) or is_group(item, "slice") for item in items)
+    return len(items) >= len(array.shape) and not any(opens_axis)
 
 
 def access(
@@ -74,6 +71,12 @@ def access(
         builder.refuse(summary, "Pass it as an argument.")
     indices = tuple(_index(builder, item) for item in items)
     stored = tuple(builder.converted(each, array.dtype, f"an element of `{label}`") for each in given)
+    if array.dtype.itemsize > 1 and any(origin.is_packed for origin in array.origins):
+        if kind == "atomic" or how:
+            builder.unsupported(
+                "this access to records with misaligned fields (make the dtype with `align=True`)"
+            )
+        return _access_bytes(builder, subarray(builder, array, index, label), label, *stored)
     op = ir.Access(builder.site, stored, array=array, label=label, indices=indices, kind=kind, **how)
     if "count" not in how:  # only instructions and tensors give one, and they work out their own addresses
         op.wrapping_axes = _signed_axes(items)
@@ -83,13 +86,31 @@ def access(
     return list(loaded.values())
 
 
+def _access_bytes(builder: Builder, element: Array, label: str, value: Scalar | None = None) -> list[Scalar]:
+    """Load a number that may be misaligned, or store `value` in it: a byte at a time, as numba does."""
+    dtype, positions = element.dtype, range(element.dtype.itemsize)
+    row = replace(element, dtype=U8, shape=(constant(dtype.itemsize),), strides=(constant(1),))
+    if value is None:
+        pieces = [access(builder, "load", row, constant(k), label)[0] for k in positions]
+        return [apply(lambda *each: np.stack(each, -1).view(dtype)[..., 0], dtype, *pieces)]
+    for k in positions:
+        piece = apply(lambda x, at: np.array(x)[..., None].view(U8)[..., at][()], U8, value, constant(k))
+        access(builder, "store", row, constant(k), label, piece)
+    return []
+
+
 def subarray(builder: Builder, array: Array, index: Value, label: str) -> Array:
-    """The view that `index` selects. A slice keeps its axis, and a number removes it."""
+    """The view that `index` selects. A slice keeps its axis, a number removes it, and None adds one."""
     offset = array.offset
     shape, strides = [], []
     checked: list[Scalar | None] = []
     items = _one_for_each_axis(builder, array, index, label)
-    for item, extent, stride in zip(items, array.shape, array.strides, strict=True):
+    for item in items:
+        if values.is_none(item):
+            shape.append(constant(1))
+            strides.append(constant(0))
+            continue
+        extent, stride = array.shape[len(checked)], array.strides[len(checked)]
         if is_group(item, "slice"):
             start, length, step = _slice(builder, item, extent, label)
             shape.append(length)
@@ -98,46 +119,47 @@ def subarray(builder: Builder, array: Array, index: Value, label: str) -> Array:
         else:
             given = _index(builder, item)
             checked.append(given)
-            start = apply(
-                values.from_start, I64, given, extent
-            )  # a thread that may not do so is stopped below
+            # A thread that may not count from the end is stopped below.
+            start = apply(values.from_start, I64, given, extent)
         offset = add(offset, times(start, stride))
     if any(checked):
         op = ir.Subscript(builder.site, array=array, label=label, indices=tuple(checked))
-        op.wrapping_axes = _signed_axes(items)
+        op.wrapping_axes = _signed_axes([item for item in items if not values.is_none(item)])
         builder.emit(op)
-    return replace(array, offset=offset, shape=tuple(shape), strides=tuple(strides))
+    layout = array.layout if _stays_contiguous(array, index) else "A"
+    return replace(array, offset=offset, shape=tuple(shape), strides=tuple(strides), layout=layout)
 
 
-def field(builder: Builder, array: Array, name: str) -> Array:
-    """One field of each record. A field that is itself an array adds its axes."""
-    fields = array.dtype.fields
-    if not fields or name not in fields:
-        builder.refuse(f"an array of {array.dtype} has no field {name!r}")
-    field_type, start = fields[name][:2]
-    dtype = field_type.base
-    if not dtype.names and (start % dtype.itemsize or array.dtype.itemsize % dtype.itemsize):
-        builder.unsupported("records with misaligned fields (make the dtype with `align=True`)")
-    axes = tuple(map(constant, field_type.shape))
-    offset = add(array.offset, constant(start))
-    strides = array.strides + row_major_strides(axes, dtype)
-    return replace(array, dtype=dtype, offset=offset, shape=array.shape + axes, strides=strides)
+def _stays_contiguous(array: Array, index: Value) -> bool:
+    """numba's rule: from the outermost axis inwards, numbers, and then at most one slice with no step."""
+    before, after = _around_ellipsis(index)
+    misplaced = before if array.layout == "F" else after
+    if misplaced and len(before + after) < len(array.shape):
+        return False
+    items = (before + after)[::-1] if array.layout == "F" else before + after
+    if items and is_group(innermost := items[-1], "slice") and values.is_none(innermost.items[2]):
+        items.pop()
+    return all(isinstance(item, Scalar) for item in items)
+
+
+def _around_ellipsis(index: Value) -> tuple[list[Value], list[Value]]:
+    items = list(items_of(index))
+    gap = next((k for k, item in enumerate(items) if _is_ellipsis(item)), len(items))
+    return items[:gap], items[gap + 1 :]
 
 
 def _one_for_each_axis(builder: Builder, array: Array, index: Value, label: str) -> list[Value]:
     """The items of `index`, with `:` for each axis that `...` stands for, or that is left off the end."""
-    items = list(items_of(index))
-    gap = next((k for k, item in enumerate(items) if _is_ellipsis(item)), len(items))
-    before, after = items[:gap], items[gap + 1 :]
-    given = len(before) + len(after)
+    before, after = _around_ellipsis(index)
+    given = sum(not values.is_none(item) for item in before + after)
     if given > len(array.shape):
         _refuse_rank(builder, array, given, label)
     return before + [_WHOLE_AXIS] * (len(array.shape) - given) + after
 
 
 def _index(builder: Builder, item: Value) -> Scalar:
-    if values.is_none(item):
-        builder.unsupported("adding an axis with None")
+    if isinstance(item, Array) and builder.has_heap:
+        builder.unsupported("indexing with an array")
     return cast(builder.integer(item, "an index"), I64)
 
 
@@ -209,11 +231,6 @@ def length(builder: Builder, sequence: Value) -> Scalar:
             return constant(len(items))
         case Group(kind="range"):
             return apply(range_length, I64, *(cast(bound, I64) for bound in values.scalars(sequence)))
-        case Group(kind="enumerate", items=(inner, _)):
-            return length(builder, inner)
-        case Group(kind="zip", items=items):
-            lengths = (length(builder, inner) for inner in items)
-            return functools.reduce(functools.partial(apply, np.minimum, I64), lengths)
         case Group(form=form) if form is not None:
             why = "For a tensor's elements, loop over `range(len(…))` and index it."
             builder.refuse(f"{describe(sequence)} cannot be looped over or unpacked", why)
@@ -225,15 +242,9 @@ def length(builder: Builder, sequence: Value) -> Scalar:
 
 def item(builder: Builder, sequence: Value, position: Scalar, label: str) -> Value:
     match sequence:
-        case Array():
-            return get_item(builder, sequence, position, label)
         case Group(kind="range", items=(Scalar() as start, Scalar() as stop, Scalar() as step)):
             member = cast(add(cast(start, I64), times(position, cast(step, I64))), start.dtype)
             return replace(member, made_by=range, made_from=(start, stop, step))
-        case Group(kind="enumerate", items=(inner, Scalar() as start)):
-            return Group((add(start, position), item(builder, inner, position, label)))
-        case Group(kind="zip", items=items):
-            return Group(tuple(item(builder, inner, position, label) for inner in items))
         case Group(kind="tuple", items=items):
             return _tuple_item(builder, items, position, label)
     advice = how_to_get_a_number(sequence)

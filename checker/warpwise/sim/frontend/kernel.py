@@ -13,16 +13,28 @@ from warpwise.hardware import MAX_CONSTANT, MAX_LOCAL, MAX_SHARED, round_up
 from warpwise.ptx.tma import TensorMap
 from warpwise.sim import ir
 from warpwise.sim.allocation import Allocation
-from warpwise.sim.frontend import signatures
+from warpwise.sim.frontend import recursion, signatures
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.context import Frame
 from warpwise.sim.frontend.names import allocation_of, from_python, is_record
 from warpwise.sim.frontend.passes import run_passes
 from warpwise.sim.frontend.scopes import Scope
 from warpwise.sim.frontend.statements import lower_body
+from warpwise.sim.frontend.unification import Variables
 from warpwise.sim.geometry import Geometry
 from warpwise.sim.numeric import F64
-from warpwise.sim.values import NONE, TENSOR_MAP, Fixed, Group, Scalar, Value, describe, map_scalars, scalars
+from warpwise.sim.values import (
+    NONE,
+    TENSOR_MAP,
+    Array,
+    Fixed,
+    Group,
+    Scalar,
+    Value,
+    describe,
+    map_scalars,
+    scalars,
+)
 from warpwise.source.function import Function
 from warpwise.staging.instruction import HOPPER
 
@@ -125,7 +137,7 @@ class Translator(Builder):
         parameters: list[Any] = []
         if late_bound:
             values = [_read_late(value, parameters) for value in values]
-        self._bind_parameters(values, {})
+        self._bind_parameters(self._parameters(values, {}))
         self._lower_to_fixed_point()
         if self.reachable:
             self.terminate(ir.Exit(self.site))
@@ -153,42 +165,62 @@ class Translator(Builder):
     def inline(self, function: Function, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
         caller = self.frame
         if caller.is_inside(function, function.tree):
-            self.unsupported(f"recursion (`{function.name}` calls itself)")
+            return self._recur(function, arguments, keywords)
         prefix = f"{caller.path}{function.name}@{id(self.node):x}/"
         self.frame = Frame(function, Scope(function.tree), prefix, caller, self.site)
-        self._bind_parameters(arguments, keywords)
+        self._bind_parameters(self._parameters(arguments, keywords))
         return self.lower_call()
+
+    def _recur(self, function: Function, arguments: Sequence[Value], keywords: Variables) -> Value:
+        frame = self.frame
+        if frame.caller is None:
+            self.unsupported(f"recursion in a kernel (`{function.name}` calls itself)")
+        if frame.function.bindings is not function.bindings:
+            why = "numba-cuda can compile only a function that calls itself directly."
+            self.refuse(f"`{function.name}` and `{frame.function.name}` call each other", why)
+        if frame.compiled_in is not frame:
+            self.unsupported(f"recursion in an inlined function (`{function.name}` calls itself)")
+        return recursion.call(self, self._parameters(arguments, keywords))
 
     def lower_call(self) -> Value:
         frame, target = self.frame, self.target
         assert frame.caller
         key = frame.scope.path + ir.RESULT
         # numba compiles a device function afresh for each set of argument types.
-        dtypes = tuple(scalar.dtype for value in frame.variables.values() for scalar in scalars(value))
-        frame.typing = self.typings.setdefault((frame.path, dtypes), frame.typing)
+        given = frame.variables.values()
+        dtypes = tuple(scalar.dtype for value in given for scalar in scalars(value))
+        arrays = tuple((value.dtype, value.layout) for value in given if isinstance(value, Array))
+        functions = tuple(value for value in given if isinstance(value, Name))
+        frame.typing = self.typings.setdefault((frame.path, dtypes, arrays, functions), frame.typing)
         with self.join_point() as after:
             self._lower_to_fixed_point()
-            if self.reachable:
-                self.return_to_caller(NONE)
         if frame.returns:
             self.join(frame.returns, after)
         else:  # it never returns, so what follows is never reached
             self.start(after, frame.variables | {key: NONE})
+        if frame.typing.recursion:
+            recursion.link(self, frame.typing.recursion)
         self.frame, self.target = frame.caller, target
         return self.of_one_type(frame.variables.pop(key), f"the result of `{frame.scope.tree.name}`")
 
     def _lower_to_fixed_point(self) -> None:
         """Lower the body again and again, until the types at its loops' headers no longer change."""
         frame, typing = self.frame, self.frame.typing
-        parameters = frame.variables
+        frame.parameters = frame.variables
         blocks_before, ops_before = len(self.blocks), len(self.blocks[-1].ops)
         while True:
             typing.changed = False
             typing.unassigned.clear()
             frame.returns.clear()
-            frame.variables = dict(parameters)
+            frame.variables = dict(frame.parameters)
             self.reachable = True
+            if typing.recursion:
+                recursion.enter(self, typing.recursion)
             lower_body(self, frame.scope.tree.body)
+            if frame.caller and self.reachable:
+                self.return_to_caller(NONE)
+            if typing.recursion:
+                recursion.infer_result(self, typing.recursion)
             if not typing.changed:
                 break
             del self.blocks[blocks_before:]
@@ -196,27 +228,32 @@ class Translator(Builder):
         if typing.unassigned:
             raise typing.unassigned[0]
 
-    def _bind_parameters(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> None:
+    def _parameters(self, arguments: Sequence[Value], keywords: Variables) -> Variables:
+        """The value of each parameter of the current function, for a call with these arguments."""
         function = self.frame.function
-        names, starred = function.parameters, function.tree.args.vararg
-        defaults = zip(reversed(names), reversed(function.defaults), strict=False)
-        positional = dict(zip(names, arguments, strict=False))
+        starred = function.tree.args.vararg
+        defaults = zip(reversed(function.parameters), reversed(function.defaults), strict=False)
         values = {name: from_python(self, default, name) for name, default in defaults}
+        # To numba, a parameter after `*` is like any other, but has no default.
+        names = function.parameters + [each.arg for each in function.tree.args.kwonlyargs]
+        positional = dict(zip(names, arguments, strict=False))
         values |= positional | keywords
         surplus = arguments[len(names) :]
         given_twice = positional.keys() & keywords
         if set(values) != set(names) or given_twice or (surplus and not starred):
             takes = f"`{function.name}` takes {plural(len(names), 'argument')} ({', '.join(names)})"
             self.refuse(f"{takes}, but it is given {len(arguments) + len(keywords)}")
+        values = {name: values[name] for name in names}
         if starred:
             values[starred.arg] = Group(tuple(surplus))
         # numba pastes a function in before it looks at types, so then its signatures play no part.
-        if function.signatures and self.frame.compiled_in is self.frame:
-            in_order = {name: values[name] for name in (*names, *values)}
-            signature = signatures.choose(self, function, list(in_order.values()))
-            converted = map(signatures.as_declared, in_order.values(), signature.args)
-            values = dict(zip(in_order, converted, strict=True))
-            self.frame.result_type = signature.return_type
+        if not function.signatures or self.frame.compiled_in is not self.frame:
+            return values
+        signature = signatures.choose(self, function, list(values.values()))
+        self.frame.result_type = signature.return_type
+        return dict(zip(values, map(signatures.as_declared, values.values(), signature.args), strict=True))
+
+    def _bind_parameters(self, values: Variables) -> None:
         for name, value in values.items():
             self.bind(name, value)
 

@@ -6,7 +6,6 @@ import difflib
 import enum
 import functools
 import importlib
-import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from types import EllipsisType, FunctionType, ModuleType, NoneType
@@ -23,13 +22,17 @@ from warpwise.sim.frontend.scopes import own_names
 from warpwise.sim.numeric import BOOL, C128, F64, I64, U64, is_scalar, named_by
 from warpwise.sim.values import Fixed, Group, Name, Scalar, Static, Value, constant
 from warpwise.source.function import Function, GlobalArray, capture_plain, is_jitted
+from warpwise.source.jitted import has_numba_type, is_library, overloads_of, templates_of
 from warpwise.staging.forms import name_of
 
 LIBRARIES = ("cuda", "cuda.libdevice", "math", "cmath", "np", "operator")
 _MODULES = {"cuda": "numba.cuda", "cuda.libdevice": "numba.cuda.libdevice", "np": "numpy"}
 _NAMESPACES = ("cuda.atomic", "cuda.shared", "cuda.local", "cuda.const", "cuda.fp16", "cuda.cg")
 _LOADED_TO_COMPILE = ("cuda.fp16", "cuda.bf16", "cuda.fp8")
-_NUMBA_FUNCTIONS = ("to_fixed_tuple",)  # these lie in several of its modules, so they are known by name
+_NUMBA_FUNCTIONS = (
+    "to_fixed_tuple",
+    "literal_unroll",
+)  # these lie in several of its modules, so they are known by name
 _BINDINGS = {f"numba.cuda._internal.cuda_{name}": f"cuda.{name}" for name in ("fp16", "bf16", "fp8")}
 _FROM_NUMBA = ("cuda", "float32", "float64", "int32", "int64", "uint32")
 _IMPORTS = {"math": "import math", "np": "import numpy as np"}
@@ -88,11 +91,11 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
     if isinstance(thing, GlobalArray):
         return builder.allocate(id(thing), allocation_of(thing.view(np.ndarray), name, "global"))
     if isinstance(thing, np.ndarray) or is_record(thing):  # numba copies it into constant memory
-        return builder.allocate(id(thing), allocation_of(np.array(thing, order="A"), name, "constant"))
+        return builder.allocate(id(thing), allocation_of(np.asarray(thing).copy("A"), name, "constant"))
     if isinstance(thing, Constant):
         return Group((), name_of(thing), form=thing)
     is_named_tuple = isinstance(thing, type) and hasattr(thing, "_fields")
-    if is_named_tuple or isinstance(thing, NoneType | EllipsisType | str | Function | enum.EnumType):
+    if is_named_tuple or isinstance(thing, NoneType | EllipsisType | str | bytes | Function | enum.EnumType):
         return Static(thing)
     dtype = as_dtype(thing)
     if dtype is not None:
@@ -107,6 +110,8 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
         return Static(thing)
     if _is_numbas(thing, *_NUMBA_FUNCTIONS):
         return Name(thing.__name__)
+    if isinstance(thing, FunctionType) and not is_library(thing.__module__ or "") and overloads_of(thing):
+        return Static(thing)
     if isinstance(thing, ModuleType):
         path = thing.__name__.removeprefix("numba.")  # numba-cuda swaps some stubs for modules as it loads
         return Name(path) if path in _NAMESPACES else Static(thing)
@@ -121,22 +126,25 @@ def _reject(builder: Builder, thing: Any, name: str) -> NoReturn:
     if isinstance(thing, FunctionType | type) and thing.__module__.startswith("warpwise."):
         advice = "Use it outside the kernel, give the result a name, and use that name inside."
         builder.refuse(f"`{name}` does not work inside a kernel", advice)
-    if isinstance(thing, FunctionType) and thing.__module__.startswith("numba."):
+    if isinstance(thing, FunctionType) and is_library(thing.__module__ or ""):
         builder.unsupported(f"`{name}`")
-    if isinstance(thing, FunctionType) and _is_overloaded(thing):
-        builder.unsupported(f"`{name}`, which is defined with `@overload`")
+    if templates_of(thing) and not is_library(getattr(thing, "__module__", None) or ""):
+        builder.unsupported(f"`{name}`, which is defined with numba's low-level extension API")
+    if isinstance(thing, type) and not is_library(thing.__module__):
+        builder.refuse(
+            f"`{name}` is a class, which a kernel cannot use", "Use a named tuple, or plain constants."
+        )
     if isinstance(thing, FunctionType):
         builder.refuse(f"`{name}` is an ordinary Python function", "Put `@cuda.jit(device=True)` above it.")
     if isinstance(thing, range):
         builder.refuse(f"`{name}` is a range from outside the kernel", "Write `range(…)` inside it.")
     if isinstance(thing, list | dict | set):
         builder.refuse(f"`{name}` is a {type(thing).__name__}, which a kernel cannot use", "Make it a tuple.")
+    is_programs = not is_library(type(thing).__module__) and not isinstance(thing, type | np.generic)
+    if is_programs and not has_numba_type(thing):
+        summary = f"`{name}` is a {type(thing).__name__}, which a kernel cannot use"
+        builder.refuse(summary, "Give the kernel its numbers and arrays, by themselves or in a named tuple.")
     builder.unsupported(f"`{name}`, a {type(thing).__name__}")
-
-
-def _is_overloaded(function: FunctionType) -> bool:
-    modules = (sys.modules.get(f"numba.{package}.typing.templates") for package in ("core", "cuda"))
-    return any(function is known for each in modules if each for known, _ in each.builtin_registry.globals)
 
 
 def allocation_of(array: np.ndarray, name: str, space: Space) -> Allocation:

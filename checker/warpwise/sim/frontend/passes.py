@@ -1,5 +1,7 @@
 """Passes over the finished blocks: dead-code elimination, jump threading, and notes for the scheduler."""
 
+from collections import defaultdict
+
 from warpwise.sim import ir
 
 # What an operation is worth in simulator time, where a plain one is worth 1.
@@ -26,10 +28,10 @@ def run_passes(blocks: list[ir.Block]) -> list[ir.Block]:
     return blocks
 
 
-def _eliminate_dead_code(blocks: list[ir.Block]) -> None:
-    """Iterate the liveness of registers to a fixed point, then drop the assignments to dead ones."""
+def live_registers(blocks: list[ir.Block]) -> dict[ir.Block, set[str]]:
+    """Those that are live at the start of each block, iterated to a fixed point. It sets `live_out` too."""
     reads = {op: op.reads for block in blocks for op in (*block.ops, block.end)}
-    live_in: dict[ir.Block, set[str]] = {block: set() for block in blocks}
+    live_in: dict[ir.Block, set[str]] = defaultdict(set)
     changed = True
     while changed:
         changed = False
@@ -38,8 +40,14 @@ def _eliminate_dead_code(blocks: list[ir.Block]) -> None:
             live = _live_in(block, reads)
             changed |= live != live_in[block]
             live_in[block] = live
+    return live_in
+
+
+def _eliminate_dead_code(blocks: list[ir.Block]) -> None:
+    """Drop the assignments to registers that are not live."""
+    live_registers(blocks)
     for block in blocks:
-        _live_in(block, reads, prune=True)
+        _live_in(block, {op: op.reads for op in (*block.ops, block.end)}, prune=True)
         block.ops = [op for op in block.ops if op.results or not isinstance(op, ir.Assign | ir.Poison)]
 
 

@@ -10,15 +10,34 @@ from typing import Final
 
 import numpy as np
 
-from warpwise.sim.frontend import indexing
+from warpwise.sim import ir
+from warpwise.sim.frontend import elements, indexing, strings
 from warpwise.sim.frontend.builder import Builder
+from warpwise.sim.frontend.kinds import is_group
 from warpwise.sim.frontend.unification import identical
-from warpwise.sim.numeric import I64
-from warpwise.sim.values import Array, Fixed, Group, Scalar, Value, apply, cast, scalars
+from warpwise.sim.numeric import BOOL, I64
+from warpwise.sim.values import (
+    Array,
+    Fixed,
+    Group,
+    Scalar,
+    Static,
+    Value,
+    apply,
+    cast,
+    constant,
+    register,
+    scalars,
+)
 
 FLAT: Final = "flat iterator"  # holds an array
 INDICES: Final = "`np.ndindex`"  # holds a shape
-ITERATORS = ("zip", "enumerate", INDICES)  # these cannot be indexed
+ELEMENTS: Final = "`np.nditer`"  # holds an array, and gives a view of each element
+STARTED: Final = (
+    "iterator"  # holds a sequence, and the name of a register with the position that it has reached
+)
+UNROLLED: Final = "`literal_unroll`"  # holds the items of a tuple, which may differ in type
+ITERATORS = ("zip", "enumerate", INDICES, ELEMENTS, STARTED)  # these cannot be indexed
 
 
 def length(builder: Builder, sequence: Value) -> Scalar:
@@ -28,10 +47,16 @@ def length(builder: Builder, sequence: Value) -> Scalar:
         case Group(kind="zip", items=items):
             lengths = (length(builder, inner) for inner in items)
             return functools.reduce(functools.partial(apply, np.minimum, I64), lengths)
-        case Group(kind=kind, items=(Array() as array,)) if kind == FLAT:
+        case Group(kind=kind, items=(Array() as array,)) if kind in (FLAT, ELEMENTS):
             return indexing.product(array.shape)
         case Group(kind=kind) if kind == INDICES:
             return indexing.product(scalars(sequence))
+        case Group(kind=kind, items=(inner, _)) if kind == STARTED:
+            return apply(operator.sub, I64, length(builder, inner), _position(sequence))
+        case Group(kind=kind, items=items) if kind == UNROLLED:
+            return constant(len(items))
+    if strings.is_string(sequence):
+        return strings.length(sequence)
     return indexing.length(builder, sequence)
 
 
@@ -42,10 +67,49 @@ def item(builder: Builder, sequence: Value, position: Scalar, label: str) -> Val
         case Group(kind="zip", items=items):
             return Group(tuple(item(builder, inner, position, label) for inner in items))
         case Group(kind=kind) if kind == FLAT:
-            return indexing.get_item(builder, *flat_place(sequence, position), label)
+            return elements.get(builder, *flat_place(sequence, position), label)
+        case Group(kind=kind) if kind == ELEMENTS:
+            return indexing.subarray(builder, *flat_place(sequence, position), label)
+        case Group(kind=kind) if kind == STARTED:  # it was long enough, unless something else has used it too
+            summary = "the simulator does not support using up one iterator in two places at once"
+            builder.require(has_more(builder, sequence), "unsupported", summary)
+            return advance(builder, sequence, label)
+        case Array():
+            return elements.get(builder, sequence, position, label)
         case Group(kind=kind) if kind == INDICES:
             return _unravel(position, tuple(scalars(sequence)))
+    if strings.is_string(sequence) and (codes := strings.codes_of(sequence)).kind == strings.BYTES:
+        sequence = Group(codes.items)
+    elif strings.is_string(sequence) and builder.has_heap:
+        builder.unsupported("taking a string apart")
     return indexing.item(builder, sequence, position, label)
+
+
+def start(builder: Builder, sequence: Value) -> Group:
+    """`iter(sequence)`. Its position has a register of its own, so that all its names share that."""
+    if is_group(sequence, STARTED):
+        return sequence
+    length(builder, sequence)  # which refuses what is no sequence
+    name = f"{builder.frame.path}$position@{id(builder.node):x}"
+    builder.emit(ir.Assign(builder.site, (constant(0),), (name,)))
+    return Group((builder.materialise(sequence), Static(name)), STARTED)
+
+
+def has_more(builder: Builder, iterator: Group) -> Scalar:
+    return apply(operator.gt, BOOL, length(builder, iterator), constant(0))
+
+
+def advance(builder: Builder, iterator: Group, label: str) -> Value:
+    position = _position(iterator)
+    value = builder.materialise(item(builder, iterator.items[0], position, label))
+    builder.emit(ir.Assign(builder.site, (indexing.add(position, constant(1)),), (str(position.register),)))
+    return value
+
+
+def _position(iterator: Group) -> Scalar:
+    name = iterator.items[1]
+    assert isinstance(name, Static)
+    return register(name.value, I64)
 
 
 def flat(array: Array) -> Value:

@@ -1,15 +1,14 @@
 """Signatures in a decorator: which one a call picks, and how its arguments and result are converted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.kinds import is_group
 from warpwise.sim.frontend.names import as_dtype, is_a
 from warpwise.sim.numeric import EXACT, IMPOSSIBLE, PROMOTE, SAFE, UNSAFE, conversion
-from warpwise.sim.values import Array, Group, Scalar, Value, cast, describe, is_none, with_parts
+from warpwise.sim.values import Array, Fixed, Group, Scalar, Value, cast, describe, is_none, with_parts
 from warpwise.source.function import Function
 
 
@@ -22,10 +21,16 @@ def choose(builder: Builder, function: Function, arguments: Sequence[Value]) -> 
             if IMPOSSIBLE not in steps:
                 ratings.append(((steps.count(UNSAFE), steps.count(SAFE), steps.count(PROMOTE)), signature))
     if not ratings:
-        given = ", ".join(map(describe, arguments)) or "nothing"
+        given = ", ".join(map(_describe, arguments)) or "nothing"
         declared = " or ".join(f"({', '.join(map(str, each.args))})" for each in function.signatures)
         builder.refuse(f"no signature of `{function.name}` fits {given}", f"It takes {declared}.")
     return min(ratings, key=lambda rated: rated[0])[1]
+
+
+def _describe(value: Value) -> str:
+    if isinstance(value, Array) and value.layout != "C":
+        return f"{describe(value)} ({'column-major' if value.layout == 'F' else 'not contiguous'})"
+    return describe(value)
 
 
 def as_result(builder: Builder, value: Value, numba_type: Any) -> Value:
@@ -39,8 +44,12 @@ def as_declared(value: Value, numba_type: Any) -> Value:
         return as_declared(value, numba_type.type)
     if isinstance(value, Group) and is_a(numba_type, "BaseTuple"):
         return with_parts(value, list(map(as_declared, value.items, numba_type.types)))
+    if isinstance(value, Array) and is_a(numba_type, "Array"):
+        return replace(value, layout=numba_type.layout)
     dtype = as_dtype(numba_type)
-    return cast(value, dtype) if dtype is not None and isinstance(value, Scalar) else value
+    if dtype is None or not isinstance(value, Scalar):
+        return value
+    return replace(cast(value, dtype), fixed=Fixed.NO)
 
 
 def _conversion(value: Value, numba_type: Any) -> int:
@@ -67,22 +76,6 @@ def _array_conversion(array: Array, numba_type: Any) -> int:
     element = as_dtype(numba_type.dtype)
     if len(array.shape) != numba_type.ndim or (element is not None and element != array.dtype):
         return IMPOSSIBLE
-    if numba_type.layout == "A":
-        return SAFE
-    axes = list(zip(array.shape, array.strides, strict=True))
-    innermost_first = axes[::-1] if numba_type.layout == "C" else axes
-    return IMPOSSIBLE if _has_gaps(innermost_first, array.dtype) else EXACT
-
-
-def _has_gaps(axes: list[tuple[Scalar, Scalar]], dtype: np.dtype) -> bool:
-    """So far as is known before the kernel runs."""
-    if any(extent.known == 0 for extent, _ in axes):
-        return False
-    dense = dtype.itemsize
-    for extent, stride in axes:
-        if extent.known is None or stride.known is None:
-            return False
-        if extent.known > 1 and stride.known != dense:
-            return True
-        dense *= int(extent.known)
-    return False
+    if numba_type.layout == array.layout:
+        return EXACT
+    return SAFE if numba_type.layout == "A" else IMPOSSIBLE

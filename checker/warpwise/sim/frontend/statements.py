@@ -8,9 +8,18 @@ from typing import Any
 from warpwise.diagnostics.findings import Fault
 from warpwise.diagnostics.wording import plural
 from warpwise.sim import ir, values
-from warpwise.sim.frontend import closures, exceptions, indexing, library, names, sequences, signatures
+from warpwise.sim.frontend import (
+    closures,
+    elements,
+    exceptions,
+    indexing,
+    library,
+    names,
+    sequences,
+    signatures,
+)
 from warpwise.sim.frontend.builder import Builder
-from warpwise.sim.frontend.context import Edge, how_to_get_a_number, spell
+from warpwise.sim.frontend.context import Edge, Typing, Untyped, how_to_get_a_number, spell
 from warpwise.sim.frontend.expressions import (
     assign_inline,
     get_item,
@@ -19,8 +28,8 @@ from warpwise.sim.frontend.expressions import (
     lower_iterable,
     make_function,
 )
-from warpwise.sim.frontend.kinds import is_group, is_staged, is_text
-from warpwise.sim.frontend.library import attributes, staged
+from warpwise.sim.frontend.kinds import is_group, is_staged
+from warpwise.sim.frontend.library import staged
 from warpwise.sim.frontend.library.registry import first_label, function
 from warpwise.sim.frontend.liveness import live_at_loop_headers
 from warpwise.sim.frontend.matching import as_branches
@@ -48,12 +57,14 @@ def lower_body(builder: Builder, body: list[ast.stmt]) -> None:
             del builder.blocks[blocks_before:]
             frame.variables = variables_before
             builder.reachable = True
+        except Untyped:
+            builder.reachable = False
         builder.site, builder.node = outer
 
 
 def _unknown(builder: Builder, node: ast.stmt) -> None:
     keyword = spell(node).split()[0].rstrip(":")
-    if isinstance(node, ast.Try | ast.With | ast.Import | ast.ImportFrom | ast.Delete):
+    if isinstance(node, ast.Try | ast.With | ast.Import | ast.ImportFrom | ast.Delete | ast.ClassDef):
         builder.refuse(f"`{keyword}` does not work inside a kernel")
     builder.unsupported(f"`{keyword}` inside a kernel")
 
@@ -90,19 +101,55 @@ def _define(builder: Builder, node: ast.FunctionDef) -> None:
 
 def _for(builder: Builder, node: ast.For) -> None:
     sequence = builder.materialise(lower_iterable(builder, node.iter))
+    if is_group(sequence, "tuple") and not sequence.items:
+        lower_body(builder, node.orelse)
+        return
     length = builder.number(builder.materialise(sequences.length(builder, sequence)), "a length")
     counter, position = builder.fresh(I64)
 
     def iteration() -> list[Edge]:
-        item = sequences.item(builder, sequence, position, spell(node.iter))
-        _assign(builder, node.target, builder.materialise(item))
-        breaks = _loop_body(builder, node.body)
+        if is_group(sequence, sequences.UNROLLED):
+            breaks = _unrolled_body(builder, node, sequence.items, position)
+        else:
+            item = sequences.item(builder, sequence, position, spell(node.iter))
+            _assign(builder, node.target, builder.materialise(item))
+            breaks = _loop_body(builder, node.body)
         if builder.reachable:
             builder.emit(ir.Assign(builder.site, (indexing.add(position, constant(1)),), (counter,)))
         return breaks
 
+    def goes_on() -> Scalar:
+        if is_group(sequence, sequences.STARTED):  # the body may take items too
+            return sequences.has_more(builder, sequence)
+        return values.apply(operator.lt, BOOL, position, length)
+
     builder.emit(ir.Assign(builder.site, (constant(0),), (counter,)))
-    _loop(builder, node, lambda: values.apply(operator.lt, BOOL, position, length), iteration)
+    _loop(builder, node, goes_on, iteration)
+
+
+def _unrolled_body(builder: Builder, node: ast.For, items: tuple[Value, ...], position: Scalar) -> list[Edge]:
+    """A copy of the body for each item, with types of its own. `position` picks the one that runs."""
+    frame, outer = builder.frame, builder.frame.typing
+    variables, breaks, edges = frame.variables, [], []
+    with builder.join_point() as after:
+        for k, item in enumerate(items):
+            is_last = k == len(items) - 1
+            if not is_last:
+                this, other = builder.branch(values.apply(operator.eq, BOOL, position, constant(k)))
+                builder.start(this, variables)
+            typing = frame.typing = builder.typings.setdefault((id(outer), node, k), Typing())
+            typing.changed, typing.unassigned = False, outer.unassigned
+            _assign(builder, node.target, item)
+            breaks += _loop_body(builder, node.body)
+            if typing.recursion:
+                builder.unsupported("recursion inside `literal_unroll`")
+            outer.changed |= typing.changed
+            edges += builder.leave()
+            if not is_last:
+                builder.start(other, variables)
+    frame.typing = outer
+    builder.join(edges, after)
+    return breaks
 
 
 def _while(builder: Builder, node: ast.While) -> None:
@@ -233,16 +280,29 @@ def _assign(builder: Builder, target: ast.expr, value: Value) -> None:
         if isinstance(held, Array) and isinstance(value, Scalar):
             advice = f"To store into the array, write `{name}[…] = …`. For a new variable, pick another name."
             builder.note("replaced-array", f"`{name}` was an array, but this line makes it a number", advice)
-        builder.bind(name, value)
+        # An iterator with a name can be used twice, and then goes on from where it was.
+        builder.bind(
+            name, sequences.start(builder, value) if is_group(value, *sequences.ITERATORS) else value
+        )
     elif isinstance(target, ast.Tuple | ast.List):
-        count = len(target.elts)
-        if isinstance(value, Scalar) or indexing.length(builder, value).known != count:
-            builder.refuse(f"{describe(value)} cannot be unpacked into {plural(count, 'name')}")
-        items = [indexing.item(builder, value, constant(k, fixed=Fixed.FROZEN), "it") for k in range(count)]
-        for part, item in zip(target.elts, items, strict=True):
+        if any(isinstance(part, ast.Starred) for part in target.elts):
+            builder.refuse("`*` does not work among the names to assign", "Name each item.")
+        for part, item in zip(target.elts, _unpack(builder, value, len(target.elts)), strict=True):
             _assign(builder, part, item)
     else:
         _set_item(builder, *_place(builder, target), value)
+
+
+def _unpack(builder: Builder, value: Value, count: int) -> list[Value]:
+    """Only a tuple's length is a part of its type. That of anything else is checked when the kernel runs."""
+    names = plural(count, "name")
+    if isinstance(value, Scalar) or (is_group(value, "tuple") and len(value.items) != count):
+        builder.refuse(f"{describe(value)} cannot be unpacked into {names}")
+    length = sequences.length(builder, value)
+    fits = values.apply(operator.eq, BOOL, length, constant(count))
+    summary = f"{describe(value)}, of length {{}}, cannot be unpacked into {names}"
+    builder.require(fits, "error", summary, "", length, raises=ValueError())
+    return [sequences.item(builder, value, constant(k, fixed=Fixed.FROZEN), "it") for k in range(count)]
 
 
 @function("operator.setitem")
@@ -268,22 +328,13 @@ def _set_item(builder: Builder, owner: Value, index: Value, label: str, value: V
     if not isinstance(owner, Array):
         advice = how_to_get_a_number(owner) or "Only an array's elements can."
         builder.refuse(f"`{label}` is {describe(owner)}, which cannot be changed", advice)
-    if is_text(index):
-        owner = indexing.field(builder, owner, index.value)
-        index = Group(())
-    if owner.dtype.names and isinstance(value, Array):  # a whole record is copied a field at a time
-        record = indexing.subarray(builder, owner, index, label)
-        for field in map(Static, owner.dtype.names):
-            _set_item(builder, record, field, label, indexing.get_item(builder, value, field, label))
-    elif indexing.selects_element(owner, index):
-        indexing.access(builder, "store", owner, index, label, value)
-    else:
-        attributes.fill(builder, indexing.subarray(builder, owner, index, label), value)
+    elements.put(builder, owner, index, label, value)
 
 
 def _return(builder: Builder, node: ast.Return) -> None:
     value = lower(builder, node.value) if node.value else values.NONE
     if builder.frame.caller:
+        _require_returnable(builder, node, value)
         if builder.frame.result_type is not None:
             value = signatures.as_result(builder, value, builder.frame.result_type)
         builder.return_to_caller(value)
@@ -291,6 +342,23 @@ def _return(builder: Builder, node: ast.Return) -> None:
         builder.terminate(ir.Exit(builder.site))
     else:
         builder.refuse("a kernel cannot return a value", "Store the result in an array that was passed in.")
+
+
+def _require_returnable(builder: Builder, node: ast.Return, value: Value) -> None:
+    """With no heap numba cannot count who uses an array, so the only ones to return are the parameters."""
+    frame = builder.frame
+    is_checked = frame.compiled_in is frame and not (builder.has_heap or frame.function.library)
+    if not (is_checked and isinstance(value, Array) and value.shape) or _may_return_none(frame.scope.tree):
+        return
+    if not (isinstance(node.value, ast.Name) and node.value.id in frame.parameters):
+        summary = "a device function can return an array only if that is one of its parameters"
+        builder.refuse(summary, 'Make the array in the caller, or add `inline="always"` to the decorator.')
+
+
+def _may_return_none(tree: ast.FunctionDef) -> bool:
+    returns = [node for node in ast.walk(tree) if isinstance(node, ast.Return)]
+    is_none = any(node.value is None or "None" in spell(node.value) for node in returns)
+    return is_none or not isinstance(tree.body[-1], ast.Return)
 
 
 _HANDLERS: dict[type[ast.stmt], Callable[[Builder, Any], None]] = {

@@ -11,6 +11,7 @@ from warpwise.sim.frontend.library import (
     complexes,
     fp8,
     halves,
+    heap,
     inspection,
     libdevice,
     maths,
@@ -18,6 +19,7 @@ from warpwise.sim.frontend.library import (
     printing,
     threads,
     ufuncs,
+    views,
 )
 from warpwise.sim.frontend.library.registry import FUNCTIONS, VALUES
 
@@ -30,6 +32,7 @@ __all__ = [
     "complexes",
     "fp8",
     "halves",
+    "heap",
     "inspection",
     "libdevice",
     "maths",
@@ -37,4 +40,5 @@ __all__ = [
     "printing",
     "threads",
     "ufuncs",
+    "views",
 ]

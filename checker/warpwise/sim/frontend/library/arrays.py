@@ -2,22 +2,25 @@
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from warpwise.sim.frontend import array_loops, sequences
+from warpwise.sim.frontend import array_loops, elements, sequences
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.indexing import get_item, product
-from warpwise.sim.frontend.kinds import is_group, is_text
+from warpwise.sim.frontend.kinds import is_group, is_text, items_of
 from warpwise.sim.frontend.library.attributes import attribute
 from warpwise.sim.frontend.library.registry import (
     FUNCTIONS,
     array_argument,
     dtype_argument,
     family,
+    first_label,
     function,
     inline,
 )
+from warpwise.sim.frontend.library.views import transposed
 from warpwise.sim.frontend.operators import negate, operate, truth
 from warpwise.sim.numeric import BOOL, F64, I64, U64
 from warpwise.sim.values import (
@@ -32,6 +35,8 @@ from warpwise.sim.values import (
     cast,
     choose,
     constant,
+    describe,
+    map_scalars,
 )
 
 _LEFT = Static("left")
@@ -53,9 +58,50 @@ def _ndenumerate(builder: Builder, value: Value) -> Value:
     return Group((Group(array.shape, sequences.INDICES), sequences.flat(array)), "zip")
 
 
+@function("np.nditer")
+def _nditer(builder: Builder, operands: Value) -> Value:
+    """It goes by columns if most of the arrays are column-major."""
+    arrays = [array_argument(builder, each)[0] for each in items_of(operands)]
+    largest = max(arrays, key=lambda array: len(array.shape))
+    layouts = [array.layout for array in arrays if len(array.shape) > 1]
+    views = [elements.broadcast(builder, array, largest, "unsupported") for array in arrays]
+    if layouts.count("F") > layouts.count("C"):
+        views = list(map(transposed, views))
+    iterators = tuple(Group((view,), sequences.ELEMENTS) for view in views)
+    return Group(iterators, "zip") if len(iterators) > 1 else iterators[0]
+
+
+@function("literal_unroll", "cuda.literal_unroll")
+def _literal_unroll(builder: Builder, container: Value) -> Value:
+    if not is_group(container, "tuple") or not container.items:
+        return container
+    items = (map_scalars(item, "", lambda _, each: replace(each, fixed=Fixed.NO)) for item in container.items)
+    return Group(tuple(items), sequences.UNROLLED)
+
+
+FUNCTIONS["iter"] = lambda builder, iterable: sequences.start(builder, iterable)
+
+
+@function("next")
+def _next(builder: Builder, iterator: Value) -> Value:
+    if not is_group(iterator, *sequences.ITERATORS):
+        builder.refuse(f"`next` needs an iterator, not {describe(iterator)}", "Make one with `iter`.")
+    started = sequences.start(builder, iterator)
+    summary = "`next` is called on an iterator that has no more items"
+    builder.require(sequences.has_more(builder, started), "error", summary, raises=StopIteration())
+    return sequences.advance(builder, started, first_label(builder))
+
+
+def require_elements(builder: Builder, array: Array, name: str) -> None:
+    is_filled = apply(lambda size: size > 0, BOOL, product(array.shape))
+    builder.require(is_filled, "error", f"`{name}` is given an empty array")
+
+
 @function("array.sum", "np.sum")
 def _sum(builder: Builder, value: Value, *, dtype: Value | None = None) -> Value:
     array, _ = array_argument(builder, value)
+    if dtype is None and not array.shape:
+        return inline(builder, array_loops.total, sequences.flat(array), constant(0, _accumulator(array)))
     if dtype is None:
         return inline(builder, array_loops.array_total, array, constant(0, _accumulator(array)))
     wanted = dtype_argument(builder, dtype)
@@ -102,19 +148,43 @@ _REDUCTIONS: dict[str, Callable[[Builder, Array], Value]] = {
 def _reduction(name: str, builder: Builder, value: Value) -> Value:
     if name in ("any", "all") and isinstance(value, Scalar):
         return cast(value, BOOL)
-    return _REDUCTIONS[name](builder, array_argument(builder, value)[0])
+    array, _ = array_argument(builder, value)
+    if name.startswith("arg"):
+        require_elements(builder, array, name)
+    return _REDUCTIONS[name](builder, array)
+
+
+FUNCTIONS["np.average"] = lambda builder, a: _mean(builder, array_argument(builder, a)[0])
 
 
 @function("np.count_nonzero")
 def _count_nonzero(builder: Builder, value: Value) -> Value:
+    if isinstance(value, Scalar):
+        return cast(cast(value, BOOL), I64)
     return inline(builder, array_loops.count_nonzero, array_argument(builder, value)[0])
 
 
-@function("np.nansum")
-def _nansum(builder: Builder, value: Value) -> Value:
+@family("np.nan{}", ("sum", "prod"))
+def _fold_numbers(name: str, builder: Builder, value: Value) -> Value:
     array, _ = array_argument(builder, value)
-    zero = constant(0, I64 if array.dtype.kind in "iu" else array.dtype)
-    return inline(builder, array_loops.total_of_numbers, array, zero)
+    start, combine = (0, "operator.add") if name == "sum" else (1, "operator.mul")
+    dtype = I64 if array.dtype.kind in "iu" else array.dtype
+    return inline(builder, array_loops.fold_numbers, array, constant(start, dtype), Name(combine))
+
+
+@family("np.nan{}", ("mean", "var", "std"))
+def _statistic_of_numbers(name: str, builder: Builder, value: Value) -> Value:
+    loop = array_loops.mean_of_numbers if name == "mean" else array_loops.variance_of_numbers
+    result = inline(builder, loop, array_argument(builder, value)[0])
+    return operate(builder, ast.Pow, result, constant(0.5, F64)) if name == "std" else result
+
+
+@function("np.trace")
+def _trace(builder: Builder, a: Value, offset: Value | None = None) -> Value:
+    array, label = array_argument(builder, a)
+    if len(array.shape) != 2 or array.dtype.kind not in "fc":
+        builder.refuse(f"`np.trace` needs a 2D array of floats, but `{label}` is {describe(array)}")
+    return inline(builder, array_loops.trace, array, builder.integer(offset or constant(0), "the offset"))
 
 
 @function("np.searchsorted")

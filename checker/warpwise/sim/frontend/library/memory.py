@@ -1,6 +1,7 @@
 """Declaring shared, local and constant arrays; atomics; fences; cache hints; vector types."""
 
 import ast
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -12,7 +13,7 @@ from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.indexing import access
 from warpwise.sim.frontend.kinds import items_of
 from warpwise.sim.frontend.library.registry import array_argument, dtype_argument, family, function
-from warpwise.sim.numeric import F32, F64, I32, I64, INTEGERS, U32, U64
+from warpwise.sim.numeric import C128, F32, F64, I32, I64, INTEGERS, U32, U64
 from warpwise.sim.values import (
     NONE,
     Array,
@@ -57,17 +58,18 @@ def _declare(space: Space, builder: Builder, shape: Value, dtype: Value, alignme
     dynamic = space == "shared" and extents == (0,)
     if dynamic:
         extents = (builder.dynamic_shared // element.itemsize,)
-    elif not extents:
-        builder.unsupported(f"a {space} array with no axes")
-    elif min(extents) < 1:
+    elif min(extents, default=1) < 1:
         builder.refuse(f"a {space} array needs a size of at least 1 on each axis")
     aligned = _alignment(builder, alignment, element, dynamic)
     name = builder.target if builder.target.isidentifier() else space
     strides = row_major_strides(extents, element.itemsize)
     allocation = Allocation(name, space, element, extents, strides, aligned, dynamic=dynamic)
     # Every call of a device function uses the same shared array, but has local arrays of its own.
-    # An inner function is pasted in where it is called, so there each call has its own of both.
-    owner = builder.frame.path if space == "local" else builder.frame.scope.path
+    # An inner or inlined function is pasted in where it is called, so there each call has its own of both.
+    frame = builder.frame
+    if space == "local" and frame.compiled_in.typing.recursion:
+        builder.unsupported("a local array in a function that calls itself")
+    owner = frame.path if space == "local" else frame.path.removeprefix(frame.compiled_in.prefix)
     array = builder.allocate((builder.node, extents, element, owner), allocation)
     shared = [each for each in builder.allocations.values() if each.space == "shared"]
     static = sum(each.nbytes for each in shared if not each.dynamic)
@@ -86,11 +88,14 @@ def _alignment(builder: Builder, given: Value, element: np.dtype, dynamic: bool)
         return alignment
     if dynamic:
         return DYNAMIC_ALIGNMENT
-    return _POINTER_BYTES if element.names else element.alignment
+    if element.names:
+        return max(_POINTER_BYTES, math.gcd(element.itemsize, C128.itemsize))
+    # A complex number needs only the alignment of its parts, but the simulator loads it in one piece.
+    return element.itemsize if element.kind == "c" else element.alignment
 
 
 def _literal(builder: Builder, value: Value, role: str) -> int:
-    if isinstance(value, Scalar) and value.fixed and value.dtype == I64:
+    if isinstance(value, Scalar) and value.fixed and value.dtype == I64 and not value.enum:
         return int(value.known)
     builder.integer(value, role)  # if it is not even an integer, that is the better message
     why = "It is fixed when the kernel is compiled. Use a number, or a constant defined outside the kernel."
@@ -147,15 +152,24 @@ def _block_fence(builder: Builder) -> None:
     builder.wait(ir.Fence(builder.site, name="threadfence", block_only=True))
 
 
+def _hinted_array(builder: Builder, array: Value) -> tuple[Array, str]:
+    view, label = array_argument(builder, array)
+    if view.dtype.kind not in "iuf":
+        builder.refuse(
+            f"a cache hint needs an array of integers or floats, but `{label}` is {describe(view)}"
+        )
+    return view, label
+
+
 @function("cuda.ldca", "cuda.ldcg", "cuda.ldcs", "cuda.ldlu", "cuda.ldcv")
 def _hinted_load(builder: Builder, array: Value, index: Value) -> Value:
-    view, label = array_argument(builder, array)
+    view, label = _hinted_array(builder, array)
     return access(builder, "load", view, index, label)[0]
 
 
 @function("cuda.stcg", "cuda.stcs", "cuda.stwb", "cuda.stwt")
 def _hinted_store(builder: Builder, array: Value, index: Value, value: Value) -> None:
-    view, label = array_argument(builder, array)
+    view, label = _hinted_array(builder, array)
     access(builder, "store", view, index, label, value)
 
 

@@ -91,8 +91,9 @@ def _barrier_vote(name: str, builder: Builder, predicate: Value) -> Value:
 
 
 @function("grid group.sync")
-def _grid_sync(builder: Builder, group: Value) -> None:
+def _grid_sync(builder: Builder, group: Value) -> Value:
     builder.wait(GridBarrier(builder.site, name="sync"))
+    return constant(0, I32)  # its status
 
 
 def _collective(
