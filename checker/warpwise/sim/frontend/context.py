@@ -173,7 +173,8 @@ class Context:
     def converted(self, value: Value, dtype: np.dtype, role: str) -> Scalar:
         number = self.number(value, role)
         if conversion(number.dtype, dtype) == IMPOSSIBLE:
-            self.refuse(f"{role} cannot be {describe(number)}", "Take its `.real`, its `.imag` or its `abs`.")
+            advice = "Take its `.real`, its `.imag` or its `abs`." if number.dtype.kind == "c" else ""
+            self.refuse(f"{role} cannot be {describe(number)}", advice)
         return cast(number, dtype)
 
     def of_one_type(self, value: Value, role: str) -> Value:

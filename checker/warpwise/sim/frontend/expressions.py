@@ -1,7 +1,6 @@
 """Lowers an expression to a typed `Value`. Only its effects, such as loads and calls, emit operations."""
 
 import ast
-import enum
 import functools
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -13,8 +12,8 @@ import numpy as np
 from warpwise.sim.frontend import closures, elements, names, overloads, records, scopes, sequences, strings
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.context import how_to_get_a_number, spell
-from warpwise.sim.frontend.kinds import is_group, is_staged, items_of
-from warpwise.sim.frontend.library import attributes, registry, staged
+from warpwise.sim.frontend.kinds import is_group, is_staged, is_text, items_of
+from warpwise.sim.frontend.library import attributes, builtins, registry, staged
 from warpwise.sim.frontend.library.views import address_of
 from warpwise.sim.frontend.names import from_python
 from warpwise.sim.frontend.operators import compare, fold_constants, negate, operate, truth
@@ -128,7 +127,7 @@ def get_item(builder: Builder, owner: Value, index: Value, label: str) -> Value:
         return elements.get(builder, owner, index, label)
     if is_staged(owner):
         return staged.special_method(builder, owner, "__getitem__", label, index)
-    if isinstance(owner, Static) and isinstance(owner.value, enum.EnumType) and isinstance(index, Static):
+    if isinstance(owner, Static) and names.is_enum(owner.value) and isinstance(index, Static):
         return names.member(builder, owner.value, index.value, f"{label}[{index.value!r}]")
     if isinstance(owner, Scalar) or is_group(owner, "range", TENSOR_MAP, *sequences.ITERATORS):
         builder.refuse(f"`{label}` is {describe(owner)}, which cannot be indexed", how_to_get_a_number(owner))
@@ -158,7 +157,9 @@ def _attribute(builder: Builder, node: ast.Attribute) -> Value:
             name in (dtype.names or ()) and not attributes.has(owner, name)
         ):
             return elements.get(builder, owner, Static(name), spell(node.value))
-        case Static(value=ModuleType() | enum.EnumType() | np.finfo() | np.iinfo() as namespace):
+        case Static(value=namespace) if isinstance(
+            namespace, ModuleType | np.finfo | np.iinfo
+        ) or names.is_enum(namespace):
             return names.member(builder, namespace, name, spell(node))
     return attributes.attribute(builder, owner, name)
 
@@ -189,7 +190,7 @@ def _call(builder: Builder, node: ast.Call) -> Value:
             return staged.call(builder, callee, arguments, keywords, label)
         case Static(value=np.dtype() as dtype) if len(arguments) == 1:
             builder.wants_float64 |= dtype == F64
-            return builder.converted(arguments[0], dtype, f"the argument of `{label}`")
+            return builtins.construct(builder, dtype, arguments[0], label)
         case Static(value=type() as named_tuple) if hasattr(named_tuple, "_fields"):
             fields = named_tuple._fields
             given = dict(zip(fields, arguments, strict=False)) | keywords
@@ -204,6 +205,8 @@ def _binary(builder: Builder, node: ast.BinOp) -> Value:
     left, right = lower(builder, node.left), lower(builder, node.right)
     if isinstance(node.op, ast.Add) and is_group(left, "tuple") and is_group(right, "tuple"):
         return Group(left.items + right.items)
+    if isinstance(node.op, ast.Add) and is_text(left) and is_text(right):
+        return Static(left.value + right.value)
     if isinstance(node.op, ast.Mult) and _is_written_out(node.left) and _is_written_out(node.right):
         # Python repeats such a tuple itself. numba could not.
         repeated, times = (left, right) if isinstance(left, Group) else (right, left)

@@ -29,6 +29,7 @@ from warpwise.sim.values import (
     Array,
     Fixed,
     Group,
+    Name,
     Scalar,
     Value,
     describe,

@@ -75,7 +75,7 @@ def suggestion(name: str, known: Iterable[str], prefix: str = "") -> str:
 
 def from_python(builder: Builder, thing: Any, name: str) -> Value:
     """A Python object as the kernel sees it."""
-    if isinstance(thing, enum.Enum):
+    if is_enum(type(thing)):
         value = from_python(builder, thing.value, name)
         return replace(value, enum=type(thing)) if isinstance(value, Scalar) else value
     dtype = _number_type(builder, thing)
@@ -95,7 +95,11 @@ def from_python(builder: Builder, thing: Any, name: str) -> Value:
     if isinstance(thing, Constant):
         return Group((), name_of(thing), form=thing)
     is_named_tuple = isinstance(thing, type) and hasattr(thing, "_fields")
-    if is_named_tuple or isinstance(thing, NoneType | EllipsisType | str | bytes | Function | enum.EnumType):
+    if (
+        is_named_tuple
+        or is_enum(thing)
+        or isinstance(thing, NoneType | EllipsisType | str | bytes | Function)
+    ):
         return Static(thing)
     dtype = as_dtype(thing)
     if dtype is not None:
@@ -149,6 +153,13 @@ def _reject(builder: Builder, thing: Any, name: str) -> NoReturn:
 
 def allocation_of(array: np.ndarray, name: str, space: Space) -> Allocation:
     return Allocation(name, space, array.dtype, array.shape, array.strides, GLOBAL_ALIGNMENT, array)
+
+
+def is_enum(thing: Any) -> bool:
+    """Whether it is an enum class. Those of `cuda.bindings` are not made with Python's own `enum`."""
+    return isinstance(thing, type) and any(
+        each is enum.Enum or each.__name__ == "FastEnum" for each in thing.__mro__
+    )
 
 
 def is_record(thing: Any) -> bool:

@@ -101,9 +101,6 @@ def _define(builder: Builder, node: ast.FunctionDef) -> None:
 
 def _for(builder: Builder, node: ast.For) -> None:
     sequence = builder.materialise(lower_iterable(builder, node.iter))
-    if is_group(sequence, "tuple") and not sequence.items:
-        lower_body(builder, node.orelse)
-        return
     length = builder.number(builder.materialise(sequences.length(builder, sequence)), "a length")
     counter, position = builder.fresh(I64)
 

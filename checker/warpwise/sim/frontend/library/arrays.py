@@ -157,6 +157,15 @@ def _reduction(name: str, builder: Builder, value: Value) -> Value:
 FUNCTIONS["np.average"] = lambda builder, a: _mean(builder, array_argument(builder, a)[0])
 
 
+@function("np.array_equal")
+def _array_equal(builder: Builder, first: Value, second: Value) -> Value:
+    if isinstance(first, Scalar) and isinstance(second, Scalar):
+        return operate(builder, ast.Eq, first, second)
+    if builder.has_heap:
+        builder.unsupported("`np.array_equal` of arrays")
+    builder.refuse("`np.array_equal` does not work on arrays inside a kernel", "Write a `for` loop.")
+
+
 @function("np.count_nonzero")
 def _count_nonzero(builder: Builder, value: Value) -> Value:
     if isinstance(value, Scalar):

@@ -13,7 +13,7 @@ from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.indexing import access
 from warpwise.sim.frontend.kinds import items_of
 from warpwise.sim.frontend.library.registry import array_argument, dtype_argument, family, function
-from warpwise.sim.numeric import C128, F32, F64, I32, I64, INTEGERS, U32, U64
+from warpwise.sim.numeric import C128, F32, F64, I32, I64, INTEGERS, U32, U64, is_bfloat16, is_time
 from warpwise.sim.values import (
     NONE,
     Array,
@@ -54,6 +54,10 @@ _UPDATES: dict[str, tuple[Callable[..., Vector], tuple[np.dtype, ...]]] = {
 @family("cuda.{}.array", ("shared", "local"))
 def _declare(space: Space, builder: Builder, shape: Value, dtype: Value, alignment: Value = NONE) -> Value:
     element = dtype_argument(builder, dtype)
+    if is_bfloat16(element) or is_time(element):
+        stand_in = "int64" if is_time(element) else "uint16"
+        advice = f"Declare it as `{stand_in}`, and take a `.view` of that."
+        builder.refuse(f"numba-cuda cannot declare a {space} array of {element}", advice)
     extents = tuple(_literal(builder, extent, f"the size of a {space} array") for extent in items_of(shape))
     dynamic = space == "shared" and extents == (0,)
     if dynamic:

@@ -32,7 +32,7 @@ def _print(builder: Builder, *arguments: Value) -> None:
 def _pieces(builder: Builder, printed: Sequence[Value], separator: str) -> Iterator[str | Scalar]:
     for position, value in enumerate(printed):
         yield separator if position else ""
-        if isinstance(value, Scalar) and value.dtype.kind != "c" and not value.enum:
+        if isinstance(value, Scalar) and value.dtype.kind not in "cmM" and not value.enum:
             yield value
         elif is_text(value):
             yield value.value
