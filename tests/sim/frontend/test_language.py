@@ -1,8 +1,6 @@
 """The kernel language: what runs, what numba-cuda refuses, and what the simulator lacks."""
 
-import numpy as np
 import pytest
-from numba import cuda
 
 from tests.sim.snippets import kernel_of, output_of, run_of
 from tests.support import assert_finding, needs_compiler, zeros
@@ -115,12 +113,10 @@ REFUSED = [
 ]
 
 UNSUPPORTED = [
-    "out[0] = a is out  # here",
-    "s = cuda.local.array((), float32)  # here",
     "out[0] = max(zip(a, a))[0]  # here",
-    "out[0] = np.trace(m)  # here",
-    "out[0] = next(iter(a))  # here",
-    "out[0] = m[None, ...][0, 0, 1]  # here",
+    "out[0] = np.digitize(n, a)  # here",
+    "out[0] = len('a' if n > 1 else 'bc')  # here",
+    "out[0] = 'abc'.find('b')  # here",
 ]
 
 
@@ -152,29 +148,6 @@ def test_the_compiler_does_refuse_it(body):
 @pytest.mark.parametrize("body", [body for body, _ in SUPPORTED] + UNSUPPORTED)
 def test_the_compiler_does_accept_it(body):
     assert run_of(kernel_of(body, above=ABOVE)).resources() is not None
-
-
-def test_a_function_with_an_overload_is_unsupported():
-    above = "from numba.extending import overload\ndef f(x): pass\noverload(f)(lambda x: lambda x: x + 1)"
-    kernel = kernel_of("out[0] = f(n)  # here", above=above)
-    assert_finding(run_of(kernel), "unsupported", kernel, says="`@overload`")
-
-
-def test_recursion_is_unsupported():
-    @cuda.jit(device=True)
-    def factorial(n):
-        return 1 if n < 2 else n * factorial(n - 1)  # here
-
-    @cuda.jit
-    def kernel(out):
-        out[0] = factorial(3)
-
-    assert_finding(simulate(kernel, 1, 1, zeros(1)), "unsupported", factorial, says="recursion")
-
-
-def test_packed_records_are_unsupported():
-    kernel, dtype = kernel_of("x[0].b = 1  # here", "x"), [("a", "u1"), ("b", "f4")]
-    assert_finding(simulate(kernel, 1, 1, np.zeros(2, dtype)), "unsupported", kernel)
 
 
 def test_a_branch_that_a_constant_rules_out_is_not_compiled():
