@@ -1,4 +1,4 @@
-"""The pytest plugin behind `numba_suite.py`: runs numba-cuda's tests on one target, and notes what each did."""
+"""The pytest plugin behind `numba_suite.py`: runs numba-cuda's tests on a target, and notes the results."""
 
 import contextlib
 import json

@@ -80,7 +80,8 @@ def show(puzzle: int | str | _Puzzle | _Shape, kernel: Any = None, **options: An
 def simulated(*, allow_negative_indices: bool = False) -> "_ContextManager[Device]":
     """Inside `with simulated() as device:`, numba-cuda finds an H100, and every launch is simulated.
 
-    Findings go to standard error and to `device.findings`, each once. `device.runs` has a `Run` for each launch.
+    Findings go to standard error and to `device.findings`, each once.
+    `device.runs` has a `Run` for each launch.
     """
     from warpwise.host.device import Device
     from warpwise.host.takeover import simulating

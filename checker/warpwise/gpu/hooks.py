@@ -4,11 +4,8 @@ numba-cuda's own arrays, decorators, `reduce` and ufuncs all stay, so they accep
 card. Only what lies under them is replaced: the context, the copies, and compiling and launching.
 """
 
-import builtins
 import contextlib
-import linecache
 import warnings
-import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn
 from unittest import mock
@@ -18,7 +15,7 @@ from numba.core import config
 from numba.cuda import api, deviceufunc, dispatcher, vectorizers
 from numba.cuda.cudadrv import devicearray, devices, driver, nvvm, runtime
 
-from warpwise.gpu import machine
+from warpwise.gpu import internals, machine
 from warpwise.gpu.overloads import Dispatcher
 from warpwise.hardware import SIMULATED_RELEASE
 
@@ -32,6 +29,7 @@ class Host(NamedTuple):
     copies: Any  # has the driver module's functions for copies
     array: type  # a base for the arrays that both the host and the card can reach
     stream: Callable[[Any], Any]  # checks a launch's stream
+    synchronize: Callable[[int], None]  # a stream, given its handle
     elapsed_time: Callable[[Any, Any], float]
     compile: Callable[[Any, Any], Any]
     declare_device: Callable[[Any, Any, Any], Any]
@@ -44,6 +42,7 @@ class Host(NamedTuple):
 def taken_over(host: Host) -> Iterator[None]:
     machine.card()  # which remembers its answer, so that `check` does not take the simulated card for real
     replacements = [*_for_the_driver(host), *_for_arrays(host), *_for_kernels(host), *_for_settings()]
+    replacements += _for_allocation_in_kernels()
     state = {"is_initialized": True, "initialization_error": None, "devices": {0: host.context.device}}
     with contextlib.ExitStack() as stack:
         stack.enter_context(mock.patch.dict(vars(driver.driver), state, clear=True))
@@ -73,6 +72,7 @@ def _for_the_driver(host: Host) -> Iterator[Replacement]:
     yield driver.Driver, "__getattr__", any_other_function
     yield driver.Driver, "get_version", lambda _: SIMULATED_RELEASE
     yield driver.Driver, "get_device_count", lambda _: 1
+    yield driver.Driver, "cuStreamSynchronize", lambda _, handle: host.synchronize(handle)
     for name in ("cuProfilerStart", "cuProfilerStop"):  # they do nothing unless a profiler is attached
         yield driver.Driver, name, lambda _: None
     for name in ("host_to_device", "device_to_host", "device_to_device", "device_memset"):
@@ -121,25 +121,29 @@ def _for_kernels(host: Host) -> Iterator[Replacement]:
     yield Dispatcher, "compile", lambda kernel, signature: host.compile(kernel, signature)
     yield Dispatcher, "compile_device", declare_device
     yield vectorizers.CUDAVectorize, "_compile_core", with_result_type
-    yield deviceufunc, "exec", _exec_and_keep_source
+    yield deviceufunc, "exec", _exec_as_numbas
 
 
-def _exec_and_keep_source(text: str, namespace: dict[str, Any]) -> None:
-    """numba makes a ufunc's kernel from text, which the simulator has to be able to read."""
-    file = f"<ufunc {zlib.crc32(text.encode()):08x}>"
-    linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
-    namespace["__name__"] = vectorizers.__name__  # the kernel is numba's, and not the program's
-    builtins.exec(compile(text, file, "exec"), namespace)
+def _exec_as_numbas(text: str, namespace: dict[str, Any]) -> None:
+    """A ufunc's kernel is made among the program's globals, but its lines are not the program's."""
+    namespace["__name__"] = vectorizers.__name__
+    exec(text, namespace)
+
+
+def _for_allocation_in_kernels() -> Iterator[Replacement]:
+    """No kernel that the simulator runs allocates memory, so numba's counts of that stay at zero."""
+    if internals.IS_NUMBA_CUDA:
+        from numba.cuda.memory_management import nrt
+
+        yield nrt.rtsys, "get_allocation_stats", lambda stream=None: nrt._nrt_mstats(0, 0, 0, 0)
+        for name in ("memsys_enable_stats", "memsys_disable_stats"):
+            yield nrt.rtsys, name, lambda stream=None: None
 
 
 def _for_settings() -> Iterator[Replacement]:
     """A program may ask for numba's own simulator in its first lines. It gets this one all the same."""
-    process = config._env_reloader.process_environ
-    yield (
-        config._env_reloader,
-        "process_environ",
-        lambda given: process(given | {"NUMBA_ENABLE_CUDASIM": "0"}),
-    )
+    process, off = config._env_reloader.process_environ, {"NUMBA_ENABLE_CUDASIM": "0"}
+    yield config._env_reloader, "process_environ", lambda given: process(given | off)
 
 
 @contextlib.contextmanager

@@ -53,7 +53,7 @@ def device_address(memory: Any) -> int:
 
 
 def is_measuring_a_broadcast() -> bool:
-    """Before it copies an array whose strides are all zero, numba reads an element of the target and drops it."""
+    """Before it copies an array whose strides are all zero, numba reads one element of the target."""
     return any(frame.f_code is devicearray.array_core.__code__ for frame, _ in traceback.walk_stack(None))
 
 

@@ -56,7 +56,7 @@ def is_declared(dispatcher: Any) -> bool:
 
 
 def declared_types(dispatcher: Any, given: tuple[Any, ...]) -> tuple[Any, ...]:
-    """The signature that a launch picks. If there is only one, numba does not look at the arguments at all."""
+    """The signature that a launch picks. If there is only one, numba does not look at the arguments."""
     if dispatcher.specialized:
         return next(iter(dispatcher.overloads))
     signatures = dispatcher.nopython_signatures
@@ -72,13 +72,18 @@ def declare(dispatcher: Any, stand_in: StandIn) -> None:
     """Enter a signature. It is compiled after all if real code comes to call it, or a real card to run it."""
     dispatcher.overloads.setdefault(stand_in.argument_types, stand_in)
     for name in ("get_call_template", "call"):
-        setattr(dispatcher, name, _after_compiling(weakref.proxy(dispatcher), name))
+        setattr(dispatcher, name, _after_compiling(weakref.ref(dispatcher), name))
 
 
-def _after_compiling(dispatcher: Any, name: str) -> Any:
+def withdraw(dispatcher: Any, stand_in: StandIn) -> None:
+    if dispatcher.overloads.get(stand_in.argument_types) is stand_in:
+        del dispatcher.overloads[stand_in.argument_types]
+
+
+def _after_compiling(reference: weakref.ref[Any], name: str) -> Any:
     def method(*arguments: Any) -> Any:
-        _compile_stand_ins(dispatcher.__call__.__self__)
-        return getattr(dispatcher, name)(*arguments)
+        _compile_stand_ins(reference())
+        return getattr(reference(), name)(*arguments)
 
     return method
 
@@ -87,14 +92,16 @@ def _compile_stand_ins(dispatcher: Any) -> None:
     del dispatcher.get_call_template, dispatcher.call
     stand_ins = [each for each in dispatcher.overloads.values() if isinstance(each, StandIn)]
     for stand_in in stand_ins:
-        del dispatcher.overloads[stand_in.argument_types]
-    state = dispatcher._can_compile, dispatcher._specialized
+        withdraw(dispatcher, stand_in)
+    if not is_declared(dispatcher):
+        return
+    specialized = dispatcher._specialized
     dispatcher._can_compile, dispatcher._specialized = True, False
     try:
-        for stand_in in stand_ins if not state[0] else ():
+        for stand_in in stand_ins:
             if dispatcher.targetoptions.get("device"):
                 _compile_device(dispatcher, stand_in.argument_types, stand_in.signature.return_type)
             else:
                 _compile(dispatcher, stand_in.argument_types)
     finally:
-        dispatcher._can_compile, dispatcher._specialized = state
+        dispatcher._can_compile, dispatcher._specialized = False, specialized

@@ -79,6 +79,8 @@ class Arguments:
 
 
 def _checked(name: str, value: Any) -> Any:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "SU":  # numba-cuda has arrays of text
+        return value
     try:
         return simulated_form(name, value)
     except TypeError as error:

@@ -57,7 +57,7 @@ class Card:
         with self.lock:
             copies = [each for each in self.ordering.host_waits(clock) if each[1].host_bytes is not None]
             for buffer, use in copies:
-                if not np.array_equal(_host_bytes(use), use.host_bytes):
+                if (_host_bytes(use) != use.host_bytes).any():
                     self.device.report(mistakes.changed_under_a_copy(buffer, use))
             for buffer, use in sorted(copies, key=lambda copy: sum(copy[1].work.clock.values())):
                 if use.arriving is not None:

@@ -40,7 +40,7 @@ class Gpu:
         return _attributes()[name]
 
     def __repr__(self) -> str:
-        return f"<CUDA device {self.id} '{self.name}'>"
+        return f"<CUDA device {self.id} {self.name!r}>"
 
     def get_primary_context(self) -> "Context":
         return CONTEXT
@@ -55,9 +55,7 @@ class Context:
 
     def memalloc(self, bytesize: int) -> Any:
         if bytesize > self.get_memory_info().free:
-            raise internals.driver_error(
-                "CUDA_ERROR_OUT_OF_MEMORY", f"an H100 has not {bytesize:,} bytes free"
-            )
+            raise internals.driver_error("CUDA_ERROR_OUT_OF_MEMORY", f"{bytesize:,} bytes are not free")
         return self._allocate("device", bytesize)
 
     def memallocmanaged(self, bytesize: int, attach_global: bool = True) -> Any:

@@ -95,4 +95,4 @@ def _report_unwritten(work: Work, buffer: Buffer, address: int, size: int, src: 
     itemsize = getattr(src, "dtype", getattr(dst, "dtype", flags.dtype)).itemsize
     elements = flags[: size - size % itemsize].reshape(-1, itemsize).any(axis=1)  # a record may have gaps
     if missing := np.count_nonzero(~elements):
-        CARD.device.note(mistakes.partly_unwritten_copied(buffer, work.site, int(missing), len(elements)))
+        CARD.device.note(mistakes.partly_unwritten_copied(buffer, work.site, int(missing), elements.size))

@@ -67,7 +67,7 @@ class Device:
             self._printed.clear()
 
     def add_run(self, run: Run, nbytes: int) -> None:
-        """Older runs give up their copies of the arguments, so that a long program does not fill the memory."""
+        """Older runs give up their copies of the arguments, so that memory does not fill up."""
         self._kept.append((len(self.runs), nbytes))
         self._kept_bytes += nbytes
         self.runs.append(run)

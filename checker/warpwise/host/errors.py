@@ -34,11 +34,11 @@ class LaunchFailed(RuntimeError):
 _TYPING_ERRORS: Any = tuple(dict.fromkeys((internals.TypingError, errors.TypingError)))
 
 
-class BadArgument(*_TYPING_ERRORS, TypeError):
+class BadArgument(*_TYPING_ERRORS, TypeError):  # type: ignore[misc]
     pass
 
 
-class CompileFailed(LaunchFailed, *_TYPING_ERRORS):
+class CompileFailed(LaunchFailed, *_TYPING_ERRORS):  # type: ignore[misc]
     is_as_on_a_card = True
 
 

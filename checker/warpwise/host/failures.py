@@ -19,11 +19,11 @@ def fail(finding: Finding, started: bool = True) -> NoReturn:
         kind = LaunchRefused
     launch = calling_site()
     CARD.device.report(finding, launch, raised=kind.is_as_on_a_card)
-    text = (
-        describe(finding, launch)
-        if kind.is_as_on_a_card
-        else f"The program cannot go on from {heading(finding)}"
-    )
+    text = f"The program cannot go on from {heading(finding)}"
+    if kind.is_as_on_a_card:
+        text = describe(finding, launch)
+    if kind is LaunchRefused:
+        text += "\n\n  On a card, this is CUDA_ERROR_INVALID_VALUE."
     error = kind(printable(text))
     error.finding, error.launch = finding, launch
     raise error from None

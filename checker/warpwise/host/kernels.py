@@ -95,6 +95,8 @@ class Kernel(overloads.StandIn):
     def __init__(self, dispatcher: Any, argument_types: Sequence[Any]) -> None:
         if dispatcher.targetoptions.get("device"):
             raise RuntimeError("Cannot compile a device function as a kernel")
+        if dispatcher.targetoptions.get("link"):
+            raise NotSimulated("code in other languages, which `link` brings in")
         super().__init__(dispatcher, argument_types)
         self.frozen = _freeze(dispatcher)
         self.function: Function = replace(self.frozen.function, signatures=())  # the launch has picked one
@@ -187,20 +189,26 @@ def _require_compiler(what: str) -> None:
 
 def kernel_for(dispatcher: Any, argument_types: tuple[Any, ...]) -> Kernel:
     known = _kernels.setdefault(dispatcher, {})
-    if argument_types not in known:
+    if argument_types not in known or argument_types not in dispatcher.overloads:  # as after `recompile`
         known[argument_types] = Kernel(dispatcher, argument_types)
-    overloads.declare(dispatcher, known[argument_types])
+        overloads.declare(dispatcher, known[argument_types])
     return known[argument_types]
 
 
 def forget(dispatcher: Any, kernel: Kernel) -> None:
     """It did not compile, so the next launch sees the outside names as they are then."""
     if not overloads.is_declared(dispatcher):
-        _kernels[dispatcher].pop(kernel.argument_types, None)
-        dispatcher.overloads.pop(kernel.argument_types, None)
+        del _kernels[dispatcher][kernel.argument_types]
+        overloads.withdraw(dispatcher, kernel)
     for frozen in kernel.frozen.family():
-        for jitted in [each for each, known in _device_functions.items() if known is frozen]:
-            del _device_functions[jitted]
+        _device_functions.pop(frozen.jitted() or dispatcher, None)
+
+
+def forget_all() -> None:
+    """Except for those whose decorator has a signature, kernels are left as if they had never run."""
+    for dispatcher, known in list(_kernels.items()):
+        for kernel in list(known.values()):
+            forget(dispatcher, kernel)
 
 
 def compile_kernel(dispatcher: Any, signature: Any) -> Kernel:

@@ -1,4 +1,4 @@
-"""The simulated card's memory. A pointer to it is a real address of this process, so nothing is translated."""
+"""The simulated card's memory. A pointer to it is a real address in this process."""
 
 import bisect
 import weakref
@@ -94,10 +94,7 @@ class AddressSpace:
         return buffer if buffer and address < buffer.address + max(buffer.nbytes, 1) else None
 
     def overlaps(self, address: int, nbytes: int) -> bool:
-        buffers = self._buffers.values()
-        return any(
-            address < each.address + each.nbytes and each.address < address + nbytes for each in buffers
-        )
+        return any(-nbytes < address - each.address < each.nbytes for each in self._buffers.values())
 
     @property
     def device_bytes(self) -> int:

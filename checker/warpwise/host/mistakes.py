@@ -60,9 +60,7 @@ def never_waited_for(use: Use) -> Finding:
 
 
 def _holds_garbage(buffer: Buffer) -> str:
-    return (
-        f"The device array from {place_of(buffer.site)} starts with whatever was in that memory, not zeros."
-    )
+    return f"The device array from {place_of(buffer.site)} starts with whatever was in its memory."
 
 
 def unwritten_in_kernel(finding: Finding, buffer: Buffer) -> Finding:

@@ -79,9 +79,8 @@ class Ordering:
     def add(self, buffer: Buffer, use: Use) -> tuple[Use, int] | None:
         """Returns an earlier use that it races with, and the address."""
         by_stream = self._in_flight.setdefault(buffer, {})
-        others = (
-            each for stream, uses in by_stream.items() if stream != use.work.stream for each in uses.values()
-        )
+        other_streams = (uses for stream, uses in by_stream.items() if stream != use.work.stream)
+        others = (each for uses in other_streams for each in uses.values())
         race = next(_clashes(others, use.work.clock, use.kind, use.spans), None)
         # Whoever waits for a later use waits for an earlier one, so a loop needs only its last round kept.
         key = use.kind, use.spans.starts.tobytes(), use.spans.stops.tobytes()

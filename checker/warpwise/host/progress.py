@@ -29,7 +29,8 @@ class Progress:
         now, done, blocks = time.monotonic(), machine.batch.first_block, machine.geometry.blocks
         text = f"warpwise: simulating `{self._name}`: {now - self._start:.0f} s, "
         if done:
-            text += f"{done:,} of {blocks:,} blocks, about {(now - self._start) * (blocks / done - 1):.0f} s to go"
+            left = (now - self._start) * (blocks / done - 1)
+            text += f"{done:,} of {blocks:,} blocks, about {left:.0f} s to go"
         else:
             text += f"{machine.step:,} steps into the first {machine.batch.blocks:,} of {blocks:,} blocks"
         if self._stream.isatty() or notebook_shell():

@@ -1,4 +1,4 @@
-"""Makes a test fail if it has a finding. `warpwise run -m pytest` loads it, also in pytest-xdist's workers."""
+"""Makes a test fail if it has a finding. `warpwise run -m pytest` loads it, also in xdist's workers."""
 
 from collections.abc import Generator
 from typing import Any

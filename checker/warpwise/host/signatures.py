@@ -8,7 +8,9 @@ from numba import types
 
 from warpwise.diagnostics.findings import Fault, Finding
 from warpwise.gpu.overloads import dtype_of
+from warpwise.host.card import CARD
 from warpwise.host.errors import NotSimulated
+from warpwise.host.memory import bytes_at
 
 _SAMPLE_EXTENT = 2
 
@@ -33,7 +35,7 @@ def sample(numba_type: Any) -> Any:
 def as_declared(name: str, value: Any, numba_type: Any) -> Any:
     """Raises `Fault` where a card would go on with nonsense."""
     if isinstance(numba_type, types.CPointer):
-        raise NotSimulated(f"an argument of the type {numba_type}")
+        return _pointed_at(operator.index(value), dtype_of(numba_type.dtype) or np.dtype(np.uint8))
     if isinstance(numba_type, types.BaseTuple) and isinstance(value, tuple) and len(value) == len(numba_type):
         items = [as_declared(name, *pair) for pair in zip(value, numba_type, strict=True)]
         return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
@@ -51,11 +53,18 @@ def as_declared(name: str, value: Any, numba_type: Any) -> Any:
     return dtype.type(value)
 
 
+def _pointed_at(address: int, dtype: np.dtype) -> np.ndarray:
+    """A pointer is indexed as an array is that reaches to the end of the allocation."""
+    buffer = CARD.buffer_at(address)
+    elements = (buffer.address + buffer.nbytes - address) // dtype.itemsize
+    return bytes_at(address, elements * dtype.itemsize, buffer).view(dtype)
+
+
 def _as_declared_array(name: str, array: np.ndarray, declared: Any) -> np.ndarray:
     dtype = dtype_of(declared.dtype) or array.dtype
     if array.ndim != declared.ndim:
         raise _mismatch(name, f"a {array.ndim}-dimensional array", declared)
-    if declared.layout != "A" and not array.flags[f"{declared.layout}_CONTIGUOUS"]:
+    if declared.layout != "A" and not array.flags[declared.layout]:
         raise _mismatch(name, f"an array that is not {declared.layout}-contiguous", declared)
     differs_only_in_sign = {dtype.kind, array.dtype.kind} <= set("iub") and dtype.itemsize == array.itemsize
     if dtype != array.dtype and not differs_only_in_sign:

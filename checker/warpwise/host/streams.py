@@ -1,3 +1,4 @@
+# mypy: allow-subclassing-any
 """Streams and events, with the methods that numba-cuda documents."""
 
 import itertools
@@ -29,9 +30,6 @@ class Stream(internals.Stream):
     def __repr__(self) -> str:
         return f"<{_NAMES[self.handle]}>" if self.handle < len(_NAMES) else f"<CUDA stream {self.handle}>"
 
-    def synchronize(self) -> None:
-        CARD.synchronize(number_of(self))
-
     def add_callback(self, callback: Callable[[Any, int, Any], object], arg: Any = None) -> None:
         """It is called at once, so from here on the host counts as having waited."""
         self.synchronize()
@@ -41,17 +39,21 @@ class Stream(internals.Stream):
             warnings.warn(f"Exception in stream callback: {error}", stacklevel=2)
 
 
-def checked(stream: Any) -> Any:
+def synchronize(handle: int) -> None:
+    CARD.synchronize(number_of(Stream(handle)))
+
+
+def checked(stream: Any) -> Stream:
     if stream and not isinstance(stream, Stream):
         if hasattr(stream, "__cuda_stream__"):
             raise NotSimulated("the streams of other libraries, or of a real card")
         raise TypeError(f"Expected a Stream object or 0, got {type(stream).__name__}")
-    return stream
+    return stream or Stream(DEFAULT_HANDLE)
 
 
 def number_of(stream: Any) -> int:
     """Its number in a vector clock."""
-    handle = int(checked(stream) or DEFAULT_HANDLE)
+    handle = checked(stream).handle
     if handle == PER_THREAD_HANDLE:
         return -threading.get_ident()
     return LEGACY if handle in (DEFAULT_HANDLE, LEGACY_HANDLE) else handle

@@ -1,4 +1,4 @@
-"""Puts the simulated card in place. `warpwise run`, `simulated()` and the notebook extension all come here."""
+"""Puts the simulated card in place. `warpwise run`, `simulated()` and `%load_ext` all come here."""
 
 import contextlib
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from warpwise.host.context import CONTEXT
 from warpwise.host.device import Device
 from warpwise.host.errors import NotSimulated
 from warpwise.host.watched import Watched
+from warpwise.source.texts import keeping_texts
 
 
 def _refuse(what: str) -> NoReturn:
@@ -22,6 +23,7 @@ _HOST = hooks.Host(
     copies=copies,
     array=Watched,
     stream=streams.checked,
+    synchronize=streams.synchronize,
     elapsed_time=streams.event_elapsed_time,
     compile=kernels.compile_kernel,
     declare_device=kernels.declare_device,
@@ -39,6 +41,8 @@ def simulating(device: Device) -> Iterator[Device]:
     with CARD.lock:
         if not CARD.devices:
             _hooks.enter_context(hooks.taken_over(_HOST))
+            _hooks.enter_context(keeping_texts())
+            _hooks.callback(kernels.forget_all)
         CARD.devices.append(device)
     try:
         yield device

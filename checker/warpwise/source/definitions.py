@@ -9,6 +9,7 @@ from types import CodeType
 
 from warpwise.diagnostics.site import SourceError
 from warpwise.source.depth import make_room_for
+from warpwise.source.texts import text_of
 
 LAMBDA = "<lambda>"  # the name that Python gives to each
 Span = tuple[
@@ -20,9 +21,10 @@ _first_block = functools.lru_cache(maxsize=256)(inspect.getblock)
 def source_of(code: CodeType) -> tuple[tuple[str, ...], int, Span | None]:
     """The lines of a definition, the number of the first, and for a lambda its place in them."""
     with contextlib.suppress(OSError, SyntaxError):
+        made = [] if linecache.getlines(code.co_filename) else text_of(code)
         if code.co_name == LAMBDA:
-            return _source_of_lambda(code)
-        text, skipped = inspect.findsource(code)
+            return _source_of_lambda(code, made or linecache.getlines(code.co_filename))
+        text, skipped = (made, code.co_firstlineno - 1) if made else inspect.findsource(code)
         lines = tuple(_first_block(tuple(text[skipped:])))
         if parse_definition(lines, skipped + 1).name == code.co_name:
             return lines, skipped + 1, None
@@ -32,9 +34,8 @@ def source_of(code: CodeType) -> tuple[tuple[str, ...], int, Span | None]:
     )
 
 
-def _source_of_lambda(code: CodeType) -> tuple[tuple[str, ...], int, Span]:
+def _source_of_lambda(code: CodeType, text: list[str]) -> tuple[tuple[str, ...], int, Span]:
     """A line may have several. This one is the innermost whose body holds all of the code's instructions."""
-    text = linecache.getlines(code.co_filename)
     # An instruction that stands for no source, such as the one that begins a call, has no width.
     places = [
         ((line, column), (end_line, end_column))

@@ -31,7 +31,7 @@ class Frozen:
         compiled: MutableMapping[Any, "Frozen"],
         on_device: Callable[[Any], Any] = lambda value: None,
     ) -> None:
-        self._python = weakref.ref(getattr(jitted, "py_func", jitted))
+        self.jitted = weakref.ref(jitted)
         self._compiled, self._on_device = compiled, on_device
         captured = capture_plain(jitted)
         self.function = replace(captured, bindings={})
@@ -44,7 +44,7 @@ class Frozen:
             self.function.bindings[name] = freeze(scope[name])
 
     def _scope(self) -> Mapping[str, Any]:
-        python = self._python()
+        python = getattr(self.jitted(), "py_func", self.jitted())
         return ChainMap(enclosed_by(python), python.__globals__) if python else {}
 
     def _freeze_helper(self, jitted: Any) -> Function:
