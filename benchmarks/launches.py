@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, allow-untyped-decorators
 """Times launches by a program on the simulated card: many small ones, and ever larger ones.
 
 python benchmarks/launches.py
