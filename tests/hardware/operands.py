@@ -88,22 +88,34 @@ def _store(row, type_name):
     return f"bits[{row}, t, 0] = int64(x{row})"
 
 
-def launch_of(typed, options=""):
-    """A kernel and its arguments, for expressions and the names of their types.
+def kernel_for(expressions, lines):
+    """A kernel that loads the operands of these expressions and goes on with `lines`, and its arguments.
 
-    The first argument gets two numbers for each expression and thread: an int64, or the bits of float64s.
+    The first argument has two places for each expression and thread: for an int64, or the bits of float64s.
     """
-    names = names_in(*typed)
-    lines = ["out = bits.view(np.float64)", *map(_load, names)]
+    names = names_in(*expressions)
+    body = "\n".join(["out = bits.view(np.float64)", *map(_load, names), *lines])
+    parameters = ", ".join(["bits", *(f"{name}_array" for name in names)])
+    bits = np.zeros((len(expressions), len(OPERANDS["flag"]), 2), np.int64)
+    return kernel_of(body, parameters, ABOVE), (bits, *map(OPERANDS.get, names))
+
+
+def launch_of(typed):
+    """Stores the results of expressions, given the name of each one's type."""
+    lines = []
     for row, (expression, type_name) in enumerate(typed.items()):
         lines += [f"x{row} = {expression}", _store(row, type_name)]
-    parameters = ", ".join(["bits", *(f"{name}_array" for name in names)])
-    bits = np.full((len(typed), len(OPERANDS["flag"]), 2), -1)
-    return kernel_of("\n".join(lines), parameters, ABOVE, options), (bits, *map(OPERANDS.get, names))
+    return kernel_for(typed, lines)
+
+
+def division_launch(expression, options):
+    """The thread stores the result, and then a 1 to show that it has gone on."""
+    kernel = kernel_of(f"out[0] = {expression}\nout[1] = 1", "out, i, u, x, z, one", ABOVE, options)
+    return kernel, (np.zeros(2, np.complex128), 0, np.uint32(0), np.float32(0), 0j, 1)
 
 
 def compiled_type(expression):
-    """The name of the type that numba-cuda gives it, or "" if that cannot compile it. Needs no card."""
+    """The name of the type that numba-cuda gives it, or "" if that cannot compile it."""
     from numba import cuda
     from numba.cuda import types
     from numba.cuda.typing.typeof import typeof

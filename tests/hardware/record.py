@@ -2,10 +2,11 @@
 
 PYTHONPATH=checker python -m tests.hardware.record FOLDER [PART ...]
 
-The parts are language, library, spellings, counters, random and instructions.
+The parts are language, library, spellings, number_types, divisions, counters, random and instructions.
 """
 
 import csv
+import itertools
 import json
 import multiprocessing
 import subprocess
@@ -15,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from numba.core.errors import TypingError
 
-from tests.hardware import language, library, patterns, random_kernels, spellings
+from tests.hardware import language, library, number_types, operands, patterns, random_kernels, spellings
 from tests.hardware.test_instructions import EVERY_CASE
 from tests.hardware.test_random_kernels import COMPARED, SAMPLE_SIZE, compare
 from tests.sim import snippets
@@ -66,6 +67,51 @@ def record_spellings(folder):
     np.savez_compressed(folder / "spellings.npz", names=list(spellings.BODIES), results=results)
 
 
+def try_expressions(expressions):
+    """The type and the results of each. One that is refused has no type, and zeros."""
+    types = {expression: operands.compiled_type(expression) for expression in expressions}
+    typed = {expression: name for expression, name in types.items() if name}
+    kernel, arguments = operands.launch_of(typed)
+    results = dict(zip(typed, on_card(kernel, 1, operands.THREADS, arguments)[0])) if typed else {}
+    blank = np.zeros((operands.THREADS, 2), np.int64)
+    return [(expression, name, results.get(expression, blank)) for expression, name in types.items()]
+
+
+def record_number_types(folder):
+    expressions = list(itertools.chain(*number_types.FAMILIES.values()))
+    batches = [expressions[start : start + 30] for start in range(0, len(expressions), 30)]
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        names, types, results = zip(*itertools.chain(*pool.map(try_expressions, batches, chunksize=1)))
+    np.savez_compressed(folder / "number_types.npz", names=names, types=types, results=results)
+
+
+def try_division(expression, options):
+    from numba import cuda
+
+    kernel, (out, *numbers) = operands.division_launch(expression, options)
+    on_device, raised = cuda.to_device(out), ""
+    try:
+        kernel[1, 1](on_device, *numbers)
+    except (ZeroDivisionError, SystemError) as error:
+        raised = f"{type(error).__name__}: {str(error).rpartition(': ')[2]}"
+    result, went_on = on_device.copy_to_host()
+    return f"{expression} | {options}", {"raised": raised, "went on": bool(went_on), "result": str(result)}
+
+
+def record_divisions(folder):
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        outcomes = pool.starmap(
+            try_division, itertools.product(number_types.DIVISIONS, number_types.DIVISION_OPTIONS)
+        )
+    write_json(folder / "divisions.json", dict(outcomes))
+
+
+def write_json(path, entries):
+    """With a line for each entry."""
+    lines = (f" {json.dumps(name)}: {json.dumps(entry)}" for name, entry in entries.items())
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
 def record_counters(folder):
     log = folder / "ncu.csv"
     options = [
@@ -88,8 +134,7 @@ def record_counters(folder):
         name: {count: int(float(row[metric].replace(",", ""))) for count, metric in METRICS.items()}
         for (name, _, _), row in zip(patterns.launches(), rows, strict=True)
     }
-    lines = (f" {json.dumps(name)}: {json.dumps(counts)}" for name, counts in counters.items())
-    (folder / "counters.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    write_json(folder / "counters.json", counters)
 
 
 def run_profiled(folder):
@@ -149,6 +194,8 @@ if __name__ == "__main__":
         "language": record_language,
         "library": record_library,
         "spellings": record_spellings,
+        "number_types": record_number_types,
+        "divisions": record_divisions,
         "counters": record_counters,
         "random": record_random,
         "instructions": record_instructions,
