@@ -43,7 +43,7 @@ def _columns():
         **{f"f{8 * size}": reals.astype(f"f{size}") for size in (2, 4, 8)},
         **{f"c{8 * size}": complexes.astype(f"c{size}") for size in (8, 16)},
         **{f"z{8 * size}": (ordinary + 1j * np.roll(ordinary, 9)).astype(f"c{size}") for size in (8, 16)},
-        # Its bits, since `to_device` cannot copy a bfloat16. Releases of ml_dtypes round a float64 differently.
+        # Its bits, since `to_device` cannot copy a bfloat16. Only new ml_dtypes round a float64 once.
         "bf": reals.astype(np.float32).astype(ml_dtypes.bfloat16).view(np.uint16),
         **{
             name: moments.view(f"M8[{unit}]")

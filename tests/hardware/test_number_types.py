@@ -14,6 +14,7 @@ from tests.support import ROOT
 from warpwise import simulate
 
 pytest.importorskip("numba.cuda.bf16", reason="plain numba has no bfloat16")
+pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning")  # for `x is 1`
 
 FOLDER = ROOT / "tests/data/card"
 # What a card works out with functions of its own. All else must be exact.
@@ -43,7 +44,8 @@ def agrees(expression, type_name, ours, cards):
     ours, cards = ours.view(np.float64), cards.view(np.float64)
     tolerance = 0
     if APPROXIMATE.search(expression):
-        limits = ml_dtypes.finfo(np.dtype(type_name))
+        is_single = expression.startswith("cmath") and "z64" in expression  # even where the result is widened
+        limits = ml_dtypes.finfo(np.float32 if is_single else np.dtype(type_name))
         places = 11 if limits.bits > 16 else 1  # as in `library.py`, and the last place of a half
         size = np.nan_to_num(np.abs(cards), posinf=0).max(axis=1, keepdims=True)  # of the larger part
         tolerance = places * float(limits.eps) * size + float(limits.smallest_subnormal)

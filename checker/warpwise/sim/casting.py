@@ -11,6 +11,7 @@ from warpwise.sim.numeric import BOOL, E5M2, E8M0, F16, F32, F64, I64, U8, is_bf
 Numbers = Any  # a NumPy array or a NumPy number
 
 _FP8_NAN = 0x7F
+_SOFTWARE_E5M2_NAN = 0x7E  # a card has no instruction that starts from a float64
 _LARGEST_E5M2, _LARGEST_E4M3 = 57344, 448
 _E8M0_BIAS, _E8M0_NAN = 127, 0xFF
 _DROPPED_BITS = 11  # how many more an int64 has than a float64's significand
@@ -92,12 +93,12 @@ def to_fp8(values: Numbers, dtype: np.dtype, saturate: bool = True, up: bool = T
     name = dtype.type.__name__
     if name == E8M0:
         return _to_power_of_two(np.abs(_float64_to_odd(values)), saturate, up)
+    nan = _SOFTWARE_E5M2_NAN if name == E5M2 and values.dtype == F64 else _FP8_NAN
     values = _float32_to_odd(values)
     if saturate:
         largest = _LARGEST_E5M2 if name == E5M2 else _LARGEST_E4M3
         values = np.clip(values, -largest, largest)
-    rounded = values.astype(dtype)
-    return np.where(np.isnan(rounded), U8.type(_FP8_NAN), rounded.view(U8))[()]
+    return np.where(np.isnan(values), U8.type(nan), values.astype(dtype).view(U8))[()]
 
 
 def _to_power_of_two(size: Numbers, saturate: bool, up: bool) -> Numbers:

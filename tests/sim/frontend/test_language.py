@@ -113,7 +113,6 @@ REFUSED = [
 ]
 
 UNSUPPORTED = [
-    "out[0] = max(zip(a, a))[0]  # here",
     "out[0] = np.digitize(n, a)  # here",
     "out[0] = len('a' if n > 1 else 'bc')  # here",
     "out[0] = 'abc'.find('b')  # here",

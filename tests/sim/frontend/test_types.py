@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numba import cuda, float32, int32
 
-from tests.sim.snippets import kernel_of, output_of
+from tests.sim.snippets import kernel_of, output_of, run_of
 from tests.support import needs_compiler, zeros
 from warpwise import simulate
 
@@ -177,3 +177,22 @@ def test_the_start_of_a_sum_decides_its_precision(start, total):
         out[0] = total
     """
     assert output_of(kernel_of(body))[0] == total
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("max(zip(a[:3], a[4:7]))[1]", 7),
+        ("operator.add((1,), (2,))[1]", 2),
+        ("operator.lt((1, 2), (1, 3))", 1),
+        ("bool((1,)) + bool(tuple()) + bool(None)", 1),
+        ("(None if whole[0] else True) is True", 0),  # numba compares the types first
+    ],
+)
+def test_built_ins_take_tuples_and_none(expression, value):
+    assert output_of(kernel_of(f"x = {expression}\nout[0] = x"))[0] == value
+
+
+def test_a_ufunc_does_not_put_floats_into_integers():
+    (finding,) = run_of(kernel_of("np.sin(a, whole)")).findings
+    assert (finding.kind, "cannot go into a 1D array of int32" in finding.message) == ("compile-error", True)

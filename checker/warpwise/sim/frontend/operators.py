@@ -153,7 +153,7 @@ def _note_float64(builder: Builder, other: Scalar) -> None:
 def fold_constants(node: ast.expr) -> Any:
     """The value of arithmetic on written-out numbers, which Python computes before numba sees it, or None."""
     match node:
-        case ast.Constant(value=int() | float() as number):
+        case ast.Constant(value=int() | float() | complex() as number):
             return number
         case ast.UnaryOp(op=op, operand=operand):
             operands = [fold_constants(operand)]
@@ -163,7 +163,7 @@ def fold_constants(node: ast.expr) -> Any:
             return None
     if None in operands or type(op) not in OPERATORS:
         return None
-    if isinstance(op, ast.Pow | ast.LShift) and operands[1] > _LARGEST_FOLDED_POWER:
+    if isinstance(op, ast.Pow | ast.LShift) and operands[1].real > _LARGEST_FOLDED_POWER:
         return None
     try:
         return pow(*operands) if isinstance(op, ast.Pow) else OPERATORS[type(op)].function(*operands)
@@ -222,7 +222,7 @@ def _is(builder: Builder, left: Value, right: Value) -> Scalar:
         if isinstance(left, Array) or isinstance(right, Array):
             builder.unsupported("`is` with an array")
         match left, right:
-            case Scalar(), Scalar() if (left.dtype, left.enum) != (right.dtype, right.enum):
+            case Scalar(), Scalar() if _type_of(left) != _type_of(right):
                 return constant(False, BOOL)  # numba compares the types first
         return compare(builder, ast.Eq, left, right)
     if isinstance(left, Scalar) and left.optional:
@@ -230,6 +230,10 @@ def _is(builder: Builder, left: Value, right: Value) -> Scalar:
         builder.emit(ir.IsNone(builder.site, (left,), (name,)))
         return outcome
     return constant(values.is_none(left), BOOL, Fixed.FROZEN)
+
+
+def _type_of(number: Scalar) -> tuple[object, ...]:
+    return number.dtype, number.enum, number.optional
 
 
 def _in(builder: Builder, item: Value, container: Value) -> Scalar:

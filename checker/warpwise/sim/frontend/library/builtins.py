@@ -2,7 +2,6 @@
 
 import ast
 import functools
-import operator
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +18,7 @@ from warpwise.sim.numeric import BOOL, C64, C128, F32, F64, FLOATS, I32, I64, IN
 from warpwise.sim.values import (
     NONE,
     Array,
+    Fixed,
     Group,
     Name,
     Scalar,
@@ -29,11 +29,12 @@ from warpwise.sim.values import (
     choose,
     constant,
     describe,
+    is_none,
 )
 
 _RANGES = tuple(signature for arity in (1, 2, 3) for signature in alike((I32, I64, U64), arity))
 _ABSOLUTE = (*alike(INTEGERS + FLOATS, 1), (C64, F32), (C128, F64))
-_EXTREMES = {"min": (np.fmin, operator.lt), "max": (np.fmax, operator.gt)}
+_EXTREMES: dict[str, tuple[np.ufunc, type[ast.cmpop]]] = {"min": (np.fmin, ast.Lt), "max": (np.fmax, ast.Gt)}
 _OPERATOR_NAMES = {rule.function.__name__: kind for kind, rule in OPERATORS.items() if kind is not ast.Pow}
 _OPERATOR_NAMES["pow"] = ast.Pow
 
@@ -94,6 +95,8 @@ def _float(builder: Builder, value: Value) -> Value:
 
 @function("bool")
 def _bool(builder: Builder, value: Value) -> Value:
+    if is_none(value) or is_group(value, "tuple"):
+        return replace(truth(builder, value), fixed=Fixed.NO)
     return construct(builder, BOOL, _argument(builder, "bool", value), "bool")
 
 
@@ -117,7 +120,9 @@ FUNCTIONS["zip"] = lambda builder, first, *others: Group((first, *others), "zip"
 @family("{}", _EXTREMES)
 def _extreme(name: str, builder: Builder, first: Value, *rest: Value) -> Value:
     """`min` or `max`: of an array, of a tuple, or of several numbers."""
-    if not rest and (isinstance(first, Array) or is_group(first, "range", sequences.FLAT)):
+    if not rest and (
+        isinstance(first, Array) or is_group(first, "range", sequences.FLAT, *sequences.ITERATORS)
+    ):
         filled = apply(lambda n: n > 0, BOOL, length(builder, first))
         what = first.kind if isinstance(first, Group) else "array"
         builder.require(filled, "error", f"`{name}` is given an empty {what}")
@@ -125,15 +130,13 @@ def _extreme(name: str, builder: Builder, first: Value, *rest: Value) -> Value:
             return inline(builder, array_loops.reduce, first, Name(f"running {name}"))
         start = sequences.item(builder, first, constant(0), registry.first_label(builder))
         return inline(builder, array_loops.fold, first, start, Name(f"running {name}"))
-    if not rest and is_group(first, *sequences.ITERATORS):
-        builder.unsupported(f"`{name}` of {describe(first)}")
     numbers = [builder.number(each, f"an argument of `{name}`") for each in (*items_of(first), *rest)]
     two_bools = [number.dtype for number in numbers] == [BOOL, BOOL]
     for number in numbers:
         if number.dtype.kind in "bc" and not two_bools:
             advice = "Convert it with `int(…)`." if number.dtype == BOOL else ""
             builder.refuse(f"`{name}` does not work on {describe(number)}", advice)
-    if len(numbers) < 2 and not isinstance(first, Group):
+    if len(numbers) < (1 if isinstance(first, Group) else 2):
         builder.refuse(f"`{name}` needs at least two numbers")
     dtypes = [number.dtype for number in numbers]
     if not numeric.can_unify(*dtypes):
@@ -142,16 +145,19 @@ def _extreme(name: str, builder: Builder, first: Value, *rest: Value) -> Value:
     if len(rest) == 1 and set(dtypes) <= {F32, F64}:  # libdevice's, which prefers a number to NaN
         dtype = numeric.unify(*dtypes)
         return apply(_EXTREMES[name][0], dtype, *(cast(number, dtype) for number in numbers))
-    return functools.reduce(functools.partial(_better, name, builder), numbers)
+    best: Value = numbers[0]
+    for number in numbers[1:]:
+        best = _better(name, builder, best, number)
+    return best
 
 
 @family("running {}", _EXTREMES)
-def _better(name: str, builder: Builder, best: Scalar, other: Scalar) -> Scalar:
+def _better(name: str, builder: Builder, best: Value, other: Value) -> Value:
     """One step of Python's way, in which a NaN stays if it comes first, and otherwise never wins."""
-    if builder.number(best, f"an item for `{name}`").dtype.kind == "c":
-        builder.refuse(f"`{name}` does not work on {describe(best)}")
-    dtype = numeric.unify(best.dtype, other.dtype)
-    of_integers, beats = _EXTREMES[name]
+    of_integers, comparison = _EXTREMES[name]
+    if not (isinstance(best, Scalar) and isinstance(other, Scalar)) or best.dtype.kind == "c":
+        return builder.select(compare(builder, comparison, other, best), lambda: other, lambda: best)
+    dtype, beats = numeric.unify(best.dtype, other.dtype), OPERATORS[comparison].function
     pick = of_integers if dtype.kind in "biu" else lambda old, new: choose(beats(new, old), new, old)
     return apply(pick, dtype, cast(best, dtype), cast(other, dtype))
 
@@ -174,7 +180,13 @@ def _divmod(builder: Builder, left: Value, right: Value) -> Value:
 @family("operator.{}", _OPERATOR_NAMES)
 def _operator(name: str, builder: Builder, first: Value, second: Value | None = None) -> Value:
     kind = _OPERATOR_NAMES[name]
-    return operate(builder, kind, first, second) if second else operate(builder, kind, first)
+    if second is None:
+        return operate(builder, kind, first)
+    if issubclass(kind, ast.cmpop):
+        return compare(builder, kind, first, second)
+    if kind is ast.Add and is_group(first, "tuple") and is_group(second, "tuple"):
+        return Group(first.items + second.items)
+    return operate(builder, kind, first, second)
 
 
 for _name, _kind in _OPERATOR_NAMES.items():
@@ -193,7 +205,9 @@ def _slice(builder: Builder, first: Value, stop: Value | None = None, step: Valu
 
 
 @function("tuple")
-def _tuple(builder: Builder, items: Value) -> Value:
+def _tuple(builder: Builder, items: Value | None = None) -> Value:
+    if items is None:
+        return Group(())
     if not is_group(items, "tuple"):
         builder.refuse(f"`tuple` does not work on {describe(items)}", "Write the items out.")
     return items

@@ -12,7 +12,7 @@ from warpwise.sim.numeric import BOOL, C64, C128, COMPLEXES, F16, F32, F64, NUMB
 from warpwise.sim.values import Group, Value, Vector, apply, cast, choose, constant, describe
 
 _TRIGONOMETRY = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
-_IN_FLOAT64 = ("acosh", "log10", "tanh")  # numba's code for these has float64 constants
+_WIDENING = ("acosh", "log10", "tanh")  # numba's code for these has float64 constants
 
 
 @function("complex")
@@ -56,6 +56,5 @@ elementwise("cmath.phase", np.angle, ((C64, F32), (C128, F64)))
 for _name in ("isnan", "isinf", "isfinite"):
     elementwise(f"cmath.{_name}", getattr(np, _name), alike(COMPLEXES, 1, BOOL))
 for _name in ("exp", "log10", "sqrt", *_TRIGONOMETRY, *(f"a{name}" for name in _TRIGONOMETRY)):
-    elementwise(
-        f"cmath.{_name}", getattr(np, _name), alike((C128,) if _name in _IN_FLOAT64 else COMPLEXES, 1)
-    )
+    _signatures = alike(COMPLEXES, 1, C128 if _name in _WIDENING else None)
+    elementwise(f"cmath.{_name}", getattr(np, _name), _signatures)

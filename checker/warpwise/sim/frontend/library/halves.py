@@ -37,7 +37,7 @@ def _add(name: str, compute: Callable[..., Vector], *signature: np.dtype | None)
             dtypes = tuple(half() if dtype is _HALF else dtype for dtype in signature)
             operands, result = convert(builder, path, (dtypes,), *arguments)
             for argument, operand in zip(arguments, operands, strict=True):
-                _require_right_conversion(builder, argument, operand.dtype)
+                require_right_conversion(builder, argument, operand.dtype)
             return apply(functools.partial(compute, result), result, *operands)
 
         return handler
@@ -47,7 +47,8 @@ def _add(name: str, compute: Callable[..., Vector], *signature: np.dtype | None)
         FUNCTIONS[path] = handler_for(path, half)
 
 
-def _require_right_conversion(builder: Builder, given: Value, wanted: np.dtype) -> None:
+def require_right_conversion(builder: Builder, given: Value, wanted: np.dtype) -> None:
+    """numba-cuda converts an integer literal to bfloat16 wrongly, except in a cast or a plain store."""
     if not (isinstance(given, Scalar) and numeric.is_bfloat16(wanted)):
         return
     if given.fixed and given.dtype == I64 and given.known != 0:

@@ -40,7 +40,7 @@ _REFUSED = {
     ("np.clip",): "Write `min(max(x, low), high)`.",
     ("np.where", "np.sign"): "Write `x if condition else y`.",
     ("np.max", "np.min", "np.amax", "np.amin", "np.nanmax", "np.nanmin", "any", "all"): _LOOP,
-    ("map", "filter", "math.fsum", "math.prod"): _LOOP,
+    ("map", "filter", "math.fsum", "math.prod", "math.dist"): _LOOP,
     ("reversed",): "Count down with `range(last, -1, -1)`.",
     ("math.cbrt", "np.cbrt"): "Use `cuda.cbrt`.",
     ("np.float_power", "np.positive", "operator.abs", "operator.inv", "operator.index"): _OPERATORS,

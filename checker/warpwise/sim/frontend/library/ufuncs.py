@@ -36,6 +36,7 @@ def _ufunc(name: str, builder: Builder, *arguments: Value) -> Value:
     ufunc = getattr(np, name)
     sources, rest = arguments[: ufunc.nin], arguments[ufunc.nin :]
     if len(sources) == ufunc.nin and len(rest) == 1 and isinstance(out := rest[0], Array):
+        _check_result_fits(builder, name, sources, out)
         stretched = (_broadcast(builder, source, out) for source in sources)
         inline(builder, array_loops.map_into, out, Name(f"np.{name}"), *stretched)
         return out
@@ -52,6 +53,14 @@ def _ufunc(name: str, builder: Builder, *arguments: Value) -> Value:
     if name in _ROUNDED and signature[-1] == F32:  # as in `maths`, these are computed in float64
         return cast(apply(ufunc, F64, *(cast(operand, F64) for operand in operands)), F32)
     return apply(ufunc, signature[-1], *operands)
+
+
+def _check_result_fits(builder: Builder, name: str, sources: tuple[Value, ...], out: Array) -> None:
+    """Unlike a plain store, a ufunc does not turn a float into an integer."""
+    dtypes = tuple(source.dtype for source in sources if isinstance(source, Array | Scalar))
+    signature = _loop(getattr(np, name), dtypes)
+    if signature and not (out.dtype in NUMBERS and np.can_cast(signature[-1], out.dtype, "same_kind")):
+        builder.refuse(f"`np.{name}` gives {signature[-1]} here, which cannot go into {describe(out)}")
 
 
 @functools.cache
