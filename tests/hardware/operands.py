@@ -77,8 +77,8 @@ def names_in(*expressions):
 
 
 def _load(name):
-    view = ".view(bfloat16)" if name.startswith("bf") else ""
-    return f"{name} = {name}_array{view}[t]"
+    element = f"{name}_array[t]"
+    return f"{name} = bf16.uint16_as_bfloat16({element})" if name.startswith("bf") else f"{name} = {element}"
 
 
 def _store(row, type_name):

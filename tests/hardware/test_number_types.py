@@ -58,13 +58,28 @@ def test_types_and_refusals_are_the_compilers(family):
     assert {each: simulated_type(each) for each in FAMILIES[family]} == expected
 
 
+def disagreeing(family, thread=None):
+    """With a `thread`, its operands are passed as numbers, which the simulator works out as it translates."""
+    typed = {each: recorded()[each][0] for each in FAMILIES[family] if recorded()[each][0]}
+    kernel, (bits, *arrays) = operands.launch_of(typed)
+    if thread is None:
+        rows, given = np.arange(operands.THREADS), arrays
+    else:
+        rows, given = [thread], [(array[thread],) for array in arrays]
+    assert simulate(kernel, 1, len(rows), bits, *given).findings == []
+    results = zip(typed.items(), bits[:, : len(rows)], strict=True)
+    return [each for (each, name), ours in results if not agrees(each, name, ours, recorded()[each][1][rows])]
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_results_are_the_cards(family):
-    typed = {each: recorded()[each][0] for each in FAMILIES[family] if recorded()[each][0]}
-    kernel, arguments = operands.launch_of(typed)
-    assert simulate(kernel, 1, operands.THREADS, *arguments).findings == []
-    results = zip(typed.items(), arguments[0], strict=True)
-    assert [each for (each, name), ours in results if not agrees(each, name, ours, recorded()[each][1])] == []
+    assert disagreeing(family) == []
+
+
+@pytest.mark.parametrize("thread", [3, 19, 37])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_so_are_those_that_all_threads_share(family, thread):
+    assert disagreeing(family, thread) == []
 
 
 @pytest.mark.parametrize("options", DIVISION_OPTIONS)

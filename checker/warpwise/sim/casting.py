@@ -106,6 +106,6 @@ def _to_power_of_two(size: Numbers, saturate: bool, up: bool) -> Numbers:
     bits = exponent - 1 + _E8M0_BIAS
     if up:
         bits = bits + (fraction > 0.5)
-    if saturate:
-        bits = np.minimum(bits, _E8M0_NAN - 1)
+    stays_finite = saturate or (not up and np.isfinite(size))
+    bits = np.where(stays_finite, np.minimum(bits, _E8M0_NAN - 1), bits)
     return np.where(np.isnan(size), _E8M0_NAN, bits).astype(U8)[()]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from warpwise.sim import casting, numeric
-from warpwise.sim.frontend import arithmetic, array_loops, division, sequences
+from warpwise.sim.frontend import arithmetic, array_loops, division, sequences, strings
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.kinds import is_group, is_text, items_of
 from warpwise.sim.frontend.library import registry
@@ -95,6 +95,8 @@ def _float(builder: Builder, value: Value) -> Value:
 
 @function("bool")
 def _bool(builder: Builder, value: Value) -> Value:
+    if strings.is_string(value):
+        return cast(strings.length(value), BOOL)
     if is_none(value) or is_group(value, "tuple"):
         return replace(truth(builder, value), fixed=Fixed.NO)
     return construct(builder, BOOL, _argument(builder, "bool", value), "bool")

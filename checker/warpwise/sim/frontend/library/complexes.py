@@ -51,10 +51,16 @@ def _rect(r: Vector, phi: Vector) -> Vector:
     return choose(np.isfinite(phi), make_complex(real, imag), without_angle)
 
 
+def _exp(z: Vector) -> Vector:
+    """Where the length is 0 and there is no angle, neither part has a sign."""
+    return choose(np.isneginf(z.real) & ~np.isfinite(z.imag), 0, np.exp(z))
+
+
+elementwise("cmath.exp", _exp, alike(COMPLEXES, 1))
 elementwise("cmath.rect", _rect, ((F32, F32, C64), (F64, F64, C128)))
 elementwise("cmath.phase", np.angle, ((C64, F32), (C128, F64)))
 for _name in ("isnan", "isinf", "isfinite"):
     elementwise(f"cmath.{_name}", getattr(np, _name), alike(COMPLEXES, 1, BOOL))
-for _name in ("exp", "log10", "sqrt", *_TRIGONOMETRY, *(f"a{name}" for name in _TRIGONOMETRY)):
+for _name in ("log10", "sqrt", *_TRIGONOMETRY, *(f"a{name}" for name in _TRIGONOMETRY)):
     _signatures = alike(COMPLEXES, 1, C128 if _name in _WIDENING else None)
     elementwise(f"cmath.{_name}", getattr(np, _name), _signatures)

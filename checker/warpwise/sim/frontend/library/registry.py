@@ -29,8 +29,7 @@ _IN_MATH = "For one number, use `math.{name}`."
 _OWN_FUNCTION = "Write it as a device function."
 _LOOP = "Write a `for` loop."
 _REFUSED = {
-    ("np.zeros", "np.ones", "np.empty", "np.full", "np.array", "np.arange"): _ALLOCATES,
-    ("np.zeros_like", "np.empty_like", "np.cumsum", "list", "dict", "set", "sorted"): _ALLOCATES,
+    ("np.array", "np.cumsum", "np.median", "list", "dict", "set", "sorted"): _ALLOCATES,
     ("np.dot", "np.matmul", "np.convolve"): "A thread works on one element at a time.",
     ("np.add", "np.subtract", "np.multiply", "np.floor_divide", "np.mod", "np.remainder"): _OPERATORS,
     ("np.abs", "np.absolute", "np.negative", "np.power", "np.pow", "np.square", "np.reciprocal"): _OPERATORS,
@@ -39,7 +38,7 @@ _REFUSED = {
     ("np.round", "np.around", "np.rint"): "For one number, use `round`.",
     ("np.clip",): "Write `min(max(x, low), high)`.",
     ("np.where", "np.sign"): "Write `x if condition else y`.",
-    ("np.max", "np.min", "np.amax", "np.amin", "np.nanmax", "np.nanmin", "any", "all"): _LOOP,
+    ("np.allclose", "np.interp", "any", "all"): _LOOP,
     ("map", "filter", "math.fsum", "math.prod", "math.dist"): _LOOP,
     ("reversed",): "Count down with `range(last, -1, -1)`.",
     ("math.cbrt", "np.cbrt"): "Use `cuda.cbrt`.",
@@ -100,7 +99,8 @@ def call(builder: Builder, path: str, arguments: tuple, keywords: dict, label: s
 def _unlisted(builder: Builder, path: str) -> Handler:
     namespace, _, name = path.rpartition(".")
     for paths, advice in _REFUSED.items():
-        if path in paths:
+        may_work = builder.has_heap and advice in (_ALLOCATES, _LOOP)
+        if path in paths and not may_work:
             builder.refuse(f"`{path}` does not work inside a kernel", advice.format(name=name))
     with contextlib.suppress(AttributeError, KeyError):  # another spelling: cuda.float4 is cuda.float32x4
         return FUNCTIONS[f"{namespace}.{names.look_up(path).__name__}"]

@@ -31,10 +31,15 @@ def directed(mode: str, nearest: Vector, exact: Callable[..., Fraction], *operan
             return 0
         return (result > rounded) - (result < rounded)
 
-    sides = np.vectorize(side, otypes=[np.int8])(nearest, *operands)
+    sides = np.vectorize(side, otypes=[np.int8])(*map(_as_python, (nearest, *operands)))
     direction = {"ru": 1, "rd": -1, "rz": -np.sign(nearest)}[mode]
     neighbour = np.nextafter(nearest, np.copysign(np.inf, sides).astype(nearest.dtype))
     return choose((sides == direction) & (sides != 0), neighbour, nearest)
+
+
+def _as_python(numbers: Vector) -> Vector:
+    """`Fraction` takes Python's own numbers, and not NumPy's."""
+    return np.asarray(numbers if numbers.dtype.kind in "iu" else numbers.astype(np.float64)).astype(object)
 
 
 def square_root(x: Fraction) -> Fraction:

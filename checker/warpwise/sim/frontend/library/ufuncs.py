@@ -6,12 +6,12 @@ At the end are NumPy's few other functions of a number.
 import ast
 import functools
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from warpwise.sim.frontend import array_loops
 from warpwise.sim.frontend.builder import Builder
+from warpwise.sim.frontend.elements import broadcast
 from warpwise.sim.frontend.library.registry import family, function, inline
 from warpwise.sim.frontend.operators import operate, truth
 from warpwise.sim.numeric import BOOL, F16, F32, F64, NUMBERS, Signature, is_time, part_type
@@ -37,7 +37,7 @@ def _ufunc(name: str, builder: Builder, *arguments: Value) -> Value:
     sources, rest = arguments[: ufunc.nin], arguments[ufunc.nin :]
     if len(sources) == ufunc.nin and len(rest) == 1 and isinstance(out := rest[0], Array):
         _check_result_fits(builder, name, sources, out)
-        stretched = (_broadcast(builder, source, out) for source in sources)
+        stretched = (broadcast(builder, each, out) if isinstance(each, Array) else each for each in sources)
         inline(builder, array_loops.map_into, out, Name(f"np.{name}"), *stretched)
         return out
     if any(isinstance(source, Array) for source in sources):
@@ -79,21 +79,6 @@ def _loop(ufunc: np.ufunc, arguments: Signature) -> Signature | None:
         if exists and all(map(fits, arguments, signature)):
             return tuple(NUMBERS[NUMBERS.index(dtype)] for dtype in signature)  # `longlong` is int64
     return None
-
-
-def _broadcast(builder: Builder, source: Value, out: Array) -> Value:
-    """A view with the shape of `out`. An axis that is missing, or has length 1, gets a stride of 0."""
-    if not isinstance(source, Array):
-        return source
-    missing = len(out.shape) - len(source.shape)
-    if missing < 0:
-        builder.refuse(f"the result for {describe(source)} does not fit in {describe(out)}")
-    strides = [constant(0)] * missing
-    for extent, stride, wanted in zip(source.shape, source.strides, out.shape[missing:], strict=True):
-        fits = apply(lambda n, m: (n == m) | (n == 1), BOOL, extent, wanted)
-        builder.require(fits, "error", "these arrays differ in shape")
-        strides.append(apply(lambda n, step: choose(n == 1, 0, step), stride.dtype, extent, stride))
-    return replace(source, shape=out.shape, strides=tuple(strides))
 
 
 @function("np.sinc")
