@@ -26,12 +26,17 @@ def program(function):
     return function
 
 
+def raised(error):
+    """Warpwise's own errors count as the class that a program would catch."""
+    return "raises " + next(each.__name__ for each in type(error).mro() if "warpwise" not in each.__module__)
+
+
 def outcome(name):
     try:
         with warnings.catch_warnings(action="ignore"):
             return json.loads(json.dumps(PROGRAMS[name](), default=lambda value: value.tolist()))
     except Exception as error:
-        return f"raises {type(error).__name__}"
+        return raised(error)
 
 
 def attempts(*steps):
@@ -41,7 +46,7 @@ def attempts(*steps):
         try:
             results.append(step())
         except Exception as error:
-            results.append(f"raises {type(error).__name__}")
+            results.append(raised(error))
     return results
 
 

@@ -38,9 +38,9 @@ class BadArgument(*_TYPING_ERRORS, TypeError):  # type: ignore[misc]
     pass
 
 
-class CompileFailed(LaunchFailed, *_TYPING_ERRORS):  # type: ignore[misc]
+class CompileFailed(*_TYPING_ERRORS, LaunchFailed):  # type: ignore[misc]
     is_as_on_a_card = True
 
 
-class LaunchRefused(LaunchFailed, internals.LaunchError):
+class LaunchRefused(internals.LaunchError, LaunchFailed):
     is_as_on_a_card = True

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from warpwise.diagnostics.errors import BadOption
-from warpwise.diagnostics.findings import Fault, Finding
+from warpwise.diagnostics.findings import Fault, Finding, Remark
 from warpwise.diagnostics.wording import plural
 from warpwise.gpu import overloads
 from warpwise.hardware import MAX_STATIC_SHARED
@@ -188,6 +188,8 @@ class _Launch:
 
     def _reworded(self, finding: Finding) -> Finding:
         """With what only the host knows."""
+        if self._is_in_numba(finding):
+            finding = replace(finding, remarks=(Remark(self.work.site, "this launches it"), *finding.remarks))
         if finding.kind == "uninitialized-read" and finding.cell:
             for allocation, buffer in self.buffers.items():
                 if allocation.name == finding.cell.array and buffer is not _TENSORS:
@@ -196,9 +198,15 @@ class _Launch:
             return mistakes.past_the_step_limit(finding, STEP_LIMIT_VARIABLE, step_limit())
         return finding
 
+    def _is_in_numba(self, finding: Finding) -> bool:
+        """As in `cuda.reduce`, or in an assignment to a device array."""
+        function = self.kernel.function
+        return function.library and finding.remarks[0].site.file == function.file
+
     def _report(self, findings: list[Finding], notes: list[Finding], stopped_by: Finding | None) -> None:
         for note in notes:
-            self.device.note(note, self.work.site)
+            if not self._is_in_numba(note):
+                self.device.note(note, self.work.site)
         for finding in findings:
             if not finding.raises:
                 self.device.report(finding, self.work.site)
