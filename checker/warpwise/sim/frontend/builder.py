@@ -105,7 +105,7 @@ class Builder(Context, ABC):
                 held = register_for(place, scalar)
                 moves[str(held.register)] = scalar
                 return held
-            # A constant needs no register. But once it is in a variable, numba prunes no branch by it.
+            # A constant needs no register. Whether it can still prune a branch is decided where it is tested.
             return replace(scalar, fixed=Fixed.LITERAL) if scalar.fixed is Fixed.FROZEN else scalar
 
         held = map_scalars(value, path or next(self._temporaries), move)

@@ -1,13 +1,14 @@
 """Lowers the functions and lambdas that are defined inside a kernel, and their calls.
 
 numba pastes such a function in wherever it is called, so it reads and assigns the variables around it as
-they are at that moment. One that is passed to a device function *escapes*, and can keep only constants.
+they are at that moment. One that is passed to a device function *escapes*: it is compiled by itself,
+and can keep only constants.
 """
 
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Final
+from typing import Final, NoReturn
 
 from warpwise.diagnostics.wording import plural
 from warpwise.sim.frontend import scopes
@@ -33,9 +34,8 @@ class Closure:
 
 def define(builder: Builder, tree: ast.FunctionDef, defaults: tuple[Value, ...]) -> Value:
     frame = builder.frame
-    if tree.args.vararg or tree.args.kwarg or any(tree.args.kw_defaults):
-        advice = "Give it plain parameters."
-        builder.refuse("`*` and `**` do not work among the parameters of an inner function", advice)
+    if tree.args.kwarg or any(tree.args.kw_defaults):
+        _refuse_stars(builder)
     for name in sorted(scopes.free_names(tree) & scopes.own_names(frame.scope.tree)):
         has_value = frame.scope.key(name) in frame.variables
         if has_value or scopes.is_assigned_above(name, tree.lineno, frame.scope.tree):
@@ -47,6 +47,12 @@ def define(builder: Builder, tree: ast.FunctionDef, defaults: tuple[Value, ...])
     return Group((Static(Closure(tree, frame.function, frame.scope, frame.prefix)), *defaults), FUNCTION)
 
 
+def _refuse_stars(builder: Builder) -> NoReturn:
+    builder.refuse(
+        "`*` and `**` do not work among the parameters of an inner function", "Give it plain parameters."
+    )
+
+
 def call(
     builder: Builder, callee: Group, arguments: Sequence[Value], keywords: Variables, label: str
 ) -> Value:
@@ -56,8 +62,12 @@ def call(
     caller, tree = builder.frame, closure.tree
     if caller.is_inside(closure.function, tree):
         builder.refuse(f"`{label}` calls itself, which an inner function cannot do", "Write a loop.")
-    parameters = _parameters(builder, tree, arguments, keywords, defaults, label)
     escaped = caller.prefix != closure.prefix
+    if not escaped:
+        _require_plain_call(builder, tree)
+    parameters = _parameters(builder, tree, arguments, keywords, defaults, label)
+    if not escaped:
+        _require_pasted_rightly(builder, parameters, (*arguments, *defaults), keywords, label)
     path = f"{caller.path if escaped else caller.scope.path}{tree.name}@{id(builder.node):x}/"
     around = _captured_constants(builder, closure) if escaped else caller.variables
     scope = Scope(tree, path, closure.scope)
@@ -89,14 +99,33 @@ def _parameters(
     defaults: Sequence[Value],
     label: str,
 ) -> Variables:
-    """numba-cuda puts all the defaults after the arguments and ignores keywords, which Python does not."""
+    """As Python binds them."""
     names = [each.arg for each in (*tree.args.posonlyargs, *tree.args.args, *tree.args.kwonlyargs)]
     meant = dict(zip(reversed(names), reversed(defaults), strict=False))
     meant |= dict(zip(names, arguments, strict=False)) | keywords
-    if set(meant) != set(names) or len(arguments) + len(keywords) > len(names):
+    surplus = arguments[len(names) :] if tree.args.vararg else ()
+    if set(meant) != set(names) or len(arguments) - len(surplus) + len(keywords) > len(names):
         takes = f"`{label}` takes {plural(len(names), 'argument')} ({', '.join(names)})"
         builder.refuse(f"{takes}, but it is given {len(arguments) + len(keywords)}")
-    passed = dict(zip(names, (*arguments, *defaults), strict=False))
+    starred = {tree.args.vararg.arg: Group(tuple(surplus))} if tree.args.vararg else {}
+    return {name: meant[name] for name in names} | starred
+
+
+def _require_plain_call(builder: Builder, tree: ast.FunctionDef) -> None:
+    node = builder.node
+    if isinstance(node, ast.Call) and any(isinstance(argument, ast.Starred) for argument in node.args):
+        builder.refuse("`*` does not work in a call of an inner function", "Write each argument out.")
+    if tree.args.vararg:
+        builder.move_to(tree)
+        _refuse_stars(builder)
+
+
+def _require_pasted_rightly(
+    builder: Builder, meant: Variables, given: Sequence[Value], keywords: Variables, label: str
+) -> None:
+    """numba-cuda puts all the defaults after the arguments and ignores keywords, which Python does not."""
+    names = list(meant)
+    passed = dict(zip(names, given, strict=False))
     advice = "Pass every argument by position, or make it a device function outside the kernel."
     if len(passed) < len(names):
         builder.refuse("an inner function cannot be given arguments by keyword", advice)
@@ -108,7 +137,6 @@ def _parameters(
         else:
             why = "numba-cuda mixes up the defaults of an inner function if a call leaves out only some."
         builder.fail(f"on a card, `{label}` would get the wrong value for `{name}`", f"{why} {advice}")
-    return passed
 
 
 def _captured_constants(builder: Builder, closure: Closure) -> Variables:

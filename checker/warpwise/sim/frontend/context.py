@@ -28,6 +28,10 @@ class Edge:
     variables: Variables
 
 
+class Unassigned(Exception):
+    """A variable is read that no path has assigned, so far as this pass knows. The argument is its key."""
+
+
 @dataclass
 class Recursion:
     """What the passes have inferred of a function that calls itself. `recursion.py` has the rest."""
@@ -49,7 +53,10 @@ class Typing:
     headers: dict[ast.AST, Variables] = field(default_factory=dict)  # the variables at the top of each loop
     dtypes: dict[ast.AST, np.dtype] = field(default_factory=dict)
     changed: bool = False  # this pass has widened a header, so another is needed
-    unassigned: list[Fault] = field(default_factory=list)
+    unassigned: set[str] = field(default_factory=set)  # the variables that this pass found without a value
+    undefined: set[str] = field(
+        default_factory=set
+    )  # those that the last pass did, which are poison there
     recursion: Recursion | None = None
 
     def widen(self, node: ast.AST, value: Value) -> Value:

@@ -97,7 +97,7 @@ def broadcast(builder: Builder, source: Array, out: Array, kind: Kind = "error")
     """A view with the shape of `out`. An axis that is missing, or has length 1, gets a stride of 0."""
     missing = len(out.shape) - len(source.shape)
     if missing < 0:
-        builder.refuse(f"{describe(source)} does not fit in {describe(out)}")
+        builder.fail(f"{describe(source)} does not fit in {describe(out)}")
     strides = [constant(0)] * missing
     for extent, stride, wanted in zip(source.shape, source.strides, out.shape[missing:], strict=True):
         fits = apply(lambda n, m: (n == m) | (n == 1), BOOL, extent, wanted)

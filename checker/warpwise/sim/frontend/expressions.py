@@ -21,6 +21,7 @@ from warpwise.sim.numeric import BOOL, F64, I64
 from warpwise.sim.values import (
     TENSOR_MAP,
     Array,
+    Fixed,
     Group,
     Name,
     Scalar,
@@ -62,12 +63,29 @@ def lower(builder: Builder, node: ast.expr) -> Value:
 def lower_condition(builder: Builder, node: ast.expr) -> Scalar:
     """The truth of `node`. Unlike its value, this needs no common type for the sides of `and`."""
     if isinstance(node, ast.BoolOp):
-        return truth(builder, _short_circuit(builder, node.op, node.values, lower_condition))
+        sides: list[Scalar] = []
+
+        def lower_side(builder: Builder, side: ast.expr) -> Scalar:
+            sides.append(lower_condition(builder, side))
+            return sides[-1]
+
+        outcome = truth(builder, _short_circuit(builder, node.op, node.values, lower_side))
+        decides = sides[-1].fixed is Fixed.FROZEN and bool(sides[-1].known) == isinstance(node.op, ast.Or)
+        return sides[-1] if decides else outcome  # `x and False` rules out a branch, as `False` does
     outer = builder.move_to(node)
-    value = lower(builder, node)
+    value = _lower_tested(builder, node)
     condition = truth(builder, strings.length(value) if strings.is_string(value) else value)
     builder.site, builder.node = outer
     return condition
+
+
+def _lower_tested(builder: Builder, node: ast.expr) -> Value:
+    """To prune a branch, numba looks through a variable to the constant that it was given, unless by a call."""
+    frame, value = builder.frame, lower(builder, node)
+    if not (isinstance(node, ast.Name) and isinstance(value, Scalar) and value.fixed):
+        return value
+    is_argument = frame.compiled_in is frame and frame.parameters.get(node.id) is value
+    return value if is_argument else replace(value, fixed=Fixed.FROZEN)
 
 
 def lower_iterable(builder: Builder, node: ast.expr) -> Value:
@@ -183,8 +201,6 @@ def _call(builder: Builder, node: ast.Call) -> Value:
         case Group(kind=overloads.METHOD, items=(Static(value=templates), owner)):
             return overloads.call(builder, templates, (owner, *arguments), keywords, label)
         case Group(kind=closures.FUNCTION):
-            if any(isinstance(argument, ast.Starred) for argument in node.args):
-                builder.refuse("`*` does not work in a call of an inner function", "Write each argument out.")
             return closures.call(builder, callee, arguments, keywords, label)
         case Group() if is_staged(callee):
             return staged.call(builder, callee, arguments, keywords, label)
@@ -251,17 +267,19 @@ def _comparison(builder: Builder, node: ast.Compare) -> Value:
 
     def chain(left: Value, link: int) -> Value:
         op = node.ops[link]
-        lower_right = lower_iterable if isinstance(op, ast.In | ast.NotIn) else lower
+        lower_right = lower_iterable if isinstance(op, ast.In | ast.NotIn) else _lower_tested
         right = lower_right(builder, node.comparators[link])
         outcome = _compare(builder, type(op), left, right)
         if link + 1 == len(node.ops):
             return outcome
         return builder.select(outcome, lambda: chain(right, link + 1), lambda: constant(False, BOOL))
 
-    return chain(lower(builder, node.left), 0)
+    return chain(_lower_tested(builder, node.left), 0)
 
 
 def _compare(builder: Builder, kind: type[ast.cmpop], left: Value, right: Value) -> Scalar:
+    if kind in (ast.Eq, ast.NotEq) and (is_none(left) or is_none(right)):
+        kind = ast.Is if kind is ast.Eq else ast.IsNot
     if kind in (ast.Is, ast.IsNot) and (isinstance(left, Array) or isinstance(right, Array)):
         same = _is_array(builder, *((left, right) if isinstance(left, Array) else (right, left)))
         return same if kind is ast.Is else negate(same)

@@ -223,11 +223,11 @@ class Translator(Builder):
             if typing.recursion:
                 recursion.infer_result(self, typing.recursion)
             if not typing.changed:
-                break
+                if not typing.unassigned:
+                    break
+                typing.undefined |= typing.unassigned
             del self.blocks[blocks_before:]
             del self.blocks[-1].ops[ops_before:]
-        if typing.unassigned:
-            raise typing.unassigned[0]
 
     def _parameters(self, arguments: Sequence[Value], keywords: Variables) -> Variables:
         """The value of each parameter of the current function, for a call with these arguments."""

@@ -16,10 +16,12 @@ import numpy as np
 from warpwise.diagnostics.findings import Fault
 from warpwise.hardware import GLOBAL_ALIGNMENT
 from warpwise.layout.constant import Constant
+from warpwise.sim import ir
 from warpwise.sim.allocation import Allocation, Space
 from warpwise.sim.frontend.builder import Builder
-from warpwise.sim.frontend.scopes import own_names
-from warpwise.sim.numeric import BOOL, C128, F64, I64, U64, is_scalar, named_by
+from warpwise.sim.frontend.context import Unassigned
+from warpwise.sim.frontend.scopes import captured_names, is_assigned_above, own_names
+from warpwise.sim.numeric import BOOL, C128, F64, I64, U8, U64, is_scalar, named_by
 from warpwise.sim.values import Fixed, Group, Name, Scalar, Static, Value, constant
 from warpwise.source.function import Function, GlobalArray, capture_plain, is_jitted
 from warpwise.source.jitted import has_numba_type, is_library, overloads_of, templates_of
@@ -32,6 +34,8 @@ _LOADED_TO_COMPILE = ("cuda.fp16", "cuda.bf16", "cuda.fp8")
 _NUMBA_FUNCTIONS = (
     "to_fixed_tuple",
     "literal_unroll",
+    "carray",
+    "farray",
 )  # these lie in several of its modules, so they are known by name
 _BINDINGS = {f"numba.cuda._internal.cuda_{name}": f"cuda.{name}" for name in ("fp16", "bf16", "fp8")}
 _FROM_NUMBA = ("cuda", "float32", "float64", "int32", "int64", "uint32")
@@ -40,17 +44,19 @@ _IMPORTS |= {name: f"from numba import {name}" for name in _FROM_NUMBA}
 _BARE_IN_CPP = ("cuda.threadIdx", "cuda.blockIdx", "cuda.blockDim", "cuda.gridDim", "cuda.syncthreads")
 
 
-class Unassigned(Fault):
-    """A variable is read that no path has assigned, so far as this pass knows."""
-
-
 def resolve(builder: Builder, name: str) -> Value:
     """Look where Python does: among the local variables, then outside the function, then in the built-ins."""
     frame, function = builder.frame, builder.frame.function
     if key := frame.scope.key(name):
         if key in frame.variables:
             return builder.of_one_type(frame.variables[key], f"`{name}`")
-        raise Unassigned(builder.finding("compile-error", f"`{name}` is used before it is given a value"))
+        if key in frame.typing.undefined:
+            return _undefined(builder, name)
+        # numba reads from the top, and wants to have seen an assignment by now, on whichever path.
+        is_private = name in own_names(frame.scope.tree) - captured_names(frame.scope.tree)
+        if is_private and not is_assigned_above(name, getattr(builder.node, "lineno", 0), frame.scope.tree):
+            builder.refuse(f"`{name}` is used before it is given a value")
+        raise Unassigned(key)
     if name in function.bindings:
         return from_python(builder, function.bindings[name], name)
     if callable(getattr(builtins, name, None)):
@@ -59,6 +65,13 @@ def resolve(builder: Builder, name: str) -> Value:
         builder.refuse(f"`{name}` is not defined", f"Add `{_IMPORTS[name]}` above the kernel.")
     known = [*own_names(frame.scope.tree), *own_names(function.tree), *function.bindings, *_BARE_IN_CPP]
     builder.refuse(f"`{name}` is not defined", suggestion(name, known))
+
+
+def _undefined(builder: Builder, name: str) -> Value:
+    """Poison, of a type so narrow that it widens nothing that it meets."""
+    register, value = builder.fresh(U8)
+    builder.emit(ir.Poison(builder.site, (constant(0, U8),), (register,), variable=name))
+    return value
 
 
 def member(builder: Builder, namespace: object, name: str, label: str) -> Value:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from warpwise.diagnostics.site import SourceError
+from warpwise.sim.frontend import closures
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.kinds import is_group, is_text
 from warpwise.sim.frontend.records import is_record
@@ -106,6 +107,10 @@ def numba_type(builder: Builder, value: Value, literal: bool = False) -> Any:
         return types.literal(value.value) if literal else types.unicode_type
     if isinstance(value, Static) and isinstance(value.value, np.dtype):
         return types.NumberClass(_element_type(value.value))
+    if is_group(value, closures.FUNCTION) or (
+        isinstance(value, Static) and isinstance(value.value, Function)
+    ):
+        return types.Opaque("function")
     builder.unsupported(f"handing {describe(value)} to an overload")
 
 

@@ -1,6 +1,7 @@
 """Passes over the finished blocks: dead-code elimination, jump threading, and notes for the scheduler."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from warpwise.sim import ir
 
@@ -28,10 +29,13 @@ def run_passes(blocks: list[ir.Block]) -> list[ir.Block]:
     return blocks
 
 
-def live_registers(blocks: list[ir.Block]) -> dict[ir.Block, set[str]]:
-    """Those that are live at the start of each block, iterated to a fixed point. It sets `live_out` too."""
+def live_registers(blocks: list[ir.Block], afterwards: Iterable[str] = ()) -> dict[ir.Block, set[str]]:
+    """Those that are live at the start of each block, iterated to a fixed point. It sets `live_out` too.
+
+    `afterwards` are live in any other block to which these lead.
+    """
     reads = {op: op.reads for block in blocks for op in (*block.ops, block.end)}
-    live_in: dict[ir.Block, set[str]] = defaultdict(set)
+    live_in = defaultdict(set(afterwards).copy, {block: set[str]() for block in blocks})
     changed = True
     while changed:
         changed = False

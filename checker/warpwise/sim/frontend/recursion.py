@@ -117,7 +117,7 @@ def link(builder: Builder, recursion: Recursion) -> None:
     returned, depth = builder.frame.variables, _depth(builder)
     body = builder.blocks[builder.blocks.index(recursion.top) : -1]
     callers = [block for block in body if isinstance(block.end, _Call)]
-    live = live_registers(body)
+    live = live_registers(body, (name for scalar in scalars(returned[ir.RESULT]) for name in scalar.reads))
     dtypes = _written_in(builder, body, recursion.parameters)
     for block in body:
         if isinstance(block.end, ir.Repeat):  # its registers may repeat from call to call, and yet it ends

@@ -5,7 +5,6 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from warpwise.diagnostics.findings import Fault
 from warpwise.diagnostics.wording import plural
 from warpwise.sim import ir, values
 from warpwise.sim.frontend import (
@@ -19,7 +18,7 @@ from warpwise.sim.frontend import (
     signatures,
 )
 from warpwise.sim.frontend.builder import Builder
-from warpwise.sim.frontend.context import Edge, Typing, Untyped, how_to_get_a_number, spell
+from warpwise.sim.frontend.context import Edge, Typing, Unassigned, Untyped, how_to_get_a_number, spell
 from warpwise.sim.frontend.expressions import (
     assign_inline,
     get_item,
@@ -33,7 +32,6 @@ from warpwise.sim.frontend.library import staged
 from warpwise.sim.frontend.library.registry import first_label, function
 from warpwise.sim.frontend.liveness import live_at_loop_headers
 from warpwise.sim.frontend.matching import as_branches
-from warpwise.sim.frontend.names import Unassigned
 from warpwise.sim.frontend.operators import operate
 from warpwise.sim.frontend.scopes import assigned_names, captured_names, own_names
 from warpwise.sim.frontend.unification import Variables, identical, register_for, unify_variables
@@ -52,8 +50,8 @@ def lower_body(builder: Builder, body: list[ast.stmt]) -> None:
         try:
             _HANDLERS.get(type(statement), _unknown)(builder, statement)
         except Unassigned as error:
-            # A later line of a loop may assign it, so it is an error only if the last pass meets it too.
-            frame.typing.unassigned.append(Fault(error.finding))
+            # A later line of a loop may assign it, so it is poison only if the last pass meets it too.
+            frame.typing.unassigned.add(error.args[0])
             del builder.blocks[blocks_before:]
             frame.variables = variables_before
             builder.reachable = True
@@ -135,7 +133,7 @@ def _unrolled_body(builder: Builder, node: ast.For, items: tuple[Value, ...], po
                 this, other = builder.branch(values.apply(operator.eq, BOOL, position, constant(k)))
                 builder.start(this, variables)
             typing = frame.typing = builder.typings.setdefault((id(outer), node, k), Typing())
-            typing.changed, typing.unassigned = False, outer.unassigned
+            typing.changed, typing.unassigned, typing.undefined = False, outer.unassigned, outer.undefined
             _assign(builder, node.target, item)
             breaks += _loop_body(builder, node.body)
             if typing.recursion:
@@ -168,10 +166,14 @@ def _loop(builder: Builder, node: ast.While | ast.For, test: Callable, iteration
     with builder.join_point() as after:
         condition = test()
         tested = {key: value for key, value in frame.variables.items() if value is not assumed.get(key)}
-        if not (condition.fixed is Fixed.FROZEN and condition.known):
+        is_pruned = condition.fixed is Fixed.FROZEN and not condition.known
+        if is_pruned:
+            done = ir.Block()
+            builder.terminate(ir.Jump(builder.site, targets=(done,)))
+        elif condition.fixed is not Fixed.FROZEN:
             body, done = builder.branch(condition)
             builder.start(body, frame.variables)
-        breaks = iteration()
+        breaks = [] if is_pruned else iteration()
     back_edges = builder.leave()
 
     # If the back edge brings wider types than the header assumed, the function is lowered again with those.

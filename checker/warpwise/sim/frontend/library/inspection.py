@@ -1,15 +1,18 @@
 """The built-in functions that ask what a value is."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.kinds import is_group, is_staged, is_text, items_of
 from warpwise.sim.frontend.library import attributes, staged
-from warpwise.sim.frontend.library.registry import function
+from warpwise.sim.frontend.library.registry import first_label, function
 from warpwise.sim.frontend.sequences import length
 from warpwise.sim.numeric import BOOL, C128, F64, I64
 from warpwise.sim.values import (
     Array,
+    Fixed,
     Name,
     Scalar,
     Static,
@@ -25,7 +28,11 @@ _PYTHON_TYPES = {"bool": BOOL, "int": I64, "float": F64, "complex": C128}
 def _len(builder: Builder, sequence: Value) -> Value:
     if is_staged(sequence):
         return staged.special_method(builder, sequence, "__len__", "len")
-    return length(builder, sequence)
+    count = length(builder, sequence)
+    frame, key = builder.frame, builder.frame.scope.key(first_label(builder))
+    if is_group(sequence, "tuple") and key in frame.parameters:  # numba prunes branches by this one
+        return replace(count, fixed=Fixed.FROZEN)
+    return count
 
 
 @function("type")

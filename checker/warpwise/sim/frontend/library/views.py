@@ -9,9 +9,22 @@ import numpy as np
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.indexing import add, product, row_major_strides
 from warpwise.sim.frontend.kinds import items_of
-from warpwise.sim.frontend.library.registry import dtype_argument, function
+from warpwise.sim.frontend.library.registry import dtype_argument, family, function
 from warpwise.sim.numeric import BOOL, I64, U64, part_type
-from warpwise.sim.values import Array, Scalar, Value, Vector, apply, cast, choose, constant
+from warpwise.sim.values import (
+    NONE,
+    Array,
+    Group,
+    Scalar,
+    Value,
+    Vector,
+    apply,
+    cast,
+    choose,
+    constant,
+    describe,
+    is_none,
+)
 
 _STARTS = {"shared": 1 << 60, "local": 1 << 61}
 _REVERSED = {"C": "F", "F": "C", "A": "A"}
@@ -67,6 +80,22 @@ def reshape(builder: Builder, array: Array, first: Value, *rest: Value) -> Value
     if array.layout == "C":
         return replace(array, shape=shape, strides=row_major_strides(shape, array.dtype))
     return replace(array, shape=shape, strides=row_major_strides(shape[::-1], array.dtype)[::-1])
+
+
+@family("{}array", "cf")
+def _from_pointer(order: str, builder: Builder, ptr: Value, shape: Value, dtype: Value = NONE) -> Value:
+    """`carray` and `farray`. A pointer is a 1D array of all that lies from it to the end of its memory."""
+    if not isinstance(ptr, Array) or len(ptr.shape) != 1:
+        builder.unsupported(f"`{order}array` of {describe(ptr)}")
+    if not is_none(dtype) and dtype_argument(builder, dtype) != ptr.dtype:
+        builder.refuse(f"the element type must be the pointer's own, {ptr.dtype}")
+    extents = tuple(cast(builder.integer(extent, "a size"), I64) for extent in items_of(shape))
+    size = product(extents)
+    summary = "this array has {} elements, but the pointer's memory has only {}"
+    builder.require(
+        apply(operator.le, BOOL, size, ptr.shape[0]), "out-of-bounds", summary, "", size, ptr.shape[0]
+    )
+    return reshape(builder, replace(ptr, shape=(size,), layout=order.upper()), Group(extents))
 
 
 def _with_size(builder: Builder, extents: list[Scalar], size: Scalar) -> tuple[Scalar, ...]:
