@@ -54,9 +54,7 @@ class Typing:
     dtypes: dict[ast.AST, np.dtype] = field(default_factory=dict)
     changed: bool = False  # this pass has widened a header, so another is needed
     unassigned: set[str] = field(default_factory=set)  # the variables that this pass found without a value
-    undefined: set[str] = field(
-        default_factory=set
-    )  # those that the last pass did, which are poison there
+    undefined: set[str] = field(default_factory=set)  # those that the last pass did, which are poison there
     recursion: Recursion | None = None
 
     def widen(self, node: ast.AST, value: Value) -> Value:

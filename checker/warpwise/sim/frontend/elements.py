@@ -17,6 +17,7 @@ _NO_INDEX = Group(())
 
 def get(builder: Builder, array: Array, index: Value, label: str) -> Value:
     """An element, or a view if the index leaves an axis open."""
+    index = _with_numbers(builder, index)
     if name := records.field_named_by(builder, array, index):
         records.require_aligned(builder, array, name)
         array, index = records.field(builder, array, name), _NO_INDEX
@@ -28,6 +29,7 @@ def get(builder: Builder, array: Array, index: Value, label: str) -> Value:
 
 
 def put(builder: Builder, array: Array, index: Value, label: str, value: Value) -> None:
+    index = _with_numbers(builder, index)
     if name := records.field_named_by(builder, array, index):
         records.require_aligned(builder, array, name)
         field = records.field(builder, array, name)
@@ -43,6 +45,15 @@ def put(builder: Builder, array: Array, index: Value, label: str, value: Value) 
         strings.store(builder, indexing.subarray(builder, array, index, label), label, value)
     else:
         indexing.access(builder, "store", array, index, label, value)
+
+
+def _with_numbers(builder: Builder, index: Value) -> Value:
+    """In an index, an array of integers with no axes stands for its one element."""
+    if isinstance(index, Array) and not index.shape and index.dtype.kind in "iu":
+        return indexing.get_item(builder, index, _NO_INDEX, "the index")
+    if is_group(index, "tuple") and any(isinstance(item, Array) for item in index.items):
+        return Group(tuple(_with_numbers(builder, item) for item in index.items))
+    return index
 
 
 def _put_record(builder: Builder, record: Array, label: str, value: Value) -> None:

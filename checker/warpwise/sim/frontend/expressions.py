@@ -80,7 +80,7 @@ def lower_condition(builder: Builder, node: ast.expr) -> Scalar:
 
 
 def _lower_tested(builder: Builder, node: ast.expr) -> Value:
-    """To prune a branch, numba looks through a variable to the constant that it was given, unless by a call."""
+    """To prune a branch, numba looks through a variable to its constant, unless that is an argument."""
     frame, value = builder.frame, lower(builder, node)
     if not (isinstance(node, ast.Name) and isinstance(value, Scalar) and value.fixed):
         return value

@@ -13,7 +13,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from warpwise.diagnostics.findings import Fault
 from warpwise.hardware import GLOBAL_ALIGNMENT
 from warpwise.layout.constant import Constant
 from warpwise.sim import ir
@@ -31,12 +30,8 @@ LIBRARIES = ("cuda", "cuda.libdevice", "math", "cmath", "np", "operator")
 _MODULES = {"cuda": "numba.cuda", "cuda.libdevice": "numba.cuda.libdevice", "np": "numpy"}
 _NAMESPACES = ("cuda.atomic", "cuda.shared", "cuda.local", "cuda.const", "cuda.fp16", "cuda.cg")
 _LOADED_TO_COMPILE = ("cuda.fp16", "cuda.bf16", "cuda.fp8")
-_NUMBA_FUNCTIONS = (
-    "to_fixed_tuple",
-    "literal_unroll",
-    "carray",
-    "farray",
-)  # these lie in several of its modules, so they are known by name
+# These lie in several of numba's modules, so they are known by their names.
+_NUMBA_FUNCTIONS = ("to_fixed_tuple", "literal_unroll", "carray", "farray")
 _BINDINGS = {f"numba.cuda._internal.cuda_{name}": f"cuda.{name}" for name in ("fp16", "bf16", "fp8")}
 _FROM_NUMBA = ("cuda", "float32", "float64", "int32", "int64", "uint32")
 _IMPORTS = {"math": "import math", "np": "import numpy as np"}
@@ -52,10 +47,6 @@ def resolve(builder: Builder, name: str) -> Value:
             return builder.of_one_type(frame.variables[key], f"`{name}`")
         if key in frame.typing.undefined:
             return _undefined(builder, name)
-        # numba reads from the top, and wants to have seen an assignment by now, on whichever path.
-        is_private = name in own_names(frame.scope.tree) - captured_names(frame.scope.tree)
-        if is_private and not is_assigned_above(name, getattr(builder.node, "lineno", 0), frame.scope.tree):
-            builder.refuse(f"`{name}` is used before it is given a value")
         raise Unassigned(key)
     if name in function.bindings:
         return from_python(builder, function.bindings[name], name)
@@ -68,7 +59,9 @@ def resolve(builder: Builder, name: str) -> Value:
 
 
 def _undefined(builder: Builder, name: str) -> Value:
-    """Poison, of a type so narrow that it widens nothing that it meets."""
+    """No path to here assigns it. If another does, it is poison, of a type that widens nothing it meets."""
+    if not is_assigned_above(name, builder.site.line, builder.frame.scope.tree):
+        builder.refuse(f"`{name}` is used before it is given a value")
     register, value = builder.fresh(U8)
     builder.emit(ir.Poison(builder.site, (constant(0, U8),), (register,), variable=name))
     return value
