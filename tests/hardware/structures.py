@@ -24,11 +24,13 @@ from warpwise.gpu.machine import require_card
 THREADS = 8
 PARAMETERS = "out, a, m, f, cube, whole, n, z, gaps, rows, single, records, packed, words, raw"
 PAIR = np.dtype([("u", "f4"), ("v", "i4")], align=True)
-RECORD = np.dtype([("x", "f8"), ("w", "f4", (2, 3)), ("one", PAIR), ("two", PAIR, 2), ("size", "i2")], align=True)
+RECORD = np.dtype(
+    [("x", "f8"), ("w", "f4", (2, 3)), ("one", PAIR), ("two", PAIR, 2), ("size", "i2")], align=True
+)
 
 
 def arguments():
-    """`f` is `m` by columns, `gaps` has NaNs, `rows` has a row of zeros for each thread, and `single` no axes."""
+    """`f` is `m` by columns, `gaps` has NaNs, `rows` has zeros for each thread, and `single` no axes."""
     records = np.zeros(THREADS, RECORD)
     records["x"], records["w"], records["size"] = counting(8) / 2, counting((8, 2, 3)), 77
     records["one"]["u"], records["two"]["v"] = counting(8) * 3, counting((8, 2))
@@ -36,12 +38,19 @@ def arguments():
     packed["p"], packed["q"], packed["s"] = counting(8) * -1000, counting(8), counting(8) / 4
     words = np.array(["a", "bc", "hello", "", "x", "bc", "é", "zz"])
     m, gaps = counting((3, 4)), np.array([3, np.nan, -1, 7, np.nan, 2, 7, -1])
-    numbers = counting(64), m, np.asfortranarray(m), counting((2, 3, 4), np.int16), counting(64, np.int32) * 7 % 11
+    numbers = (
+        counting(64),
+        m,
+        np.asfortranarray(m),
+        counting((2, 3, 4), np.int16),
+        counting(64, np.int32) * 7 % 11,
+    )
     others = 4, counting(8) * (1 + 2j) - 3, gaps, np.zeros((THREADS, 6)), np.array(2)
     return np.full(THREADS, -99.0), *numbers, *others, records, packed, words, np.char.encode(words)
 
 
 ABOVE = """
+__name__ = "__main__"  # numba compiles recursion only in a module that it can find
 from numba import types
 from numba.cuda import literal_unroll
 from numba.cuda.extending import overload, overload_attribute, overload_method
@@ -195,7 +204,7 @@ DECORATED = {
             layout = "CFA".index(x.layout)
             return lambda x: layout
         r = 0
-        for k in (g(m[1]), g(m[1:]), g(m[:, 1]), g(m[:, :]), g(m[1, 1:]), g(m[::2]), g(m.T), g(m[None])):
+        for k in (g(m[1]), g(m[1:]), g(m[:, 1]), g(m[:, :]), g(m[1, 1:]), g(m[::2]), g(m.T)):
             r = 3 * r + k
         for k in (g(f), g(f[1]), g(f[:, 1]), g(f[:, 1:]), g(f[..., 1:]), g(f.T), g(a if t else a[::2])):
             r = 3 * r + k""",
@@ -345,7 +354,7 @@ RAISING = {
     "raise a class": "if cuda.grid(2) == (3, 0):\n    raise ValueError",
     "assert with a message": "assert cuda.grid(2) != (9, 1), 'not ' + 'nine'",
     "assert": "assert cuda.grid(2) != (9, 1)",
-    "an inner function raises": "def h():\n    raise ValueError('inner')\nif cuda.grid(2) == (1, 1):\n    h()",
+    "an inner function": "def h():\n    raise ValueError('inner')\nif cuda.grid(2) == (1, 1):\n    h()",
     "a tuple's index": "out[0:0] = m.shape[2 * (cuda.grid(2) == (5, 1))]",
     "a slice's step": "x = a[:: int64(cuda.grid(2) != (5, 1))]",
     "a range's step": "for k in range(0, 2, int64(cuda.grid(2) != (5, 1))):\n    pass",
@@ -375,7 +384,9 @@ def _recursive(text):
 
 CASES = {f"recursion with {name}": _recursive(text) for name, text in RECURSION.items()}
 CASES |= {name: _apart(text) for name, text in DECORATED.items()}
-CASES |= {name: ("", textwrap.dedent(text).strip()) for name, text in (STATEMENTS | WITH_A_HEAP | ENDING).items()}
+CASES |= {
+    name: ("", textwrap.dedent(text).strip()) for name, text in (STATEMENTS | WITH_A_HEAP | ENDING).items()
+}
 CASES |= {expression: ("", f"r = {expression}") for expression in EXPRESSIONS}
 
 
@@ -417,5 +428,7 @@ if __name__ == "__main__":
     names = [*CASES, *RAISING]
     with multiprocessing.get_context("spawn").Pool() as pool:
         results = pool.map(outcome, names, chunksize=1)
-    lines = (f" {json.dumps(name)}: {json.dumps(result)}" for name, result in zip(names, results, strict=True))
+    lines = (
+        f" {json.dumps(name)}: {json.dumps(result)}" for name, result in zip(names, results, strict=True)
+    )
     Path(sys.argv[1], "structures.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")

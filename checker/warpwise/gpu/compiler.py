@@ -89,19 +89,20 @@ def dispatcher(kernel: Function) -> Any:
         if function in made:
             return made[function]
         made[function] = None  # A call back from another function finds this, and numba then refuses it.
-        namespace: dict[str, Any] = {"__name__": "answer"}
+        own_names = [name for name, value in function.bindings.items() if value is function]
+        # numba compiles recursion only in a module that it can import, or in none.
+        namespace: dict[str, Any] = {"__name__": None if own_names else "answer"}
         for name, value in function.bindings.items():
-            if (
-                value is not function
-            ):  # as in a module, its own name is bound only after the decorator has run
+            if name not in own_names:  # as in a module, those are bound after the decorator has run
                 namespace[name] = make(value) if isinstance(value, Function) else value
         is_helper = function is not kernel
         signatures = list(function.signatures) if is_helper and function.signatures else None
         # Debugging turns off the optimiser, and with it all that a time or a count of registers means.
         options = {name: value for name, value in function.options.items() if name != "debug"}
-        jit = cuda.jit(signatures, device=is_helper, **options)
+        inline = "always" if function.pasted_in else "never"
+        jit = cuda.jit(signatures, device=is_helper, inline=inline, **options)
         made[function] = jit(_define(function, namespace))
-        namespace |= {name: made[function] for name, value in function.bindings.items() if value is function}
+        namespace |= dict.fromkeys(own_names, made[function])
         return made[function]
 
     return make(kernel)

@@ -116,7 +116,7 @@ def fingerprint(kernel: Function) -> tuple[object, ...]:
     def summary(function: Function) -> tuple[object, ...]:
         code = [ast.dump(line) for line in function.tree.body if not is_filler(line)]
         constants = [(name, digest(value)) for name, value in function.bindings.items()]
-        settings = digest((function.defaults, function.options, function.signatures))
+        settings = digest((function.defaults, function.options, function.signatures, function.pasted_in))
         return ast.dump(function.tree.args), *code, *constants, settings
 
     return tuple(map(summary, kernel.family()))

@@ -19,7 +19,7 @@ from warpwise.sim import ir
 from warpwise.sim.allocation import Allocation, Space
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.context import Unassigned
-from warpwise.sim.frontend.scopes import captured_names, is_assigned_above, own_names
+from warpwise.sim.frontend.scopes import is_assigned_above, own_names
 from warpwise.sim.numeric import BOOL, C128, F64, I64, U8, U64, is_scalar, named_by
 from warpwise.sim.values import Fixed, Group, Name, Scalar, Static, Value, constant
 from warpwise.source.function import Function, GlobalArray, capture_plain, is_jitted
