@@ -14,7 +14,7 @@ from tests.support import ROOT
 from warpwise import simulate
 
 pytest.importorskip("numba.cuda.bf16", reason="plain numba has no bfloat16")
-pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning")  # for `x is 1`
+pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning", "ignore:debug=True with opt=True")
 
 FOLDER = ROOT / "tests/data/card"
 # What a card works out with functions of its own. All else must be exact.

@@ -14,6 +14,7 @@ from warpwise.hardware import WARP
 from warpwise.sim.allocation import Allocation, Space
 from warpwise.sim.geometry import warp_of
 from warpwise.sim.ir import Barrier
+from warpwise.sim.numeric import is_real
 from warpwise.sim.trace import AccessEvent
 
 MAX_SHARED_STAGES = 9
@@ -83,7 +84,7 @@ def stages_of(focus: Focus) -> list[Stage]:
 def _arrays(focus: Focus, space: Space) -> list[Allocation]:
     """Those that have axes, and hold plain numbers."""
     arrays = (each for each in focus.run.allocations if each.space == space)
-    return [each for each in arrays if each.size and each.shape and each.dtype.kind in "biuf"]
+    return [each for each in arrays if each.size and each.shape and is_real(each.dtype)]
 
 
 def _mark(focus: Focus, panel: Panel) -> None:

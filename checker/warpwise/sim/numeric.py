@@ -45,6 +45,10 @@ def is_float(dtype: np.dtype) -> bool:
     return dtype.kind == "f" or is_bfloat16(dtype) or is_fp8(dtype)
 
 
+def is_real(dtype: np.dtype) -> bool:
+    return dtype.kind in "biu" or is_float(dtype)
+
+
 def is_time(dtype: np.dtype) -> bool:
     """Whether it is a datetime64 or a timedelta64, of any unit."""
     return dtype.kind in "mM"

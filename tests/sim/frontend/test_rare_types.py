@@ -5,6 +5,7 @@ from importlib.util import find_spec
 import ml_dtypes
 import numpy as np
 import pytest
+from matplotlib.text import Text
 
 from tests.sim.snippets import kernel_of
 from tests.support import zeros
@@ -91,3 +92,11 @@ def test_a_time_is_never_converted_by_itself(line):
         kernel_of(line, "out, dates, hour"), 1, 1, zeros(1), zeros(1, "M8[D]"), np.timedelta64(1, "h")
     )
     assert [finding.kind for finding in run.findings] == ["compile-error"]
+
+
+@needs_bfloat16
+@pytest.mark.parametrize("view", ["flow", "lanes"])
+def test_a_picture_shows_the_values_of_bfloat16_and_survives_dates(view):
+    kernel = kernel_of("halves[t] *= halves[t]\ndates[t] = dates[t]", "halves, dates")
+    run = simulate(kernel, 1, 2, np.array([3, 13], ml_dtypes.bfloat16), zeros(2, "M8[D]"))
+    assert {"13", "169"} & {text.get_text() for text in run.show(view=view).findobj(Text)}

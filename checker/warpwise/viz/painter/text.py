@@ -28,7 +28,10 @@ def text_width(text: str, size: float, font: Font = "plain") -> float:
 def fitted(value: Any, width: float, size: float) -> str:
     """A number in full if it fits the width, or else rounded, or else an ellipsis."""
     room = int(width / (size * CHAR_WIDTH))
-    number = float(value)
+    try:
+        number = float(value)
+    except TypeError:  # a date, or a complex number
+        return "…"
     if np.isnan(number):
         return "NaN"
     forms = [str(int(number))] if number.is_integer() else [f"{number:.{digits}g}" for digits in (6, 4, 3, 2)]

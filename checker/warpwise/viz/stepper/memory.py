@@ -8,6 +8,7 @@ from warpwise.analysis.ownership import first_comers, value_numbers
 from warpwise.analysis.recording import KNOWN, UNDEFINED, UNWRITTEN, History
 from warpwise.hardware import ceil_div, round_up
 from warpwise.sim.geometry import block_of
+from warpwise.sim.numeric import is_real
 from warpwise.viz.painter.drawing import Colour, Pen
 from warpwise.viz.painter.legend import Sample, samples
 from warpwise.viz.painter.packing import Footprint, Scale, ScaledGrid, draw_packed, fits
@@ -155,7 +156,7 @@ def _labels(room: Footprint, names: dict[int, str], values: np.ndarray, states: 
     labels: Labels = {}
     for place, holds in enumerate(states.tolist()):
         value = {UNWRITTEN: "", UNDEFINED: "?"}.get(holds, "…")
-        if holds == KNOWN and values.dtype.kind in "biuf":
+        if holds == KNOWN and is_real(values.dtype):
             value = fitted(values[place], room.scale.width, 6.5)
         name = names.get(place, "")
         labels[divmod(place, room.columns)] = (name, value) if room.scale.lines > 1 else (name or value,)
