@@ -66,6 +66,12 @@ def test_a_kernel_that_does_not_compile_gets_a_finding_and_no_traceback(run):
     assert result.stderr.startswith("program.py:7: compile-error") and "Traceback" not in result.stderr
 
 
+def test_a_program_that_moves_tensors_to_the_card_is_told_what_to_do(run, tmp_path):
+    (tmp_path / "torch" / "cuda").mkdir(parents=True)
+    (tmp_path / "torch" / "cuda" / "__init__.py").write_text("def init(): raise AssertionError('no CUDA')")
+    assert "kernels take its tensors on the CPU" in run("import torch.cuda; torch.cuda.init()").stderr
+
+
 def test_a_program_that_asks_for_numbas_simulator_gets_this_one(run):
     asking = "import os, numba\nos.environ['NUMBA_ENABLE_CUDASIM'] = '1'\nnumba.njit(lambda: 1)()\n"
     assert "race on out[0]" in run(asking + START + "add_up(2)").stderr
@@ -85,13 +91,12 @@ def test_what_cannot_be_run_is_not_taken_for_a_finding(warpwise, command, says):
 
 
 @pytest.mark.parametrize("workers", ["0", "1"])
-def test_the_docs_project_fails_in_the_test_that_races_and_passes_once_mended(tmp_path, workers):
+def test_the_docs_project_fails_in_the_test_that_races_and_passes_once_mended(tmp_path, monkeypatch, workers):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     page = (ROOT / "docs" / "programs.md").read_text(encoding="utf-8")
     (project,) = re.findall(r"```python\n(# test_kernels.py\n.*?)```", page, re.DOTALL)
-    (tmp_path / "test_kernels.py").write_text(
-        f"{project}\n\ndef test_other():\n    assert cuda.is_available()\n"
-    )
-    result = python("-m", "warpwise", "run", "-m", "pytest", "-n", workers, cwd=tmp_path)
+    (tmp_path / "test_kernels.py").write_text(f"{project}\ndef test_other():\n    assert cuda.is_available()")
+    result = python("-m", "warpwise", "run", "-m", "pytest", "-p", "xdist", "-n", workers, cwd=tmp_path)
     assert result.returncode == 1
     assert "FAILED test_kernels.py::test_reverse" in result.stdout and "1 failed, 1 passed" in result.stdout
     assert "race on cache[" in result.stdout

@@ -95,6 +95,17 @@ def test_a_deadlock_ends_the_program_even_after_another_fault(device):
     assert kinds(device.findings) == ["race", "deadlock"]
 
 
+def test_a_kernel_that_waits_for_the_host_is_told_why_it_cannot(device):
+    @cuda.jit
+    def wait(flag):
+        while cuda.atomic.add(flag, 0, 0) == 0:
+            pass
+
+    with pytest.raises(LaunchFailed):
+        wait[1, 1, cuda.stream()](cuda.mapped_array(1, np.int32))
+    assert "If the host is meant to" in device.findings[0].message
+
+
 def test_what_a_card_raises_may_be_caught_and_then_does_not_count(device, capsys):
     @cuda.jit
     def scaled(out):
@@ -168,7 +179,7 @@ def test_only_a_long_launch_shows_progress(device, monkeypatch, capsys):
     assert not capsys.readouterr().err
     progress.time.monotonic = lambda: next(ticks)
     count[200, 256](zeros(1))
-    assert "simulating `count`: 3 s, 64 of 200 blocks, about 6 s to go" in capsys.readouterr().err
+    assert "simulating `count` for 3 s: 64 of 200 blocks are done, about 7 s to go" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from numba.core.typing import signature
 from numba.cuda import dispatcher as numba_dispatcher
 
 from warpwise.ptx.tma import TensorMap
+from warpwise.sim import numeric
 
 Dispatcher = numba_dispatcher.CUDADispatcher
 _compile, _compile_device = Dispatcher.compile, Dispatcher.compile_device  # before any is replaced
@@ -44,10 +45,7 @@ def type_of(dispatcher: Any, argument: Any) -> Any:
 
 def dtype_of(numba_type: Any) -> np.dtype | None:
     """For a number's type or a record's."""
-    if isinstance(numba_type, types.Record):
-        return numba_type.dtype
-    is_number = isinstance(numba_type, types.Number | types.Boolean)
-    return np.dtype(numba_type.name) if is_number else None
+    return numba_type.dtype if isinstance(numba_type, types.Record) else numeric.named_by(numba_type)
 
 
 def is_declared(dispatcher: Any) -> bool:

@@ -100,6 +100,7 @@ class Kernel(overloads.StandIn):
         super().__init__(dispatcher, argument_types)
         self.frozen = _freeze(dispatcher)
         self.function: Function = replace(self.frozen.function, signatures=())  # the launch has picked one
+        self.name = self.function.name.removeprefix("__vectorized_").removeprefix("__gufunc_")
         self._translations: OrderedDict[object, Translation] = OrderedDict()
 
     def translation(
@@ -239,4 +240,4 @@ def inferred_type(dispatcher: Any, argument_types: Sequence[Any]) -> Any:
         dtype = result_type(function, [np.dtype(overloads.dtype_of(each)) for each in argument_types])
     except Fault as fault:
         fail(placed(fault.finding, function), started=False)
-    return dispatcher.typeof_pyval(dtype.type(0))
+    return dispatcher.typeof_pyval(np.zeros((), dtype)[()])

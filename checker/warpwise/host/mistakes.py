@@ -90,6 +90,11 @@ def past_the_step_limit(finding: Finding, variable: str, limit: int) -> Finding:
     return replace(finding, explanation=why)
 
 
+def may_wait_for_the_host(finding: Finding) -> Finding:
+    why = "If the host is meant to end it, that cannot be simulated: a launch here runs to its end first."
+    return replace(finding, explanation=f"{finding.explanation} {why}")
+
+
 def simulated_time(site: Site) -> Finding:
     why = "It is how long this computer took, and says nothing of how fast a card would be."
     return Finding("simulated-time", "the time between events is simulated", why, (Remark(site),))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from warpwise.diagnostics.errors import CourseError
-from warpwise.diagnostics.terminal import emit
+from warpwise.diagnostics.terminal import emit, warn
 from warpwise.diagnostics.wording import plural
 from warpwise.host.device import Device
 from warpwise.host.errors import LaunchFailed, NotSimulated
@@ -81,6 +81,9 @@ def _print_traceback(error: Exception) -> None:
         report.stack = traceback.StackSummary.extract(iter(frames))
     sys.stdout.flush()
     print("".join(report.format()), end="", file=sys.stderr)
+    packages = {frame.f_globals.get("__package__") for frame, _ in traceback.walk_tb(entry)}
+    if "torch.cuda" in packages:
+        warn("PyTorch's own use of a card is not simulated, but kernels take its tensors on the CPU")
 
 
 def _join_threads() -> None:

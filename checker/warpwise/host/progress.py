@@ -1,9 +1,11 @@
 """Says how far a long launch has got, so that it is not taken for a hang."""
 
+import math
 import time
 from typing import TextIO
 
 from warpwise.diagnostics.terminal import notebook_shell, printable
+from warpwise.diagnostics.wording import plural
 from warpwise.sim.state.events import BlockEntered
 from warpwise.sim.state.machine import Machine
 
@@ -27,12 +29,12 @@ class Progress:
 
     def _show(self, machine: Machine, event: BlockEntered) -> None:
         now, done, blocks = time.monotonic(), machine.batch.first_block, machine.geometry.blocks
-        text = f"warpwise: simulating `{self._name}`: {now - self._start:.0f} s, "
+        text = f"warpwise: simulating `{self._name}` for {now - self._start:.0f} s: "
         if done:
             left = (now - self._start) * (blocks / done - 1)
-            text += f"{done:,} of {blocks:,} blocks, about {left:.0f} s to go"
+            text += f"{done:,} of {blocks:,} blocks are done, about {math.ceil(left):,} s to go"
         else:
-            text += f"{machine.step:,} steps into the first {machine.batch.blocks:,} of {blocks:,} blocks"
+            text += f"at line {event.block.end.site.line}, with none of {plural(blocks, 'block')} done yet"
         if self._stream.isatty() or notebook_shell():
             self._width, self._due = max(self._width, len(text)), now + _TERMINAL_SECONDS
             print(f"\r{text:{self._width}}", end="", file=self._stream, flush=True)

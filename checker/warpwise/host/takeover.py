@@ -10,6 +10,7 @@ from warpwise.host.card import CARD
 from warpwise.host.context import CONTEXT
 from warpwise.host.device import Device
 from warpwise.host.errors import NotSimulated
+from warpwise.host.execution import step_limit
 from warpwise.host.watched import Watched
 from warpwise.source.texts import keeping_texts
 
@@ -37,7 +38,7 @@ _hooks = contextlib.ExitStack()
 @contextlib.contextmanager
 def simulating(device: Device) -> Iterator[Device]:
     """These may be nested. Findings go to the latest to be entered."""
-    launches.step_limit()  # a bad setting is refused before the program starts
+    step_limit()  # a bad setting is refused before the program starts
     with CARD.lock:
         if not CARD.devices:
             _hooks.enter_context(hooks.taken_over(_HOST))

@@ -1,0 +1,155 @@
+"""Runs a launch that has been accepted, and tells the card and the device what came of it."""
+
+import copy
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from warpwise.diagnostics.errors import BadOption
+from warpwise.diagnostics.findings import Finding, Remark
+from warpwise.host import mistakes
+from warpwise.host.card import CARD
+from warpwise.host.failures import fail
+from warpwise.host.kernels import Kernel, Translation, arrays_in
+from warpwise.host.memory import Buffer
+from warpwise.host.ordering import LEGACY, Use, Work
+from warpwise.host.progress import Progress
+from warpwise.host.runs import LaunchedRun
+from warpwise.sim import run as sim
+from warpwise.sim.allocation import Allocation
+from warpwise.sim.geometry import Geometry
+from warpwise.sim.observers.footprints import Footprints
+from warpwise.sim.state.report import emit_printed
+
+STEP_LIMIT = 5 * sim.STEP_LIMIT  # programs have longer loops than puzzles do
+STEP_LIMIT_VARIABLE = "WARPWISE_STEP_LIMIT"
+_TENSORS = Buffer("device", 0, 0, None)  # stands for the memory of all other libraries' arrays
+
+
+def step_limit() -> int:
+    text = os.environ.get(STEP_LIMIT_VARIABLE) or str(STEP_LIMIT)
+    try:
+        if (limit := int(float(text))) > 0:
+            return limit
+    except (ValueError, OverflowError):
+        pass
+    raise BadOption(
+        f"{STEP_LIMIT_VARIABLE} must be a number of steps, such as {10 * STEP_LIMIT}, not {text!r}"
+    )
+
+
+class Execution:
+    def __init__(self, kernel: Kernel, translation: Translation, work: Work) -> None:
+        self.kernel, self.translation, self.work = kernel, translation, work
+        self.device = CARD.device
+        self.hosts = {
+            each: each.host
+            for each in translation.program.allocations
+            if each.space == "global" and each.host is not None
+        }
+        self.buffers = {
+            each: CARD.memory.find(host.ctypes.data) or _TENSORS for each, host in self.hosts.items()
+        }
+        self.host_can_reach = any(buffer.host_can_reach for buffer in self.buffers.values())
+
+    def perform(self, geometry: Geometry, values: list[Any], shared_bytes: int) -> None:
+        before = self._copy_for_replays(values)
+        run = self._execute(geometry, values, shared_bytes)
+        emit_printed(run.printed)
+        replay = partial(
+            sim.execute,
+            self.kernel.function,
+            geometry,
+            shared_bytes=shared_bytes,
+            step_limit=step_limit(),
+            allow_negative_indices=self.device.allow_negative_indices,
+        )
+        findings = list(map(self._reworded, run.findings))
+        if before is not None and not findings:
+            failure = sim.failure_with_lanes_apart(
+                run, lambda split: replay(copy.deepcopy(before), split=split)
+            )
+            findings = failure.findings if failure else []
+        notes = [*self.translation.notes, *run.notes, *filter(None, [self.kernel.frozen.change()])]
+        if self.device.keep_runs:
+            kept = replace(
+                run, arguments=self.translation.likeness, before=before, findings=findings, notes=notes
+            )
+            nbytes = sum(array.nbytes for array in arrays_in(before or ()))
+            self.device.add_run(LaunchedRun(**vars(kept)), nbytes)
+        self._report(findings, notes, run.stopped_by and self._reworded(run.stopped_by))
+
+    def _copy_for_replays(self, values: list[Any]) -> list[Any] | None:
+        """A replay draws the run, or tries it with the lanes of a warp apart. It must change nothing."""
+        arrays = arrays_in(values)
+        is_wanted = self.device.keep_runs or sim.active_masks(self.translation.program)
+        has_captured_arrays = len(self.hosts) > len(arrays)
+        fits = sum(array.nbytes for array in arrays) <= sim.KEPT_BYTES
+        return copy.deepcopy(values) if is_wanted and fits and not has_captured_arrays else None
+
+    def _execute(self, geometry: Geometry, values: list[Any], shared_bytes: int) -> sim.Run:
+        buffers = set(self.buffers.values())
+        progress, footprints = Progress(self.kernel.name, self.device.stream), Footprints()
+        # Every stream waits for the default one, so there a launch can race only with the host.
+        may_race = self.work.stream != LEGACY or self.host_can_reach
+        try:
+            run = sim.execute(
+                self.kernel.function,
+                geometry,
+                values,
+                shared_bytes,
+                trace_room=0,
+                step_limit=step_limit(),
+                observers=[progress.watch, footprints.watch] if may_race else [progress.watch],
+                allow_negative_indices=self.device.allow_negative_indices,
+                reuse=self.translation.program,
+                partly_written=[stretch for buffer in buffers for stretch in buffer.partly_written],
+                to_the_end=True,
+                counted=self.device.keep_runs,
+            )
+        finally:
+            progress.close()
+        for buffer in buffers:
+            buffer.settle()
+        for allocation, line, kind, spans in footprints:
+            CARD.use(self.buffers[allocation], Use(self.work, kind, spans, line, self._namer(allocation)))
+        return run
+
+    def _namer(self, allocation: Allocation) -> Callable[[int], str]:
+        first = self.hosts[allocation].ctypes.data
+        return lambda address: str(allocation.cell(address - first))
+
+    def _reworded(self, finding: Finding) -> Finding:
+        """With what only the host knows."""
+        if self._is_in_numba(finding):
+            finding = replace(finding, remarks=(Remark(self.work.site, "this launches it"), *finding.remarks))
+        if finding.kind == "uninitialized-read" and finding.cell:
+            for allocation, buffer in self.buffers.items():
+                if allocation.name == finding.cell.array and buffer is not _TENSORS:
+                    return mistakes.unwritten_in_kernel(finding, buffer)
+        if finding.kind == "step-limit" and not finding.threads:  # it names none unless it is sure of them
+            return mistakes.past_the_step_limit(finding, STEP_LIMIT_VARIABLE, step_limit())
+        if finding.kind in ("step-limit", "deadlock") and self.host_can_reach:
+            return mistakes.may_wait_for_the_host(finding)
+        return finding
+
+    def _is_in_numba(self, finding: Finding) -> bool:
+        """As in `cuda.reduce`, or in an assignment to a device array."""
+        function = self.kernel.function
+        return function.library and finding.remarks[0].site.file == function.file
+
+    def _report(self, findings: list[Finding], notes: list[Finding], stopped_by: Finding | None) -> None:
+        for note in notes:
+            if not self._is_in_numba(note):
+                self.device.note(note, self.work.site)
+        for finding in findings:
+            if not finding.raises:
+                self.device.report(finding, self.work.site)
+        if self.kernel.function.options.get("debug"):
+            CARD.wait_for(self.work.clock)  # numba looks at once whether a thread has raised
+        if stopped_by and stopped_by.raises:
+            raise copy.copy(stopped_by.raises)
+        if stopped_by:
+            fail(stopped_by)
