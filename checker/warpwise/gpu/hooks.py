@@ -5,6 +5,7 @@ card. Only what lies under them is replaced: the context, the copies, and compil
 """
 
 import contextlib
+import ctypes
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn
@@ -79,6 +80,8 @@ def _for_the_driver(host: Host) -> Iterator[Replacement]:
         yield driver, name, getattr(host.copies, name)
     for module in (cuda, api, driver):
         yield module, "event_elapsed_time", host.elapsed_time
+    if not internals.IS_NUMBA_CUDA:
+        yield driver, "get_devptr_for_active_ctx", ctypes.c_void_p
     if machine.compiler_problem():
         yield nvvm, "is_available", lambda: True
         yield runtime.Runtime, "get_version", lambda _: SIMULATED_RELEASE

@@ -7,12 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import cuda
-
-from warpwise.diagnostics.errors import CourseError
-
-if cuda.jit.__module__.startswith("numba.cuda.simulator") or not hasattr(cuda, "MemoryPointer"):
-    raise CourseError("numba has been imported with NUMBA_ENABLE_CUDASIM set. Unset it, and start again.")
-
 from numba.cuda.cudadrv import devicearray, driver
 
 IS_NUMBA_CUDA = getattr(cuda, "implementation", "") == "NVIDIA"
