@@ -68,6 +68,15 @@ def test_what_numba_cuda_cannot_do_with_bfloat16_is_a_finding(body, kind, says):
     assert says in finding.message + finding.explanation
 
 
+@needs_bfloat16
+@pytest.mark.parametrize(
+    ("addend", "total"), [("bfloat16(3)", 4), ("int(3)", 4), ("-N", -7), ("0", 1), ("3.0", 4)]
+)
+def test_only_an_integer_literal_becomes_a_wrong_bfloat16(addend, total):
+    run, _, halves = run_with_bfloat16(f"halves[0] = hadd(halves[0], {addend})")
+    assert (run.findings, halves[0]) == ([], total)
+
+
 def test_dates_and_spans_are_arguments_variables_and_elements():
     body = """
         due = dates[t]

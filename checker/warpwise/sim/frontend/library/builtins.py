@@ -61,7 +61,9 @@ def construct(builder: Builder, dtype: np.dtype, value: Value, label: str) -> Sc
     if not numeric.can_cast(number.dtype, dtype):
         advice = "Take its `.real`, its `.imag` or its `abs`." if number.dtype.kind == "c" else ""
         builder.refuse(f"the argument of `{label}` cannot be {describe(number)}", advice)
-    return cast(replace(number, enum=None) if number.enum else number, dtype)
+    if number.fixed or number.enum:  # the result is a plain number, even if it has the same type
+        number = replace(number, enum=None, fixed=Fixed.NO)
+    return cast(number, dtype)
 
 
 def _argument(builder: Builder, name: str, value: Value) -> Scalar:
@@ -77,7 +79,7 @@ def _int(builder: Builder, value: Value) -> Value:
     number = _argument(builder, "int", value)
     if number.dtype.kind == "M" and np.datetime_data(number.dtype)[0] != "ns":
         builder.refuse(f"`int` does not work on {describe(number)}", "Write `int64(…)`.")
-    return number if number.dtype in INTEGERS else construct(builder, I64, number, "int")
+    return construct(builder, number.dtype if number.dtype in INTEGERS else I64, number, "int")
 
 
 @function("float")

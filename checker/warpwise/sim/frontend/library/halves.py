@@ -51,7 +51,8 @@ def require_right_conversion(builder: Builder, given: Value, wanted: np.dtype) -
     """numba-cuda converts an integer literal to bfloat16 wrongly, except in a cast or a plain store."""
     if not (isinstance(given, Scalar) and numeric.is_bfloat16(wanted)):
         return
-    if given.fixed and given.dtype == I64 and given.known != 0:
+    is_literal = given.fixed and given.made_by is None and given.dtype == I64
+    if is_literal and given.known != 0:
         why = f"It keeps the wrong half of a float32's bits. Write `bfloat16({given.known})`."
         builder.fail(f"numba-cuda turns the integer {given.known} into a wrong bfloat16 here", why)
 
