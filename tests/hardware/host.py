@@ -298,6 +298,15 @@ def slices_of_host_memory():
 
 
 @program
+def a_slice_of_a_managed_array_seen_as_a_device_array():
+    a = cuda.managed_array(4)
+    a[:] = 1
+    double[1, 4](cuda.as_cuda_array(a)[2:])
+    cuda.synchronize()
+    return np.array(a)
+
+
+@program
 def none_as_an_argument():
     cuda.jit(lambda nothing: None)[1, 1](None)
 

@@ -58,6 +58,13 @@ def test_what_is_missing_is_known_by_the_element_across_launches_and_copies(devi
     assert [str(finding.cell) for finding in device.findings] == ["a[3]"]
 
 
+def test_an_element_of_which_only_some_bytes_are_written_is_not_written(device):
+    d = cuda.device_array(2, np.int32)
+    fill[1, 7](d.view(np.uint8), 1)
+    copy[1, 2](zeros(2), d)
+    assert [str(finding.cell) for finding in device.findings] == ["a[1]"]
+
+
 def test_copying_back_a_partly_written_array_gives_only_a_note(device):
     fill[1, 5](d := cuda.device_array(8), 1)
     d.copy_to_host()

@@ -19,7 +19,12 @@ from warpwise.source.function import GlobalArray
 def on_card(value: Any) -> Any:
     """A device array, or another library's array on the card, as a view of its memory. Otherwise None."""
     if isinstance(value, np.ndarray):  # mapped or managed, or else the host's alone
-        return np.asarray(value) if getattr(value, "__cuda_ndarray__", False) else None
+        if not getattr(value, "__cuda_ndarray__", False):
+            return None
+        if not hasattr(value, "gpu_data"):
+            why = "Pass the whole array, or a slice of `cuda.as_cuda_array(array)`."
+            raise TypeError(f"numba-cuda cannot pass a slice of a mapped or managed array to a kernel. {why}")
+        return np.asarray(value)
     if not getattr(value, "__cuda_ndarray__", False):
         if is_cpu_tensor(value) or not cuda.is_cuda_array(value):
             return None

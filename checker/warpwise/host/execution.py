@@ -25,6 +25,7 @@ from warpwise.sim.state.report import emit_printed
 
 STEP_LIMIT = 5 * sim.STEP_LIMIT  # programs have longer loops than puzzles do
 STEP_LIMIT_VARIABLE = "WARPWISE_STEP_LIMIT"
+_CHEAP_BYTES, _CHEAP_BYTES_PER_THREAD = 1 << 20, 256  # copying so much is quick beside the launch itself
 _TENSORS = Buffer("device", 0, 0, None)  # stands for the memory of all other libraries' arrays
 
 
@@ -55,7 +56,7 @@ class Execution:
         self.host_can_reach = any(buffer.host_can_reach for buffer in self.buffers.values())
 
     def perform(self, geometry: Geometry, values: list[Any], shared_bytes: int) -> None:
-        before = self._copy_for_replays(values)
+        before = self._copy_for_replays(geometry, values)
         run = self._execute(geometry, values, shared_bytes)
         emit_printed(run.printed)
         replay = partial(
@@ -81,12 +82,14 @@ class Execution:
             self.device.add_run(LaunchedRun(**vars(kept)), nbytes)
         self._report(findings, notes, run.stopped_by and self._reworded(run.stopped_by))
 
-    def _copy_for_replays(self, values: list[Any]) -> list[Any] | None:
+    def _copy_for_replays(self, geometry: Geometry, values: list[Any]) -> list[Any] | None:
         """A replay draws the run, or tries it with the lanes of a warp apart. It must change nothing."""
         arrays = arrays_in(values)
-        is_wanted = self.device.keep_runs or sim.active_masks(self.translation.program)
+        nbytes = sum(array.nbytes for array in arrays)
+        is_cheap = nbytes <= max(_CHEAP_BYTES, _CHEAP_BYTES_PER_THREAD * geometry.threads)
+        is_wanted = (self.device.keep_runs and is_cheap) or sim.active_masks(self.translation.program)
         has_captured_arrays = len(self.hosts) > len(arrays)
-        fits = sum(array.nbytes for array in arrays) <= sim.KEPT_BYTES
+        fits = nbytes <= sim.KEPT_BYTES
         return copy.deepcopy(values) if is_wanted and fits and not has_captured_arrays else None
 
     def _execute(self, geometry: Geometry, values: list[Any], shared_bytes: int) -> sim.Run:

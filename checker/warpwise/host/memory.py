@@ -10,7 +10,8 @@ import numpy as np
 from warpwise.diagnostics.site import Site
 from warpwise.hardware import GLOBAL_ALIGNMENT
 from warpwise.host.places import calling_site
-from warpwise.sim.state.memory import Written
+from warpwise.sim.state.memory import Stretch
+from warpwise.sim.state.poison import UNWRITTEN
 
 Kind = Literal["device", "pinned", "mapped", "managed"]
 
@@ -29,15 +30,16 @@ class Buffer:
         self.address, self.nbytes = address, nbytes
         self.owner = owner  # keeps the memory alive
         self.site: Site = calling_site()
-        self.written: np.ndarray | None = None  # a flag for each byte, or None once all are written
+        self._poison: np.ndarray | None = None  # for each byte, while some are written and some are not
+        self._is_blank = False  # none is written
+        self._first_unwritten = 0  # no earlier one is
 
     @classmethod
     def allocate(cls, kind: Kind, nbytes: int) -> "Buffer":
         # Fresh memory on a card is mostly zeros, so with these a program gets as far as it does there.
         data = np.zeros(nbytes + GLOBAL_ALIGNMENT, np.uint8)
         buffer = cls(kind, data.ctypes.data + -data.ctypes.data % GLOBAL_ALIGNMENT, nbytes, data)
-        if kind == "device":  # the host writes the other kinds directly, which cannot all be seen
-            buffer.written = np.zeros(nbytes, bool)
+        buffer._is_blank = kind == "device"  # the host writes the others directly, which cannot all be seen
         return buffer
 
     @property
@@ -45,27 +47,35 @@ class Buffer:
         return self.kind != "device"
 
     @property
-    def partly_written(self) -> list[Written]:
-        return [] if self.written is None else [Written(self.address, self.written)]
+    def partly_written(self) -> list[Stretch]:
+        poison = self.poison(self.address, self.nbytes)
+        return [] if poison is None else [Stretch(self.address, poison)]
 
-    def flags(self, address: int, nbytes: int) -> np.ndarray | None:
+    def poison(self, address: int, nbytes: int) -> np.ndarray | None:
+        """A view of that of these bytes, or None if the whole buffer is written."""
+        if self._is_blank:
+            self._poison, self._is_blank = np.full(self.nbytes, UNWRITTEN, np.int8), False
         start = address - self.address
-        return None if self.written is None else self.written[start : start + nbytes]
+        return None if self._poison is None else self._poison[start : start + nbytes]
 
-    def mark(self, address: int, nbytes: int, written: np.ndarray | None = None) -> None:
-        """These bytes have been written, or have been copied from some with these flags."""
-        if written is None and nbytes == self.nbytes:
-            self.written = None
+    def mark(self, address: int, nbytes: int, copied: np.ndarray | None = None) -> None:
+        """These bytes have been written, or have been copied from some with this poison."""
+        if copied is None and nbytes == self.nbytes:
+            self._poison, self._is_blank, self._first_unwritten = None, False, 0
             return
-        if self.written is None and written is not None and not self.host_can_reach:
-            self.written = np.ones(self.nbytes, bool)
-        if (flags := self.flags(address, nbytes)) is not None:
-            flags[:] = True if written is None else written
+        if copied is not None and self.poison(address, nbytes) is None and not self.host_can_reach:
+            self._poison = np.zeros(self.nbytes, np.int8)
+        if (poison := self.poison(address, nbytes)) is not None:
+            poison[:] = 0 if copied is None else copied
+            self._first_unwritten = min(self._first_unwritten, address - self.address)
 
     def settle(self) -> None:
-        """Drop the flags if all are set, so that later launches need not look at them."""
-        if self.written is not None and self.written.all():
-            self.written = None
+        """Drop the poison once all is written, so that later launches need not look at it."""
+        if self._poison is not None:
+            rest = self._poison[self._first_unwritten :].view(bool)
+            self._first_unwritten += int(rest.argmax())  # which stops at the first that it finds
+            if not self._poison[self._first_unwritten]:
+                self._poison, self._first_unwritten = None, 0
 
 
 class AddressSpace:

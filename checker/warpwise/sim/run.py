@@ -24,7 +24,7 @@ from warpwise.sim.observers.counters import Counters
 from warpwise.sim.observers.tracer import Tracer
 from warpwise.sim.signs import SignAnalysis
 from warpwise.sim.state.machine import Machine
-from warpwise.sim.state.memory import Written, host_memories, mark_written
+from warpwise.sim.state.memory import Stretch, host_memories
 from warpwise.sim.state.report import Report
 from warpwise.sim.trace import Trace
 from warpwise.source.function import Function
@@ -78,7 +78,7 @@ def execute(
     allow_negative_indices: bool = False,
     split: Split | None = None,
     reuse: Program | None = None,
-    partly_written: Sequence[Written] = (),
+    partly_written: Sequence[Stretch] = (),
     to_the_end: bool = False,
     counted: bool = True,
 ) -> Run:
@@ -102,7 +102,7 @@ def execute(
             settings = keep_variables, allow_negative_indices
             program = prepare(kernel, geometry, arguments, shared_bytes, report.notes, *settings)
         memories = host_memories(program, unwritten, partly_written)
-        machine = Machine(program, geometry, report, dict(memories), spoilt, to_the_end)
+        machine = Machine(program, geometry, report, memories, spoilt, to_the_end)
         machine.attach_checks(CHECKS)
         if counted:
             counters.watch(machine)
@@ -114,7 +114,6 @@ def execute(
             with np.errstate(all="ignore"):
                 run_batches(machine, step_limit, split)
         finally:
-            mark_written(set(memories.values()), partly_written)
             machine.detach_checks()
             machine.handlers.clear()  # they refer back to it, which would keep its memory alive
     except Fault as fault:

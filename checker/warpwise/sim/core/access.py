@@ -225,7 +225,9 @@ def _read_poison(machine: Machine, access: MemoryAccess) -> Poison:
     offsets = access.offsets[:, None] + np.arange(access.cells_each) * access.memory.cell_bytes
     threads = access.per_cell(access.threads)
     created = machine.poison.create(access.op, threads, offsets.ravel(), access.allocation)
-    poison = np.where(poison == UNWRITTEN, created, poison)
+    # Global memory keeps no origins, but there only a part of a cell may be unwritten.
+    unwritten = poison != 0 if access.memory.space == "global" else poison == UNWRITTEN
+    poison = np.where(unwritten, created, poison)
     return poison.reshape(len(access.threads), access.op.count, -1).max(axis=2)
 
 

@@ -47,9 +47,26 @@ class Footprint(NamedTuple):
     spans: Spans
 
 
+class _Cells:
+    """A set of a memory's cells. Its ends are kept, so that a small launch costs little in a large array."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._chosen = np.zeros(memory.cells, bool)
+        self._start, self._stop = memory.cells, 0
+
+    def add(self, cells: np.ndarray) -> None:
+        self._chosen[cells] = True
+        self._start, self._stop = min(self._start, int(cells.min())), max(self._stop, int(cells.max()) + 1)
+
+    def spans(self) -> Spans:
+        address = self._memory.address + self._start * self._memory.cell_bytes
+        return Spans.where(self._chosen[self._start : self._stop], address, self._memory.cell_bytes)
+
+
 class Footprints:
     def __init__(self) -> None:
-        self._reached: dict[tuple[Allocation, Memory, Site, AccessKind], np.ndarray] = {}
+        self._reached: dict[tuple[Allocation, Site, AccessKind], _Cells] = {}
 
     def watch(self, machine: Machine) -> None:
         machine.on(Accessed, self._accessed)
@@ -57,11 +74,10 @@ class Footprints:
     def _accessed(self, event: Accessed) -> None:
         access = event.access
         if access.memory.space == "global" and len(access.cells):
-            key = access.allocation, access.memory, access.op.site, access.op.kind
+            key = access.allocation, access.op.site, access.op.kind
             if key not in self._reached:
-                self._reached[key] = np.zeros(access.memory.cells, bool)
-            self._reached[key][access.cells] = True
+                self._reached[key] = _Cells(access.memory)
+            self._reached[key].add(access.cells)
 
     def __iter__(self) -> Iterator[Footprint]:
-        for (allocation, memory, site, kind), cells in self._reached.items():
-            yield Footprint(allocation, site, kind, Spans.where(cells, memory.address, memory.cell_bytes))
+        return (Footprint(*key, cells.spans()) for key, cells in self._reached.items())

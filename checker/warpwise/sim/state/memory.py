@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,22 +47,22 @@ class Memory:
         return self._views[dtype]
 
 
-class Written(NamedTuple):
-    """A stretch of the caller's memory of which only some has been written. A run keeps it up to date."""
+class Stretch(NamedTuple):
+    """Some of the caller's memory, of which not all has been written."""
 
     address: int
-    flags: np.ndarray  # one for each byte
+    poison: np.ndarray  # an int8 for each byte: `UNWRITTEN` or 0
 
-    def flags_of(self, memory: Memory) -> np.ndarray | None:
-        """A view with a row for each of the memory's cells, if that lies in the stretch."""
+    def poison_of(self, memory: Memory) -> np.ndarray | None:
+        """A view, so the run keeps it up to date. A cell's is 0 only if that of all its bytes is."""
         start = memory.address - self.address
-        if not 0 <= start < len(self.flags):
+        if not 0 <= start < len(self.poison):
             return None
-        return self.flags[start : start + memory.cells * memory.cell_bytes].reshape(-1, memory.cell_bytes)
+        return self.poison[start : start + memory.cells * memory.cell_bytes].view(f"i{memory.cell_bytes}")
 
 
 def host_memories(
-    program: Program, unwritten: Sequence[np.ndarray], partly_written: Sequence[Written]
+    program: Program, unwritten: Sequence[np.ndarray], partly_written: Sequence[Stretch]
 ) -> dict[Allocation, Memory]:
     """The caller's own bytes. Arguments that overlap share a memory, so that races between them show."""
     hosts = {each: each.host for each in program.allocations if each.host is not None}
@@ -83,19 +83,10 @@ def host_memories(
         if any(each.host is array for each in group for array in unwritten):
             memory.poison = np.full(memory.cells, UNWRITTEN)
         for stretch in partly_written:
-            if memory.accesses and (flags := stretch.flags_of(memory)) is not None:
-                # Each row of flags is read as one integer, which has a 1 in every byte if all are set.
-                whole = flags.view(memory.bits.dtype).ravel() == int.from_bytes([1] * memory.cell_bytes)
-                memory.poison = np.where(whole, 0, UNWRITTEN)
+            if (poison := stretch.poison_of(memory)) is not None:
+                memory.poison = poison
         memories.update(dict.fromkeys(group, memory))
     return memories
-
-
-def mark_written(memories: Iterable[Memory], partly_written: Sequence[Written]) -> None:
-    for memory in memories:
-        for stretch in partly_written:
-            if memory.poison is not None and (flags := stretch.flags_of(memory)) is not None:
-                flags.view(memory.bits.dtype)[memory.poison == 0] = int.from_bytes([1] * memory.cell_bytes)
 
 
 def batch_memories(program: Program, batch: Batch) -> dict[Allocation, Memory]:
