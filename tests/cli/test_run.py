@@ -35,10 +35,11 @@ def run(tmp_path):
 def test_a_program_gets_its_arguments_its_folder_and_its_name(run, tmp_path):
     (tmp_path / "project").mkdir()
     (tmp_path / "project" / "sums.py").write_text(START)
-    main = "import sums, sys\nif __name__ == '__main__': print(sums.add_up(1), sys.argv[1:])"
+    main = "import sums, sys\nif __name__ == '__main__': print(sums.add_up(1), sys.argv)"
     (tmp_path / "project" / "main.py").write_text(main)
     result = run("", "project/main.py", "-m", "--help", "a b", NUMBA_ENABLE_CUDASIM="1")
-    assert (result.returncode, result.stdout, result.stderr) == (0, "1.0 ['-m', '--help', 'a b']\n", "")
+    assert result.stdout == "1.0 ['project/main.py', '-m', '--help', 'a b']\n"
+    assert (result.returncode, result.stderr) == (0, "")
 
 
 def test_a_finding_is_printed_once_and_the_program_goes_on(run):

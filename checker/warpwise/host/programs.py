@@ -6,7 +6,9 @@ import runpy
 import sys
 import threading
 import traceback
+from importlib.machinery import PathFinder
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from warpwise.diagnostics.errors import CourseError
@@ -22,9 +24,9 @@ PYTEST_PLUGIN = "warpwise.host.pytest_plugin"
 
 def run_program(target: str, is_module: bool, arguments: list[str], allow_negative_indices: bool) -> int:
     """Returns the exit code."""
+    _require(target, is_module)
     sys.argv = [target, *arguments]
     sys.path.insert(0, os.getcwd() if is_module else str(Path(target).resolve().parent))
-    _require(target, is_module)
     if is_module and target == "pytest":
         sys.argv[1:1] = ["-p", PYTEST_PLUGIN, *["--allow-negative-indices"] * allow_negative_indices]
     # A stream of its own, since a program may redirect standard error, as pytest does.
@@ -40,7 +42,9 @@ def run_program(target: str, is_module: bool, arguments: list[str], allow_negati
 
 def _require(target: str, is_module: bool) -> None:
     if is_module:
-        if not target.partition(".")[0] or importlib.util.find_spec(target.partition(".")[0]) is None:
+        package = target.partition(".")[0]  # looking further would import it
+        is_here = PathFinder.find_spec(package, [os.getcwd()])
+        if not (package and (is_here or importlib.util.find_spec(package))):
             raise CourseError(f"there is no module called {target}")
     elif target.endswith(".ipynb"):
         raise CourseError(f"{target} is a notebook: open it, and put `%load_ext warpwise` in its first cell")
@@ -53,7 +57,7 @@ def _exit_code(target: str, is_module: bool, device: Device) -> int:
         if is_module:
             runpy.run_module(target, run_name="__main__", alter_sys=True)
         else:
-            runpy.run_path(os.path.abspath(target), run_name="__main__")
+            _run_file(os.path.abspath(target))
     except SystemExit as leaving:
         if leaving.code is None or isinstance(leaving.code, int):
             return leaving.code or 0
@@ -68,6 +72,13 @@ def _exit_code(target: str, is_module: bool, device: Device) -> int:
     else:
         return 0
     return 1
+
+
+def _run_file(path: str) -> None:
+    """`runpy.run_path` would change `sys.argv`, and take `__main__` away from threads that still run."""
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    main.__file__ = path
+    exec(compile(Path(path).read_bytes(), path, "exec", dont_inherit=True), vars(main))
 
 
 def _print_traceback(error: Exception) -> None:
