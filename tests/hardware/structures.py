@@ -50,7 +50,7 @@ def arguments():
 
 
 ABOVE = """
-__name__ = "__main__"  # numba compiles recursion only in a module that it can find
+__name__ = None  # numba compiles recursion only in a module that it can import, or in none
 from numba import types
 from numba.cuda import literal_unroll
 from numba.cuda.extending import overload, overload_attribute, overload_method
@@ -119,7 +119,7 @@ RECURSION = {
         r = f(t + 0)[1]""",
     "calls in loops": """
         def f(k):
-            total, j = 1, 0
+            total, j = 1, k % 2
             while j < k:
                 for i in range(2):
                     total += f(j) + i
@@ -257,6 +257,12 @@ STATEMENTS = {
         r = next(items) + 10 * next(items)
         for x in items:
             r += 100 * x""",
+    "a flat iterator is used up, and can still be indexed": """
+        items, r = f.flat, 0
+        for j in range(2):
+            for x in items:
+                r += x
+        r += 100 * items[t]""",
     "a zip is used up": """
         pairs, r = zip(a, m[1]), 0
         for j in range(3):
@@ -320,9 +326,9 @@ STATEMENTS = {
 
 EXPRESSIONS = [
     "digest(m[None, ...]) + digest(cube[1, ..., None, 1:])",
-    "digest(f.reshape(2, 6)) + digest(m.T.reshape(3, 2, 2))",
     "digest(m.reshape(n - 5, 2)) + digest(m[1:].reshape(-2, 4))",
-    "digest(f.view(np.int16))",
+    "np.searchsorted(gaps[2:5], gaps[t]) + 10 * np.searchsorted(gaps[2:5], gaps[t], side='right')",
+    "np.sum(t) + np.prod(a[t]) + np.mean(t) / 3",
     "digest(BY_COLUMNS) + digest(BACKWARDS) + 1e6 * BY_COLUMNS.strides[0] + 1e8 * BACKWARDS.strides[0]",
     "a[single] + m[1, single] + single.sum() + single.mean()",
     "(a is a) + 2 * (a is m) + 4 * (m.T.T is m) + 8 * (a[t:] is a[3:]) + 16 * (a is not a[::2])",

@@ -164,7 +164,9 @@ def bisect(array, value, goes_before):
     low, high = 0, len(array)
     while low < high:
         middle = (low + high) // 2
-        if goes_before(array[middle], value):
+        item = array[middle]
+        # NaN sorts last.
+        if goes_before(item, value) or (value != value and goes_before(item != item, True)):
             low = middle + 1
         else:
             high = middle

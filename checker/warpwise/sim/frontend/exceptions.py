@@ -16,20 +16,20 @@ from warpwise.sim.values import Name, Scalar, Static, Value, constant, describe,
 
 def lower_assert(builder: Builder, node: ast.Assert) -> None:
     holds = lower_condition(builder, node.test)
-    raised = _raised(builder, AssertionError, [node.msg] if node.msg else [])
-    builder.require(holds, "error", f"`assert {spell(node.test)}` fails", _outcome(builder), raises=raised)
+    exception = raised(builder, AssertionError, [node.msg] if node.msg else [])
+    builder.require(holds, "error", f"`assert {spell(node.test)}` fails", _outcome(builder), raises=exception)
 
 
 def lower_raise(builder: Builder, node: ast.Raise) -> None:
     if node.cause:
         builder.refuse("`raise … from` does not work inside a kernel")
-    raised = None
+    exception = None
     if isinstance(node.exc, ast.Call):
-        raised = _raised(builder, _exception_class(builder, node.exc.func), node.exc.args)
+        exception = raised(builder, _exception_class(builder, node.exc.func), node.exc.args)
     elif node.exc:
-        raised = _raised(builder, _exception_class(builder, node.exc), [])
+        exception = raised(builder, _exception_class(builder, node.exc), [])
     summary = f"the kernel reaches `{spell(node)}`"
-    builder.require(constant(False, BOOL), "error", summary, _outcome(builder), raises=raised)
+    builder.require(constant(False, BOOL), "error", summary, _outcome(builder), raises=exception)
     builder.terminate(ir.Exit(builder.site))
 
 
@@ -49,7 +49,8 @@ def _exception_class(builder: Builder, node: ast.expr) -> type[BaseException]:
     return found
 
 
-def _raised(builder: Builder, kind: type[BaseException], arguments: list[ast.expr]) -> ir.Raised:
+def raised(builder: Builder, kind: type[BaseException], arguments: list[ast.expr]) -> ir.Raised:
+    """An exception that says which line it is from."""
     site, name = builder.site, builder.frame.scope.tree.name
     location = f"In function {name!r}, file {os.path.abspath(site.file)}, line {site.line}, "
     return ir.Raised(kind, tuple(_as_python(builder, lower(builder, each)) for each in arguments), location)

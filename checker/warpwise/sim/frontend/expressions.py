@@ -141,6 +141,7 @@ def _subscript(builder: Builder, node: ast.Subscript) -> Value:
 
 def get_item(builder: Builder, owner: Value, index: Value, label: str) -> Value:
     """`owner[index]`. Here and elsewhere, a `label` is how the source spells a thing, for messages."""
+    owner = sequences.for_indexing(owner)
     if isinstance(owner, Array):
         return elements.get(builder, owner, index, label)
     if is_staged(owner):

@@ -31,7 +31,7 @@ from warpwise.sim.values import (
     scalars,
 )
 
-MAX_DEPTH = 256
+MAX_DEPTH = 64  # more calls than fit in a thread's stack on a card, unless the compiler makes them a loop
 _STACK = "call stack"
 
 
@@ -150,7 +150,7 @@ def _descend(builder: Builder, recursion: Recursion, call: _Call, saved: list[Sc
     depth, site = _depth(builder), builder.site
     builder.site = call.site
     summary = f"the simulator follows at most {MAX_DEPTH} nested calls of `{builder.frame.function.name}`"
-    why = "Does the recursion end? On a card, a thread has about 1 KB of stack."
+    why = "Does the recursion end? On a card a thread has 1 KB of stack, so this many are likely to crash."
     builder.require(apply(operator.lt, BOOL, depth, constant(MAX_DEPTH)), "unsupported", summary, why)
     for stack, value in zip(_stacks(builder, [each.dtype for each in saved]), saved, strict=True):
         indexing.access(builder, "store", stack, depth, _STACK, value)

@@ -15,10 +15,9 @@ from warpwise.sim.frontend import elements, indexing, strings
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.kinds import is_group
 from warpwise.sim.frontend.unification import identical
-from warpwise.sim.numeric import BOOL, I64
+from warpwise.sim.numeric import BOOL, I64, U64
 from warpwise.sim.values import (
     Array,
-    Fixed,
     Group,
     Scalar,
     Static,
@@ -85,14 +84,19 @@ def item(builder: Builder, sequence: Value, position: Scalar, label: str) -> Val
     return indexing.item(builder, sequence, position, label)
 
 
-def start(builder: Builder, sequence: Value) -> Group:
+def start(builder: Builder, sequence: Value, variable: str = "") -> Group:
     """`iter(sequence)`. Its position has a register of its own, so that all its names share that."""
     if is_group(sequence, STARTED):
         return sequence
     length(builder, sequence)  # which refuses what is no sequence
-    name = f"{builder.frame.path}$position@{id(builder.node):x}"
+    name = f"{builder.frame.path}$position@{variable or id(builder.node)}"
     builder.emit(ir.Assign(builder.site, (constant(0),), (name,)))
     return Group((builder.materialise(sequence), Static(name)), STARTED)
+
+
+def for_indexing(owner: Value) -> Value:
+    """A flat iterator can be indexed however far it has got."""
+    return owner.items[0] if is_group(owner, STARTED) and is_group(owner.items[0], FLAT) else owner
 
 
 def has_more(builder: Builder, iterator: Group) -> Scalar:
@@ -113,22 +117,19 @@ def _position(iterator: Group) -> Scalar:
 
 
 def flat(array: Array) -> Value:
-    """`array.flat`: a plain view with one axis if the elements are evenly spaced, and else an iterator."""
-    if len(array.shape) == 1:
-        return array
+    """`array.flat`. If the elements are evenly spaced, one axis serves, which is quicker to index."""
     dense = indexing.row_major_strides(array.shape, array.dtype)
     if array.shape and all(map(identical, array.strides, dense)):
-        return replace(array, shape=(indexing.product(array.shape),), strides=dense[-1:])
+        array = replace(array, shape=(indexing.product(array.shape),), strides=dense[-1:])
     return Group((array,), FLAT)
 
 
 def flat_place(iterator: Group, position: Scalar) -> tuple[Array, Group]:
-    """The array and the index that `array.flat[position]` stands for."""
+    """The array and the index that `array.flat[position]` stands for. numba never counts it from the end."""
     (array,) = iterator.items
     assert isinstance(array, Array)
-    if position.fixed is Fixed.FROZEN and position.known < 0:
-        position = indexing.add(position, indexing.product(array.shape))
-    return array, _unravel(cast(position, I64), array.shape)
+    index = _unravel(cast(position, I64), array.shape)
+    return array, Group(tuple(cast(each, U64) for each in scalars(index)))
 
 
 def _unravel(position: Scalar, shape: tuple[Scalar, ...]) -> Group:

@@ -279,10 +279,9 @@ def _assign(builder: Builder, target: ast.expr, value: Value) -> None:
         if isinstance(held, Array) and isinstance(value, Scalar):
             advice = f"To store into the array, write `{name}[…] = …`. For a new variable, pick another name."
             builder.note("replaced-array", f"`{name}` was an array, but this line makes it a number", advice)
-        # An iterator with a name can be used twice, and then goes on from where it was.
-        builder.bind(
-            name, sequences.start(builder, value) if is_group(value, *sequences.ITERATORS) else value
-        )
+        if is_group(value, sequences.FLAT, *sequences.ITERATORS):  # used again, it goes on from where it was
+            value = sequences.start(builder, value, name)
+        builder.bind(name, value)
     elif isinstance(target, ast.Tuple | ast.List):
         if any(isinstance(part, ast.Starred) for part in target.elts):
             builder.refuse("`*` does not work among the names to assign", "Name each item.")
@@ -300,7 +299,7 @@ def _unpack(builder: Builder, value: Value, count: int) -> list[Value]:
     length = sequences.length(builder, value)
     fits = values.apply(operator.eq, BOOL, length, constant(count))
     summary = f"{describe(value)}, of length {{}}, cannot be unpacked into {names}"
-    builder.require(fits, "error", summary, "", length, raises=ValueError())
+    builder.require(fits, "error", summary, "", length, raises=exceptions.raised(builder, ValueError, []))
     return [sequences.item(builder, value, constant(k, fixed=Fixed.FROZEN), "it") for k in range(count)]
 
 
@@ -322,6 +321,7 @@ def _set_item(builder: Builder, owner: Value, index: Value, label: str, value: V
     if is_staged(owner):
         staged.special_method(builder, owner, "__setitem__", label, index, value)
         return
+    owner = sequences.for_indexing(owner)
     if is_group(owner, sequences.FLAT):
         owner, index = sequences.flat_place(owner, builder.integer(index, "an index"))
     if not isinstance(owner, Array):

@@ -158,4 +158,5 @@ def _extreme(name: str, builder: Builder, value: Value) -> Value:
 @function("np.ptp")
 def _peak_to_peak(builder: Builder, value: Value) -> Value:
     _require_heap(builder, "ptp", "Write a `for` loop.")
-    return operate(builder, ast.Sub, _extreme("max", builder, value), _extreme("min", builder, value))
+    highest = builder.materialise(_extreme("max", builder, value))  # the next call uses the same registers
+    return operate(builder, ast.Sub, highest, _extreme("min", builder, value))

@@ -14,7 +14,6 @@ from warpwise.sim.numeric import BOOL, I64, U64, part_type
 from warpwise.sim.values import (
     NONE,
     Array,
-    Group,
     Scalar,
     Value,
     Vector,
@@ -52,7 +51,7 @@ def part(array: Array, name: str) -> Array:
 
 @function("array.view")
 def _view(builder: Builder, array: Array, dtype: Value) -> Value:
-    """The same bytes as other elements. If those differ in size, so does the contiguous axis in length."""
+    """The same bytes as other elements. If those differ in size, so does the length of the last axis."""
     element = dtype_argument(builder, dtype)
     old, new = array.dtype.itemsize, element.itemsize
     if old == new:
@@ -60,26 +59,29 @@ def _view(builder: Builder, array: Array, dtype: Value) -> Value:
     summary = f"this array cannot be viewed as {element}"
     if not array.shape:
         builder.fail(summary, "It has no axis whose length could change.")
-    axis = 0 if array.layout == "F" else -1
-    shape, strides = list(array.shape), list(array.strides)
-    fits = apply(lambda n, stride: (stride == old) & (n * old % new == 0), BOOL, shape[axis], strides[axis])
-    why = f"Its {'last' if axis else 'first'} axis must be contiguous, and a whole number of them long."
-    builder.require(fits, "error", summary, why, raises=ValueError("new type not compatible with array"))
-    shape[axis], strides[axis] = apply(lambda n: n * old // new, I64, shape[axis]), constant(new)
-    return replace(array, dtype=element, shape=tuple(shape), strides=tuple(strides), reinterpreted=True)
+    *outer, last = array.shape
+    fits = apply(lambda n, stride: (stride == old) & (n * old % new == 0), BOOL, last, array.strides[-1])
+    builder.require(
+        fits, "error", summary, "Its last axis must be contiguous, and a whole number of them long."
+    )
+    shape = (*outer, apply(lambda n: n * old // new, I64, last))
+    strides = (*array.strides[:-1], constant(new))
+    return replace(array, dtype=element, shape=shape, strides=strides, reinterpreted=True)
 
 
 @function("array.reshape")
 def reshape(builder: Builder, array: Array, first: Value, *rest: Value) -> Value:
-    """The elements keep their order in memory. So unlike NumPy's, a column-major array goes by columns."""
+    """Of a row-major array. numba cannot copy, so with a column-major one most shapes end the thread."""
     if array.layout == "A":
         why = "numba has to see that from how it is made: with at most one slice, which has no step."
         builder.refuse("`reshape` needs a contiguous array", why)
     extents = [cast(builder.integer(extent, "a size"), I64) for extent in (*items_of(first), *rest)]
     shape = _with_size(builder, extents, product(array.shape))
-    if array.layout == "C":
-        return replace(array, shape=shape, strides=row_major_strides(shape, array.dtype))
-    return replace(array, shape=shape, strides=row_major_strides(shape[::-1], array.dtype)[::-1])
+    if array.layout == "F":
+        for axis in zip(array.shape, array.strides, row_major_strides(array.shape, array.dtype), strict=True):
+            dense = apply(lambda extent, stride, wanted: (extent <= 1) | (stride == wanted), BOOL, *axis)
+            builder.require(dense, "unsupported", "the simulator reshapes only contiguous, row-major arrays")
+    return replace(array, shape=shape, strides=row_major_strides(shape, array.dtype))
 
 
 @family("{}array", "cf")
@@ -95,7 +97,9 @@ def _from_pointer(order: str, builder: Builder, ptr: Value, shape: Value, dtype:
     builder.require(
         apply(operator.le, BOOL, size, ptr.shape[0]), "out-of-bounds", summary, "", size, ptr.shape[0]
     )
-    return reshape(builder, replace(ptr, shape=(size,), layout=order.upper()), Group(extents))
+    outer_first = extents if order == "c" else extents[::-1]
+    array = replace(ptr, shape=outer_first, strides=row_major_strides(outer_first, ptr.dtype), layout="C")
+    return array if order == "c" else transposed(array)
 
 
 def _with_size(builder: Builder, extents: list[Scalar], size: Scalar) -> tuple[Scalar, ...]:
@@ -110,7 +114,10 @@ def _with_size(builder: Builder, extents: list[Scalar], size: Scalar) -> tuple[S
         for extent in extents
     )
     builder.require(
-        apply(operator.eq, BOOL, product(shape), size), "error", "`reshape` changes the array's size"
+        apply(operator.eq, BOOL, product(shape), size),
+        "error",
+        "`reshape` changes the array's size",
+        raises=NotImplementedError("incompatible shape for array"),
     )
     return shape
 
