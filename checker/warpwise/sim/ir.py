@@ -1,8 +1,8 @@
 """The intermediate representation (IR): a kernel as basic blocks of operations on named registers.
 
 A basic block runs from its first operation to its *terminator*, which says where its threads go next.
-Device functions are inlined, and blocks stand in source order. Running the earliest block first
-therefore brings threads back together after a branch.
+Device functions are inlined, or made loops if they call themselves, and blocks stand in source order.
+Running the earliest block first therefore brings threads back together after a branch.
 """
 
 from __future__ import annotations

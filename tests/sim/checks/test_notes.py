@@ -49,6 +49,11 @@ def test_float64_is_expected_where_an_argument_is_float64():
     assert simulate(kernel_of("out[0] += a[0]", "out, a"), 1, 1, zeros(1, np.float64), zeros(1)).notes == []
 
 
+def test_no_note_calls_a_result_right_beside_a_race_on_its_cell():
+    run = run_of(kernel_of("out[0] = 0\ncuda.atomic.add(out, 0, a[t])"), 2, 64)
+    assert ({finding.kind for finding in run.findings}, run.notes) == ({"race"}, [])
+
+
 def test_each_kind_is_given_once():
     run = run_of(kernel_of("out[0] = a[0] * 0.1\nout[1] = a[0] * 0.3"), 1, 4)
     assert sorted(note.kind for note in run.notes) == ["float64", "same-value"]

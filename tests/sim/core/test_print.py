@@ -27,3 +27,10 @@ def test_a_flood_of_lines_is_cut_short_and_says_so(capsys):
     run_of(kernel_of("print(t)"), 40, 1024)
     *lines, last = capsys.readouterr().out.splitlines()
     assert (len(lines), last) == (10_000, "(the rest is left out)")
+
+
+def test_a_position_and_a_tuple_of_one_print_as_on_a_card():
+    assert run_of(kernel_of("print(cuda.threadIdx, (n,))"), 1, (1, 2)).printed == [
+        "(0, 0, 0) (4,)",
+        "(0, 1, 0) (4,)",
+    ]

@@ -14,6 +14,11 @@ class Mode(enum.IntEnum):
     ADD = 1
     SCALE = 2
 
+class Settings:
+    size = 4
+
+SETTINGS = Settings()
+
 def plain(x):
     return x
 
@@ -108,6 +113,16 @@ REFUSED = [
     ("out[0] = np.fmax(a, 0)[0]  # here", "another array for the result"),
     ("out[0] = np.bitwise_and(a[0], 1)  # here", "float32"),
     ("out[0] = np.ndindex(3)[0]  # here", "cannot be indexed"),
+    ("out[0] = Settings.size  # here", "is a class"),
+    ("out[0] = SETTINGS.size  # here", "named tuple"),
+    ("out[0] = m[:, :2].reshape(6)[0]  # here", "contiguous"),
+    ("out[0] = a[::1].reshape(8, 8)[0, 0]  # here", "contiguous"),
+    ("s = cuda.local.array(Mode.SCALE.value, float32)  # here", "must be a constant"),
+    ("x, *rest = m.shape  # here", "Name each item"),
+    ("out[0] = next(a)  # here", "`iter`"),
+    ("print(Mode.ADD)  # here", "`.value`"),
+    ("assert t, n  # here", "only constants"),
+    ("out[0] = x  # here\nx = 1", "before it is given a value"),
     ("return 1  # here", "Store the result"),
     ("if n > 100:\n    out[0] = a[0.5]  # here", "must be an integer"),
 ]

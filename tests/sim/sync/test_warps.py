@@ -79,6 +79,19 @@ def test_lanes_in_the_mask_may_not_skip_the_call_and_go_on(call):
     assert_finding(run_of(kernel, 1, 32), "warp-mask", kernel, says="lanes 20–31")
 
 
+def test_syncwarp_does_not_wait_for_lanes_that_only_fail_an_if_on_their_way_out():
+    body = """
+        if t < 4:
+            a[t] += a[t + 4]
+            cuda.syncwarp()  # here
+        if t == {}:
+            out[0] = a[0] + a[1] + a[2] + a[3]
+    """
+    assert output_of(kernel_of(body.format(0)), 1, 64)[0] == 36
+    kernel = kernel_of(body.format(4))
+    assert_finding(run_of(kernel, 1, 64), "warp-mask", kernel, says="lane 4, which went on without it")
+
+
 def test_a_shuffle_in_a_grid_stride_loop_loses_lanes_in_the_last_round():
     kernel = kernel_of("""
         total = float32(0)

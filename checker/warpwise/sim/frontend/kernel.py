@@ -252,7 +252,8 @@ class Translator(Builder):
             return values
         signature = signatures.choose(self, function, list(values.values()))
         self.frame.result_type = signature.return_type
-        return dict(zip(values, map(signatures.as_declared, values.values(), signature.args), strict=True))
+        declared = zip(values.items(), signature.args, strict=True)
+        return {name: signatures.as_declared(self, value, wanted) for (name, value), wanted in declared}
 
     def _bind_parameters(self, values: Variables) -> None:
         for name, value in values.items():

@@ -1,11 +1,13 @@
 """Signatures in a decorator: which one a call picks, and how its arguments and result are converted."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.kinds import is_group
+from warpwise.sim.frontend.library.halves import require_right_conversion
 from warpwise.sim.frontend.names import as_dtype, is_a
 from warpwise.sim.numeric import EXACT, IMPOSSIBLE, PROMOTE, SAFE, UNSAFE, conversion
 from warpwise.sim.values import Array, Fixed, Group, Scalar, Value, cast, describe, is_none, with_parts
@@ -36,19 +38,22 @@ def _describe(value: Value) -> str:
 def as_result(builder: Builder, value: Value, numba_type: Any) -> Value:
     if _conversion(value, numba_type) == IMPOSSIBLE:
         builder.refuse(f"this returns {describe(value)}, but the signature says {numba_type}")
-    return as_declared(value, numba_type)
+    return as_declared(builder, value, numba_type)
 
 
-def as_declared(value: Value, numba_type: Any) -> Value:
+def as_declared(builder: Builder, value: Value, numba_type: Any) -> Value:
     if is_a(numba_type, "Optional"):
-        return as_declared(value, numba_type.type)
+        return as_declared(builder, value, numba_type.type)
     if isinstance(value, Group) and is_a(numba_type, "BaseTuple"):
-        return with_parts(value, list(map(as_declared, value.items, numba_type.types)))
+        return with_parts(
+            value, list(map(functools.partial(as_declared, builder), value.items, numba_type.types))
+        )
     if isinstance(value, Array) and is_a(numba_type, "Array"):
         return replace(value, layout=numba_type.layout)
     dtype = as_dtype(numba_type)
     if dtype is None or not isinstance(value, Scalar):
         return value
+    require_right_conversion(builder, value, dtype)
     return replace(cast(value, dtype), fixed=Fixed.NO)
 
 

@@ -28,7 +28,7 @@ from warpwise.sim.frontend.expressions import (
     make_function,
 )
 from warpwise.sim.frontend.kinds import is_group, is_staged
-from warpwise.sim.frontend.library import staged
+from warpwise.sim.frontend.library import halves, staged
 from warpwise.sim.frontend.library.registry import first_label, function
 from warpwise.sim.frontend.liveness import live_at_loop_headers
 from warpwise.sim.frontend.matching import as_branches
@@ -62,7 +62,9 @@ def lower_body(builder: Builder, body: list[ast.stmt]) -> None:
 
 def _unknown(builder: Builder, node: ast.stmt) -> None:
     keyword = spell(node).split()[0].rstrip(":")
-    if isinstance(node, ast.Try | ast.With | ast.Import | ast.ImportFrom | ast.Delete | ast.ClassDef):
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        builder.refuse("an `import` does not work inside a kernel", "Move it to the top of the file.")
+    if isinstance(node, ast.Try | ast.With | ast.Delete | ast.ClassDef):
         builder.refuse(f"`{keyword}` does not work inside a kernel")
     builder.unsupported(f"`{keyword}` inside a kernel")
 
@@ -327,6 +329,8 @@ def _set_item(builder: Builder, owner: Value, index: Value, label: str, value: V
     if not isinstance(owner, Array):
         advice = how_to_get_a_number(owner) or "Only an array's elements can."
         builder.refuse(f"`{label}` is {describe(owner)}, which cannot be changed", advice)
+    if not indexing.selects_element(owner, index):
+        halves.require_right_conversion(builder, value, owner.dtype)
     elements.put(builder, owner, index, label, value)
 
 

@@ -93,7 +93,7 @@ def attribute(builder: Builder, owner: Value, name: str) -> Value:
     if isinstance(owner, Scalar) and name in ("real", "imag"):
         return apply(operator.attrgetter(name), numeric.part_type(owner.dtype), owner)
     if isinstance(owner, Scalar) and name == "value":  # of an enum
-        return replace(owner, enum=None)
+        return replace(owner, enum=None, fixed=values.Fixed.NO)
     if isinstance(owner, Static) and name == "type":  # a.dtype.type(0)
         return owner
     if isinstance(owner, Static) and isinstance(owner.value, np.dtype) and name == "kind":
