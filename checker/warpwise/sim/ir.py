@@ -20,6 +20,7 @@ from warpwise.staging.instruction import Instruction, Needs
 from warpwise.staging.threads import Agent
 
 RESULT = "$result"  # the variable that holds a device function's result
+CHOICE = "$choice"  # the one that holds the value of `x if c else y`
 
 AccessKind = Literal["load", "store", "atomic"]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from warpwise.diagnostics.findings import Finding, Remark
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.explain.threads import instruction_name, thread_name
-from warpwise.sim.ir import RESULT, Access, Collective, Poison
+from warpwise.sim.ir import CHOICE, RESULT, Access, Collective, Poison
 from warpwise.sim.state.events import MemoryAccess, PoisonUsed
 from warpwise.sim.state.machine import Machine
 from warpwise.sim.state.poison import Origin
@@ -87,7 +87,8 @@ def _unassigned(machine: Machine, op: Poison, who: str) -> Finding:
         summary = f"{who} reaches the end of a function without a `return`"
         why = "Return a value on every path."
     elif op.none:
-        summary = f"`{op.variable}` is used as a number, but in {who} it is None"
+        what = "this value" if op.variable == CHOICE else f"`{op.variable}`"
+        summary = f"{what} is used, but in {who} it is None"
         why = "Test it with `is None` first."
     else:
         summary = f"`{op.variable}` is used, but {who} has not given it a value"

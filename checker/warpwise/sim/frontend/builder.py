@@ -226,7 +226,7 @@ class Builder(Context, ABC):
         if condition.fixed is Fixed.FROZEN:
             return yes() if condition.known else no()
         variables = self.frame.variables
-        key = f"{next(self._temporaries)}/{ir.RESULT}"
+        key = f"{next(self._temporaries)}/{ir.CHOICE}"
         edges = []
         with self.join_point() as after:
             for block, side in zip(self.branch(condition), (yes, no), strict=True):
