@@ -60,6 +60,7 @@ def test_a_race_on_bfloat16_is_found():
         ("out[0] = max(halves[0], 0)", "compile-error", "a bfloat16 and an int64"),
         ("x = halves[0]\nfor k in range(3):\n    x *= 0.5\nout[0] = x", "compile-error", "on one path"),
         ("halves[0] = hadd(halves[0], 3)", "error", "bfloat16(3)"),
+        ("halves[:] = 3", "error", "bfloat16(3)"),
     ],
 )
 def test_what_numba_cuda_cannot_do_with_bfloat16_is_a_finding(body, kind, says):

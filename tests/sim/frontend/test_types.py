@@ -196,3 +196,21 @@ def test_built_ins_take_tuples_and_none(expression, value):
 def test_a_ufunc_does_not_put_floats_into_integers():
     (finding,) = run_of(kernel_of("np.sin(a, whole)")).findings
     assert (finding.kind, "cannot go into a 1D array of int32" in finding.message) == ("compile-error", True)
+
+
+def test_a_ufunc_takes_whole_rows_if_it_has_an_array_for_the_result():
+    a, out = np.linspace(-3, 3, 20).reshape(4, 5), np.full((4, 5), np.nan)
+    run = simulate(kernel_of("np.maximum(a[t], 0.0, out[t])", "out, a"), 1, 4, out, a)
+    assert (run.findings, out.tolist()) == ([], a.clip(0).tolist())
+
+
+def test_numpys_isnan_takes_one_number_of_a_tile():
+    body = """
+        for row, column in np.ndindex(2, 3):
+            if not np.isnan(tiles[t, row, column]):
+                out[t] += tiles[t, row, column]
+    """
+    tiles, out = np.arange(24.0).reshape(4, 2, 3), np.zeros(4)
+    tiles[::2, 1, 1] = np.nan
+    run = simulate(kernel_of(body, "out, tiles"), 1, 4, out, tiles)
+    assert (run.findings, out.tolist()) == ([], np.nansum(tiles, axis=(1, 2)).tolist())
