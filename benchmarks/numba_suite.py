@@ -4,7 +4,7 @@ pip install filecheck
 python -m benchmarks.numba_suite [--target cudasim] [-k PATTERN] [FILE ...]
 
 The tests that count are those that pass on an H100, launch a kernel there, and bring no code in another
-language. `records/numba_suite.json` names them, and `--target card` writes it.
+language. `records/numba_suite.json` names those that pass and launch, and `--target card` writes it.
 """
 
 import argparse
@@ -23,6 +23,11 @@ from typing import Any
 ROOT = Path(__file__).parents[1]
 RECORD = ROOT / "benchmarks" / "records" / "numba_suite.json"
 FOLDERS = ("cudapy", "cudadrv", "doc_examples", "nrt")
+FOREIGN = re.compile(  # tests that bring CUDA C, PTX or LLVM IR of their own, or need CuPy on a card
+    r"test_linking_|test_module_callbacks|test_nrt_detect_linked|TestExtendingLinkage"
+    r"|TestExtending::|TestLowLevelExtending|test_extending::TestIntrinsic|test_struct_model_type_arr"
+    r"|cupy|test_kernel_with_(buffer|strided)|TestCudaArrayInterface::test_fortran_contiguous"
+)
 Result = dict[str, Any]
 
 
@@ -97,7 +102,7 @@ def main() -> None:
 
     module_of = {name: name.partition("::")[0] for name in json.loads(RECORD.read_text())["tests"]}
     files = {Path(file).stem for file in options.files}
-    tests = [name for name in module_of if re.search(options.k, name)]
+    tests = [name for name in module_of if re.search(options.k, name) and not FOREIGN.search(name)]
     tests = [name for name in tests if not files or module_of[name].partition(".")[2] in files]
     modules = sorted({module_of[name] for name in tests})
     groups = [modules[first :: options.jobs] for first in range(min(options.jobs, len(modules)))]

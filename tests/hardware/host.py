@@ -307,6 +307,14 @@ def a_slice_of_a_managed_array_seen_as_a_device_array():
 
 
 @program
+def an_array_after_the_device_is_closed():
+    d = cuda.to_device(np.ones(4))
+    cuda.current_context().memory_manager.deallocations.clear()
+    cuda.close()
+    return attempts(d.copy_to_host, lambda: cuda.to_device(np.ones(1)).copy_to_host())
+
+
+@program
 def none_as_an_argument():
     cuda.jit(lambda nothing: None)[1, 1](None)
 

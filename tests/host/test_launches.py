@@ -81,6 +81,16 @@ def test_a_negative_index_counts_from_the_end_even_where_it_is_reported(allowed)
         rotate[1, 4](out := zeros(4), counting(4))
     assert out.tolist() == [4, 1, 2, 3]
     assert kinds(device.findings) == ([] if allowed else ["out-of-bounds"])
+    assert allowed or "--allow-negative-indices" in device.findings[0].message
+
+
+def test_a_race_in_the_first_batch_does_not_hide_an_overrun_in_the_last(device):
+    @cuda.jit
+    def both(total, a):
+        total[0] += a[cuda.grid(1)]
+
+    both[100, 256](zeros(1), counting(100 * 256 - 1))
+    assert kinds(device.findings) == ["race", "out-of-bounds"]
 
 
 def test_a_deadlock_ends_the_program_even_after_another_fault(device):
@@ -132,8 +142,8 @@ def test_a_debug_kernel_raises_its_exception_on_the_host(device):
 
 
 def test_a_launch_past_the_limits_is_refused_before_it_starts(device):
-    with pytest.raises(LaunchFailed, match="a launch of 1,073,741,824 threads is too large"):
-        count[1 << 20, 1024](total := zeros(1))
+    with pytest.raises(LaunchFailed, match="a launch of 134,218,752 threads is too large"):
+        count[(1 << 17) + 1, 1024](total := zeros(1))
     assert (kinds(device.findings), total[0], device.runs) == (["unsupported"], 0, [])
 
 
@@ -151,6 +161,20 @@ def test_a_long_loop_is_told_how_to_raise_the_limit(device, monkeypatch):
     monkeypatch.setenv("WARPWISE_STEP_LIMIT", "1e4")
     long_loop[1, 1](out := zeros(1), 101)
     assert out[0] == 10
+
+
+def test_the_limit_blames_the_loop_that_has_run_for_longest(device, monkeypatch):
+    @cuda.jit
+    def sweep(a, passes):
+        while passes:  # here
+            passes += 1
+            for i in range(a.size):
+                a[i] = i
+
+    monkeypatch.setenv("WARPWISE_STEP_LIMIT", "9000")
+    with pytest.raises(LaunchFailed):
+        sweep[1, 1](zeros(100), 1)
+    assert device.findings[0].lines == marked_lines(sweep)
 
 
 def test_a_loop_that_cannot_end_is_not_told_so(device):

@@ -25,6 +25,7 @@ DeviceRecord = devicearray.DeviceRecord
 host_address = driver.host_pointer
 auto_device = devicearray.auto_device
 _ERROR_CODES = {
+    "CUDA_ERROR_INVALID_VALUE": 1,
     "CUDA_ERROR_OUT_OF_MEMORY": 2,
     "CUDA_ERROR_INVALID_HANDLE": 400,
     "CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED": 712,

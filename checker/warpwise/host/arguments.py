@@ -69,7 +69,8 @@ class Arguments:
             value = value.value
         array = on_card(value)
         if array is None and isinstance(value, np.ndarray | np.void):
-            _checked(name, value)
+            if value.dtype.hasobject or not value.dtype.isnative:
+                _checked(name, value)
             copy, _ = internals.auto_device(value, self._stream, copy=copies_in)
             array = on_card(copy)
             if isinstance(value, np.ndarray) and not value.flags.writeable:
@@ -89,7 +90,7 @@ def _checked(name: str, value: Any) -> Any:
     try:
         return simulated_form(name, value)
     except TypeError as error:
-        raise BadArgument(str(error)) from None
+        raise BadArgument(str(error).replace("a NumPy array or", "an array or")) from None
 
 
 def _copy_back(copy: Any, host: Any, stream: Any) -> None:

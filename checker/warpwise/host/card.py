@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from warpwise.gpu.internals import driver_error
 from warpwise.host import mistakes
 from warpwise.host.device import Device
 from warpwise.host.errors import NotSimulated
 from warpwise.host.memory import AddressSpace, Buffer, bytes_at
 from warpwise.host.ordering import LEGACY, Clock, Ordering, Use
-from warpwise.host.places import calling_site
+from warpwise.host.places import calling_site, place_of
 from warpwise.sim.ir import AccessKind
 from warpwise.sim.observers.footprints import Spans
 
@@ -34,6 +35,9 @@ class Card:
         buffer = self.memory.find(address)
         if buffer is None:
             raise NotSimulated("memory that numba-cuda has not allocated, such as CuPy's or a real card's")
+        if buffer.is_freed:
+            why = f"the array from {place_of(buffer.site)} was freed when the device was closed or reset"
+            raise driver_error("CUDA_ERROR_INVALID_VALUE", why)
         return buffer
 
     def use(self, buffer: Buffer, use: Use) -> None:

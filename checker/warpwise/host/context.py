@@ -106,7 +106,15 @@ class Context:
     def synchronize(self) -> None:
         CARD.synchronize()
 
-    reset = synchronize
+    def reset(self) -> None:
+        """As `cuda.close()` does."""
+        with CARD.lock:
+            CARD.synchronize()
+            CARD.memory.free_device_memory()
+
+    @property
+    def memory_manager(self) -> "Context":
+        return self
 
     def push(self) -> None:
         """There is one context, and it is always current."""

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -19,7 +20,7 @@ from warpwise.host.progress import Progress
 from warpwise.host.runs import LaunchedRun
 from warpwise.sim import run as sim
 from warpwise.sim.allocation import Allocation
-from warpwise.sim.geometry import Geometry
+from warpwise.sim.geometry import MAX_THREADS, Geometry
 from warpwise.sim.observers.footprints import Footprints
 from warpwise.sim.state.report import emit_printed
 
@@ -89,7 +90,7 @@ class Execution:
         is_cheap = nbytes <= max(_CHEAP_BYTES, _CHEAP_BYTES_PER_THREAD * geometry.threads)
         is_wanted = (self.device.keep_runs and is_cheap) or sim.active_masks(self.translation.program)
         has_captured_arrays = len(self.hosts) > len(arrays)
-        fits = nbytes <= sim.KEPT_BYTES
+        fits = nbytes <= sim.KEPT_BYTES and geometry.threads <= MAX_THREADS
         return copy.deepcopy(values) if is_wanted and fits and not has_captured_arrays else None
 
     def _execute(self, geometry: Geometry, values: list[Any], shared_bytes: int) -> sim.Run:
@@ -132,6 +133,9 @@ class Execution:
             for allocation, buffer in self.buffers.items():
                 if allocation.name == finding.cell.array and buffer is not _TENSORS:
                     return mistakes.unwritten_in_kernel(finding, buffer)
+        has_negative_index = finding.kind == "out-of-bounds" and re.search(r"[\[ ]-\d", finding.summary)
+        if has_negative_index and not self.device.allow_negative_indices:
+            return mistakes.may_count_from_the_end(finding)
         if finding.kind == "step-limit" and not finding.threads:  # it names none unless it is sure of them
             return mistakes.past_the_step_limit(finding, STEP_LIMIT_VARIABLE, step_limit())
         if finding.kind in ("step-limit", "deadlock") and self.host_can_reach:

@@ -111,7 +111,7 @@ class Kernel(overloads.StandIn):
         if key not in self._translations:
             notes: dict[str, Finding] = {}
             given = self.function, geometry, arguments, shared_bytes, notes
-            program = prepare(*given, allow_negative_indices=allow_negative_indices, late_bound=True)
+            program = prepare(*given, allow_negative_indices=allow_negative_indices, for_a_program=True)
             _require_writable(program)
             likeness = map_leaves(_likeness, tuple(arguments))
             self._translations[key] = Translation(program, list(notes.values()), likeness)
@@ -146,10 +146,6 @@ class Kernel(overloads.StandIn):
     @property
     def shared_mem_per_block(self) -> int:
         return self._program.shared_bytes
-
-    @property
-    def const_mem_size(self) -> int:
-        return sum(each.nbytes for each in self._program.allocations if each.space == "constant")
 
     @property
     def max_threads_per_block(self) -> int:

@@ -30,6 +30,7 @@ class Buffer:
         self.address, self.nbytes = address, nbytes
         self.owner = owner  # keeps the memory alive
         self.site: Site = calling_site()
+        self.is_freed = False  # though an array still refers to it
         self._poison: np.ndarray | None = None  # for each byte, while some are written and some are not
         self._is_blank = False  # none is written
         self._first_unwritten = 0  # no earlier one is
@@ -98,6 +99,10 @@ class AddressSpace:
     def remove(self, buffer: Buffer) -> None:
         del self._buffers[buffer.address]
 
+    def free_device_memory(self) -> None:
+        for buffer in self._buffers.values():
+            buffer.is_freed |= not buffer.host_can_reach
+
     def find(self, address: int) -> Buffer | None:
         position = bisect.bisect_right(self._addresses, address)
         buffer = self._buffers.get(self._addresses[position - 1]) if position else None
@@ -108,4 +113,6 @@ class AddressSpace:
 
     @property
     def device_bytes(self) -> int:
-        return sum(each.nbytes for each in self._buffers.values() if each.kind == "device")
+        return sum(
+            each.nbytes for each in self._buffers.values() if each.kind == "device" and not each.is_freed
+        )

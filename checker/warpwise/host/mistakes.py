@@ -90,6 +90,12 @@ def past_the_step_limit(finding: Finding, variable: str, limit: int) -> Finding:
     return replace(finding, explanation=why)
 
 
+def may_count_from_the_end(finding: Finding) -> Finding:
+    why = "To let the whole program do that, run it with `--allow-negative-indices`, "
+    why += "or in `simulated(allow_negative_indices=True)`."
+    return replace(finding, explanation=f"{finding.explanation} {why}")
+
+
 def may_wait_for_the_host(finding: Finding) -> Finding:
     why = "If the host is meant to end it, that cannot be simulated: a launch here runs to its end first."
     return replace(finding, explanation=f"{finding.explanation} {why}")

@@ -59,6 +59,7 @@ class Use:
 class Ordering:
     def __init__(self) -> None:
         self.host: Clock = {}  # what the host has waited for
+        self.is_busy = False  # whether memory that the host can reach may be in use
         self._streams: dict[int, Clock] = {}  # those that may have work which the host has not waited for
         self._in_flight: weakref.WeakKeyDictionary[Buffer, dict[int, dict[object, Use]]]
         self._in_flight = weakref.WeakKeyDictionary()  # by buffer and by stream
@@ -78,6 +79,7 @@ class Ordering:
 
     def add(self, buffer: Buffer, use: Use) -> tuple[Use, int] | None:
         """Returns an earlier use that it races with, and the address."""
+        self.is_busy |= buffer.host_can_reach
         by_stream = self._in_flight.setdefault(buffer, {})
         other_streams = (uses for stream, uses in by_stream.items() if stream != use.work.stream)
         others = (each for uses in other_streams for each in uses.values())
@@ -109,6 +111,7 @@ class Ordering:
             if not by_stream:
                 del self._in_flight[buffer]
         self._streams = {stream: each for stream, each in self._streams.items() if not self.host_knows(each)}
+        self.is_busy = any(buffer.host_can_reach for buffer in self._in_flight)
         return over
 
     def host_knows(self, clock: Clock) -> bool:

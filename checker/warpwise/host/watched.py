@@ -35,7 +35,7 @@ def _touch(array: np.ndarray, kind: AccessKind, index: Any = ...) -> None:
         laid_out[index] = np.ones(chosen.itemsize, bool).view(chosen)[0]
         return Spans.where(flags, low, 1)
 
-    if array.size:
+    if array.size and CARD.ordering.is_busy:
         CARD.host_uses(array.ctypes.data, kind, spans)
 
 
@@ -53,6 +53,8 @@ def _plain(value: Any, kind: AccessKind | None = None) -> Any:
 
 class Watched(np.ndarray):
     def __getitem__(self, index: Any) -> Any:
+        if not CARD.ordering.is_busy:  # a loop over the elements has to stay quick
+            return super().__getitem__(index)
         array = np.asarray(self)
         part = array[index]
         if isinstance(part, np.ndarray) and np.may_share_memory(part, array):
@@ -61,8 +63,10 @@ class Watched(np.ndarray):
         return array[index]
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        _touch(np.asarray(self), "store", index)
-        np.asarray(self)[index] = _plain(value, "load")
+        if CARD.ordering.is_busy:
+            _touch(np.asarray(self), "store", index)
+            value = _plain(value, "load")
+        super().__setitem__(index, value)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         out = options.get("out", ())

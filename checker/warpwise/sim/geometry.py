@@ -18,7 +18,8 @@ from warpwise.hardware import MAX_BLOCK, MAX_BLOCK_THREADS, MAX_GRID, WARP, ceil
 NOBODY = -1  # stands for no thread in an array of threads
 THREAD_BITS = (MAX_BLOCK_THREADS - 1).bit_length()
 _LANE_BITS = (WARP - 1).bit_length()
-MAX_THREADS, MAX_BLOCKS = 1 << 27, 1 << 24  # the simulator's own limits on one launch
+MAX_THREADS = MAX_BLOCKS = 1 << 24  # the simulator's own limits on one launch
+MAX_PROGRAM_THREADS = 1 << 27  # on one by a whole program, which is not traced
 
 Dims = tuple[int, int, int]
 
@@ -48,7 +49,7 @@ class Geometry:
     def threads(self) -> int:
         return self.blocks * self.block_threads
 
-    def require_launchable(self) -> None:
+    def require_launchable(self, max_threads: int = MAX_THREADS) -> None:
         """Refuse what a card would refuse, and then what is too much for the simulator."""
         if self.block_threads > MAX_BLOCK_THREADS:
             summary = f"a block of {self.block_threads:,} threads cannot be launched"
@@ -60,7 +61,7 @@ class Geometry:
                     summary = f"a {what} of {size:,} along {axis} cannot be launched"
                     raise Fault(Finding("error", summary, f"The limit along {axis} is {limit:,}."))
         for what, size, limit in (
-            ("threads", self.threads, MAX_THREADS),
+            ("threads", self.threads, max_threads),
             ("blocks", self.blocks, MAX_BLOCKS),
         ):
             if size > limit:

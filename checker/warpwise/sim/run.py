@@ -18,7 +18,7 @@ from warpwise.sim.core.convergence import Split
 from warpwise.sim.counts import Counts
 from warpwise.sim.explain.active_masks import relies_on_convergence
 from warpwise.sim.frontend.kernel import translate
-from warpwise.sim.geometry import Geometry
+from warpwise.sim.geometry import MAX_PROGRAM_THREADS, MAX_THREADS, Geometry
 from warpwise.sim.ir import ActiveMask, Program
 from warpwise.sim.observers.counters import Counters
 from warpwise.sim.observers.tracer import Tracer
@@ -91,7 +91,7 @@ def execute(
     The last four serve whole programs. `reuse` is a translation whose arrays and numbers are these arguments
     already. With `to_the_end`, a fault stops the run only if the threads cannot go on.
     """
-    report = Report()
+    report = Report(is_for_a_program=to_the_end)
     counters = Counters()
     trace = Trace(trace_room)
     program, stopped_by = Program(), None
@@ -149,12 +149,15 @@ def prepare(
     notes: dict[str, Finding],
     keep_variables: bool = False,
     allow_negative_indices: bool = False,
-    late_bound: bool = False,
+    for_a_program: bool = False,
 ) -> Program:
-    """The kernel, translated for this launch. Raises `Fault` if no thread can run."""
-    geometry.require_launchable()
+    """The kernel, translated for this launch. Raises `Fault` if no thread can run.
+
+    A whole program may launch more threads, and uses a translation again with other numbers as arguments.
+    """
+    geometry.require_launchable(MAX_PROGRAM_THREADS if for_a_program else MAX_THREADS)
     with np.errstate(all="ignore"), _collector_paused():
-        program = translate(kernel, geometry, arguments, shared_bytes, notes, keep_variables, late_bound)
+        program = translate(kernel, geometry, arguments, shared_bytes, notes, keep_variables, for_a_program)
     if allow_negative_indices:
         return replace(program, may_be_negative=lambda op, index: True)
     return replace(program, may_be_negative=SignAnalysis(program.blocks).is_negative)

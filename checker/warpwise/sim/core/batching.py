@@ -15,7 +15,7 @@ RESIDENT_BYTES = 1 << 26  # the same for blocks that have to run together, since
 
 
 def run_batches(machine: Machine, step_limit: int, split: Split | None = None) -> None:
-    """A batch that has a finding is the last to be checked."""
+    """A batch that has a finding is the last, unless the launch is to run to its end."""
     geometry = machine.geometry
     together = round_up(_blocks_together(machine.program, geometry), machine.program.cluster)
     for first in range(0, geometry.blocks, together):
@@ -24,10 +24,8 @@ def run_batches(machine: Machine, step_limit: int, split: Split | None = None) -
             Scheduler(machine, step_limit, split).run()
         finally:
             machine.emit(BatchEnded())
-        if machine.report.findings:
-            if not machine.to_the_end:
-                return
-            machine.detach_checks()
+        if machine.report.findings and not machine.to_the_end:
+            return
 
 
 def _blocks_together(program: Program, geometry: Geometry) -> int:

@@ -26,16 +26,20 @@ class Loops:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.iterations: Counter[Loop] = Counter()  # since each was entered
+        self._entered: dict[Loop, int] = {}  # at which of the machine's steps
+        self._lengths: Counter[Loop] = Counter()  # the steps from then to the end of its latest iteration
         self._last_iteration: dict[Loop, tuple[int, list[np.ndarray]]] = {}
 
     def enter(self, op: Enter) -> None:
-        self.iterations[op.loop] = 0
+        self.iterations[op.loop] = self._lengths[op.loop] = 0
+        self._entered[op.loop] = self.machine.step
         self._last_iteration.pop(op.loop, None)
 
     def repeat(self, op: Repeat) -> Spinner | None:
         """The running group goes round again. Returns a spinner if it should pause first."""
         loop, machine = op.loop, self.machine
         self.iterations[loop] += 1
+        self._lengths[loop] = self.machine.step - self._entered[loop]
         if loop.counted and not loop.polls:
             return None
         if loop.course is not None:
@@ -45,6 +49,11 @@ class Loops:
             return Spinner(op, machine.threads, machine.memory_version)
         turn = _POLLING_TURN if loop.polls else _TURN
         return Spinner(op, machine.threads, None) if self.iterations[loop] % turn == 0 else None
+
+    def too_long(self) -> Finding:
+        """Blames the loop that has been going round for longest, and not a short one inside it."""
+        ((loop, _),) = self._lengths.most_common(1)
+        return explain.out_of_steps(loop, self.iterations[loop])
 
     def _is_unchanged(self, loop: Loop, registers: tuple[str, ...], memory_version: int = 0) -> bool:
         """Whether the same threads ended their last iteration with the same in these registers."""

@@ -155,7 +155,7 @@ class Scheduler:
         elif long_after_fault:
             self.steps_left = -1
         if self.steps_left < 0:
-            raise Fault(explain.out_of_steps(*self.loops.iterations.most_common(1)[0]))
+            raise Fault(self.loops.too_long())
         if spinner is None:
             return op.targets[0]
         self._pause(op)

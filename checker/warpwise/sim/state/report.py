@@ -26,13 +26,14 @@ class Report:
     notes: dict[str, Finding] = field(default_factory=dict)
     printed: list[str] = field(default_factory=list)
     bypass_came_first: bool = False  # threads went past a wait before any fault, so that may be the cause
+    is_for_a_program: bool = False  # whose author wants both of two faults that seldom cause each other
 
     def add(self, finding: Finding) -> None:
         """Keep the first fault, and others of its kind on other lines. Any other may follow from it."""
         if self.findings and self._is_the_cause(finding, self.findings[0]):
             self.findings.clear()
         self.notes.pop(_HARMLESS_RACE, None)
-        is_new = all(old.kind == finding.kind and old.lines != finding.lines for old in self.findings)
+        is_new = all(self._is_apart(finding, old) for old in self.findings)
         if is_new and len(self.findings) < MAX_FINDINGS:
             self.findings.append(finding)
 
@@ -40,6 +41,11 @@ class Report:
         """A remark that fails nothing. The first of each kind is kept."""
         if not (self.findings and note.kind == _HARMLESS_RACE):
             self.notes.setdefault(note.kind, note)
+
+    def _is_apart(self, finding: Finding, old: Finding) -> bool:
+        if finding.kind == old.kind:
+            return finding.lines != old.lines
+        return self.is_for_a_program and {finding.kind, old.kind} == {"out-of-bounds", "race"}
 
     def _is_the_cause(self, finding: Finding, first: Finding) -> bool:
         if finding.kind in ("race", "async-hazard") and first.kind == "uninitialized-read":
