@@ -81,7 +81,7 @@ def record_on_card(options: argparse.Namespace) -> None:
 
 def cause(result: Result | None) -> str:
     if result is None:
-        return "its file did not load"
+        return "its file is skipped, or does not load"
     if result["outcome"] != "failed":
         return "passed with a finding" if result["findings"] else result["outcome"]
     kinds = re.findall(r"kind='(unsupported|compile-error|step-limit)'", "".join(result["findings"]))
