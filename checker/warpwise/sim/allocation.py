@@ -23,6 +23,7 @@ class Allocation:
     alignment: int
     host: np.ndarray | None = None  # the NumPy array behind an argument or a constant
     dynamic: bool = False
+    on_heap: bool = False  # a local array that a card would get from numba's runtime
     base: int = 0  # the first element's byte address; for shared memory, within a block's share
 
     @property

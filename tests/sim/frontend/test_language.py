@@ -7,6 +7,7 @@ from tests.support import assert_finding, needs_compiler, zeros
 from warpwise import simulate
 
 ABOVE = """
+from numba import prange
 Point = collections.namedtuple("Point", "x y")
 SIZES = [1, 2]
 
@@ -49,6 +50,7 @@ SUPPORTED = [
     ("out[0] = cuda.fp16.hadd(np.float16(2048), np.float16(1))", 2048),
     ("out[0] = cuda.float32x2(a[0], a[1]).y", 2),
     ("out[0] = a[0].view(np.int32) >> 23", 127),
+    ("out[0] = cuda.const.array_like(a)[n]", 5),
     ("cuda.stcs(out, 0, cuda.ldca(a, n))", 5),
 ]
 
@@ -123,6 +125,8 @@ REFUSED = [
     ("print(Mode.ADD)  # here", "`.value`"),
     ("assert t, n  # here", "only constants"),
     ("out[0] = x  # here\nx = 1", "before it is given a value"),
+    ("for k in prange(n):  # here\n    pass", "Use `range`"),
+    ("out[0] = a[0].astype(np.int32)  # here", "`.astype`"),
     ("return 1  # here", "Store the result"),
     ("if n > 100:\n    out[0] = a[0.5]  # here", "must be an integer"),
 ]

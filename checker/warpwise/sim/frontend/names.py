@@ -133,6 +133,10 @@ def _is_numbas(thing: Any, *names: str) -> bool:
 
 
 def _reject(builder: Builder, thing: Any, name: str) -> NoReturn:
+    if _is_numbas(thing, "prange"):
+        builder.refuse(
+            f"`{name}` does not work inside a kernel", "The threads are what runs in parallel. Use `range`."
+        )
     if isinstance(thing, FunctionType | type) and thing.__module__.startswith("warpwise."):
         advice = "Use it outside the kernel, give the result a name, and use that name inside."
         builder.refuse(f"`{name}` does not work inside a kernel", advice)

@@ -99,7 +99,7 @@ def attribute(builder: Builder, owner: Value, name: str) -> Value:
     if isinstance(owner, Static) and isinstance(owner.value, np.dtype) and name == "kind":
         return Static(owner.value.kind)
     path = f"{_kind_of(owner)}.{name}"
-    is_available = builder.has_heap or not (isinstance(owner, Array) and name in _NEED_A_HEAP)
+    is_available = name not in _NEED_A_HEAP or (builder.has_heap and isinstance(owner, Array))
     if is_available and path in FUNCTIONS:
         return Group((Name(path), owner), "method")
     if is_available and hasattr(_python_type(owner), name):

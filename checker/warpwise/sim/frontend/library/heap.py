@@ -29,6 +29,7 @@ from warpwise.sim.numeric import F64, I64, unify
 from warpwise.sim.values import NONE, Array, Group, Name, Scalar, Value, constant, is_none
 
 _ALLOCATES = "A kernel cannot allocate memory. Use `cuda.local.array` or `cuda.shared.array`."
+_ALIGNMENT = 32  # that of the runtime's allocations
 _FILLINGS = {"empty": None, "zeros": constant(0), "ones": constant(1)}
 _EXTREMES = {"min": "lt", "amin": "lt", "max": "gt", "amax": "gt", "nanmin": "lt", "nanmax": "gt"}
 
@@ -47,7 +48,7 @@ def _new(builder: Builder, shape: Sequence[Value], dtype: np.dtype, layout: str 
     extents = tuple(map(int, sizes[::-1] if layout == "F" else sizes))
     name = builder.target if builder.target.isidentifier() else "array"
     strides = row_major_strides(extents, dtype.itemsize)
-    allocation = Allocation(name, "local", dtype, extents, strides, max(dtype.alignment, 8))
+    allocation = Allocation(name, "local", dtype, extents, strides, _ALIGNMENT, on_heap=True)
     array = builder.allocate((builder.node, extents, dtype, builder.frame.path), allocation)
     if builder.frame.typing.recursion or _is_held(builder.frame, array, builder.target):
         builder.unsupported("a new array from a line whose last one is still in use")

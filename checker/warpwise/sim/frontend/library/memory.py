@@ -113,9 +113,8 @@ def _literal(builder: Builder, value: Value, role: str) -> int:
 
 @function("cuda.const.array_like")
 def _array_like(builder: Builder, ndarray: Value) -> Value:
-    if not isinstance(ndarray, Array) or any(origin.space != "constant" for origin in ndarray.origins):
-        builder.refuse("`cuda.const.array_like` needs a NumPy array that is defined outside the kernel")
-    return ndarray
+    """It does nothing. An array from outside the kernel is constant already, and any other stays as it is."""
+    return array_argument(builder, ndarray)[0]
 
 
 def _atomic(name: str, builder: Builder, target: Value, index: Value, *values: Value) -> Value:
