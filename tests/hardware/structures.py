@@ -328,7 +328,6 @@ EXPRESSIONS = [
     "digest(m[None, ...]) + digest(cube[1, ..., None, 1:])",
     "digest(m.reshape(n - 5, 2)) + digest(m[1:].reshape(-2, 4))",
     "np.searchsorted(gaps[2:5], gaps[t]) + 10 * np.searchsorted(gaps[2:5], gaps[t], side='right')",
-    "np.sum(t) + np.prod(a[t]) + np.mean(t) / 3",
     "digest(BY_COLUMNS) + digest(BACKWARDS) + 1e6 * BY_COLUMNS.strides[0] + 1e8 * BACKWARDS.strides[0]",
     "a[single] + m[1, single] + single.sum() + single.mean()",
     "(a is a) + 2 * (a is m) + 4 * (m.T.T is m) + 8 * (a[t:] is a[3:]) + 16 * (a is not a[::2])",

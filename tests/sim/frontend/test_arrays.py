@@ -91,6 +91,10 @@ def test_what_would_go_wrong_in_silence_on_a_card_is_a_finding(body, kind, says)
     assert marked_lines(kernel)[0] in finding.lines
 
 
+def test_an_iterators_length_is_taken_before_the_rest_of_the_line_uses_it_up():
+    assert output_of(kernel_of("items = m.flat\nout[0] = len(items) + 100 * max(items)"))[0] == 1212
+
+
 def test_a_new_array_is_undefined_until_it_is_written(heap):
     kernel = kernel_of("x = np.empty(2)\nx[0] = 1\nout[0] = x[1]")
     assert [finding.kind for finding in run_of(kernel).findings] == ["uninitialized-read"]

@@ -51,7 +51,8 @@ def length(builder: Builder, sequence: Value) -> Scalar:
         case Group(kind=kind) if kind == INDICES:
             return indexing.product(scalars(sequence))
         case Group(kind=kind, items=(inner, _)) if kind == STARTED:
-            return apply(operator.sub, I64, length(builder, inner), _position(sequence))
+            left = apply(operator.sub, I64, length(builder, inner), _position(sequence))
+            return builder.number(builder.materialise(left), "a length")  # now, since the position changes
         case Group(kind=kind, items=items) if kind == UNROLLED:
             return constant(len(items))
     if strings.is_string(sequence):

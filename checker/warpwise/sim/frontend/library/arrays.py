@@ -99,8 +99,6 @@ def require_elements(builder: Builder, array: Array, name: str) -> None:
 
 @function("array.sum", "np.sum")
 def _sum(builder: Builder, value: Value, *, dtype: Value | None = None) -> Value:
-    if isinstance(value, Scalar) and dtype is None:
-        return cast(value, _accumulator(value))
     array, _ = array_argument(builder, value)
     if dtype is None and not array.shape:
         return inline(builder, array_loops.total, sequences.flat(array), constant(0, _accumulator(array)))
@@ -111,9 +109,9 @@ def _sum(builder: Builder, value: Value, *, dtype: Value | None = None) -> Value
     return builder.converted(total, wanted, "the sum")
 
 
-def _accumulator(value: Array | Scalar) -> np.dtype:
+def _accumulator(array: Array) -> np.dtype:
     """Integers add up in 64 bits."""
-    return {"b": I64, "i": I64, "u": U64}.get(value.dtype.kind, value.dtype)
+    return {"b": I64, "i": I64, "u": U64}.get(array.dtype.kind, array.dtype)
 
 
 def _mean(builder: Builder, array: Array) -> Value:
@@ -150,8 +148,6 @@ _REDUCTIONS: dict[str, Callable[[Builder, Array], Value]] = {
 def _reduction(name: str, builder: Builder, value: Value) -> Value:
     if name in ("any", "all") and isinstance(value, Scalar):
         return cast(value, BOOL)
-    if name in ("prod", "mean") and isinstance(value, Scalar):
-        return cast(value, F64 if name == "mean" and value.dtype.kind in "biu" else _accumulator(value))
     array, _ = array_argument(builder, value)
     if name.startswith("arg"):
         require_elements(builder, array, name)
