@@ -46,7 +46,8 @@ def _range(builder: Builder, *arguments: Value) -> Value:
         bounds.insert(0, constant(0, dtype))
     if len(bounds) == 2:
         bounds.append(constant(1, dtype))
-    builder.require(cast(bounds[2], BOOL), "error", "the step of this `range` is zero")
+    raises = ValueError("range() arg 3 must not be zero")
+    builder.require(cast(bounds[2], BOOL), "error", "the step of this `range` is zero", raises=raises)
     return Group(tuple(bounds), "range", ("start", "stop", "step"))
 
 
