@@ -12,7 +12,7 @@ from warpwise.sim.ordering.happens_before import HappensBefore
 from warpwise.staging.threads import Agent
 
 # These bound the memory that the lists and their comparisons take.
-_MAX_PENDING_CELLS = 1 << 20
+_MAX_PENDING_CELLS = 1 << 22  # room for the loads between two barriers of a product with 32×32 tiles
 _CELLS_PER_ENTRY = 64
 _MAX_OVERFLOW_PIECES = 256
 _PAIRS_AT_ONCE = 1 << 18
