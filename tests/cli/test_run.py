@@ -73,6 +73,32 @@ def test_a_program_that_moves_tensors_to_the_card_is_told_what_to_do(run, tmp_pa
     assert "kernels take its tensors on the CPU" in run("import torch.cuda; torch.cuda.init()").stderr
 
 
+def test_the_card_lasts_for_threads_and_for_handlers_at_exit(run):
+    late = "import atexit, threading\natexit.register(lambda: print(add_up(1)))\n"
+    result = run(f"{START}{late}threading.Timer(0.2, add_up, [2]).start()")
+    assert (result.returncode, result.stdout) == (1, "1.0\n")
+
+
+def test_a_program_that_runs_pytest_itself_may_expect_a_race(run, monkeypatch):
+    tests = """
+import pytest
+
+@pytest.mark.xfail(strict=True)
+def test_known(): add_up(2)
+
+@pytest.fixture
+def racy(): add_up(2)
+
+def test_with_fixture(racy): pass
+
+def test_right(): add_up(1)
+
+if __name__ == "__main__": pytest.main([__file__])
+"""
+    result = run(START + tests, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    assert "1 passed, 1 xfailed" in result.stdout and "ERROR program.py::test_with_fixture" in result.stdout
+
+
 def test_a_program_that_asks_for_numbas_simulator_gets_this_one(run):
     asking = "import os, numba\nos.environ['NUMBA_ENABLE_CUDASIM'] = '1'\nnumba.njit(lambda: 1)()\n"
     assert "race on out[0]" in run(asking + START + "add_up(2)").stderr

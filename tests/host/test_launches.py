@@ -18,7 +18,7 @@ from tests.host.kernels import copy, count, fill, kinds, line_above, racy_count
 from tests.support import counting, marked_lines, zeros
 from warpwise.diagnostics.errors import BadOption
 from warpwise.host import kernels, progress
-from warpwise.host.errors import LaunchFailed
+from warpwise.host.errors import LaunchFailed, LaunchRefused
 
 
 def test_one_translation_serves_other_arrays_and_numbers(device, monkeypatch):
@@ -113,6 +113,7 @@ def test_a_kernel_that_waits_for_the_host_is_told_why_it_cannot(device):
 
     with pytest.raises(LaunchFailed):
         wait[1, 1, cuda.stream()](cuda.mapped_array(1, np.int32))
+    assert kinds(device.findings) == ["unsupported"]
     assert "If the host is meant to" in device.findings[0].message
 
 
@@ -281,6 +282,30 @@ def test_a_fault_in_a_ufunc_names_the_programs_line(device):
     line = line_above() - 1
     differences(counting((2, 3)))
     assert [(finding.kind, finding.lines) for finding in device.findings] == [("out-of-bounds", (line,))]
+
+
+def negated(x):
+    return -x
+
+
+def test_a_race_between_ufuncs_names_only_the_programs_lines(device):
+    negate, d = numba.vectorize(["f4(f4)"], target="cuda")(negated), cuda.to_device(zeros(4))
+    negate(d, out=d, stream=cuda.stream())
+    negate(d, out=d, stream=cuda.stream())
+    second = line_above()
+    assert device.findings[0].lines == (second - 1, second)
+    assert "the launch of `negated`" in device.findings[0].message
+
+
+def test_a_grid_that_synchronises_and_does_not_fit_is_refused_as_on_a_card(device):
+    @cuda.jit("void()")
+    def meet():
+        cuda.cg.this_grid().sync()
+
+    most = meet.overloads[()].max_cooperative_grid_blocks(1024)
+    with pytest.raises(LaunchRefused, match="too large"):
+        meet[most + 1, 1024]()
+    assert most == 264 and not device.reported
 
 
 def test_a_kernel_prints(device, capsys):

@@ -1,5 +1,6 @@
 """`simulated()`: what it gives, and that it leaves nothing behind."""
 
+import pickle
 import threading
 import warnings
 
@@ -122,6 +123,29 @@ def test_the_checker_does_not_take_the_simulated_card_for_a_real_one():
 def test_what_is_left_out_is_named(device, use, named):
     with pytest.raises(NotSimulated, match=f"Warpwise does not simulate .*`{named}`"):
         use()
+
+
+@pytest.mark.parametrize("kind", ["pinned", "mapped", "managed"])
+def test_host_memory_can_be_pickled(device, kind):
+    a = getattr(cuda, f"{kind}_array")(2)
+    a[:] = 3
+    assert pickle.loads(pickle.dumps(a)).tolist() == [3, 3]
+
+
+def test_what_kernels_allocate_is_not_counted(device, monkeypatch):
+    from numba.cuda.memory_management import rtsys
+
+    @cuda.jit
+    def total(out):
+        out[0] = np.ones(3).sum()
+
+    monkeypatch.setattr("numba.core.config.CUDA_ENABLE_NRT", True)
+    rtsys.memsys_enable_stats()
+    fill[1, 1](zeros(1), 1)
+    assert rtsys.get_allocation_stats().alloc == 0
+    total[1, 1](zeros(1))
+    with pytest.raises(NotSimulated, match="counts of what kernels have allocated"):
+        rtsys.get_allocation_stats()
 
 
 def test_detect_describes_an_h100(device, capsys):

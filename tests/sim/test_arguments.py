@@ -82,6 +82,23 @@ def test_two_streams_race_on_a_tensor():
     assert [finding.kind for finding in device.findings] == ["race"]
 
 
+def test_a_new_tensor_does_not_inherit_the_history_of_a_freed_one():
+    with simulated() as device:
+        for _ in range(20):
+            triple[1, 4, cuda.stream()](Tensor(counting(4)))
+    assert not device.findings
+
+
+def test_a_tensor_can_be_seen_as_a_device_array():
+    values = counting(6)
+    with simulated() as device:
+        part, whole = cuda.as_cuda_array(Tensor(values[1:3])), cuda.as_cuda_array(Tensor(values))
+        triple[1, 4](whole[2:])
+        part.copy_to_device(zeros(2))
+        assert whole.copy_to_host().tolist() == values.tolist() == [1, 0, 0, 12, 15, 18]
+    assert not device.findings
+
+
 def test_pytorch_tensors():
     torch = pytest.importorskip("torch")
     for dtype in (torch.float32, torch.float16, torch.bfloat16, torch.int32):

@@ -26,9 +26,11 @@ Replacement = tuple[Any, str, Any]  # an object, the name of one of its attribut
 class Host(NamedTuple):
     """What takes over."""
 
+    card: Any
     context: Any
     copies: Any  # has the driver module's functions for copies
     array: type  # a base for the arrays that both the host and the card can reach
+    tensor: Callable[[Any], Any]  # gives a device array, if it takes that object for one
     stream: Callable[[Any], Any]  # checks a launch's stream
     synchronize: Callable[[int], None]  # a stream, given its handle
     elapsed_time: Callable[[Any, Any], float]
@@ -43,7 +45,7 @@ class Host(NamedTuple):
 def taken_over(host: Host) -> Iterator[None]:
     machine.card()  # which remembers its answer, so that `check` does not take the simulated card for real
     replacements = [*_for_the_driver(host), *_for_arrays(host), *_for_kernels(host), *_for_settings()]
-    replacements += _for_allocation_in_kernels()
+    replacements += _for_allocation_in_kernels(host)
     state = {"is_initialized": True, "initialization_error": None, "devices": {0: host.context.device}}
     with contextlib.ExitStack() as stack:
         stack.enter_context(mock.patch.dict(vars(driver.driver), state, clear=True))
@@ -88,10 +90,17 @@ def _for_the_driver(host: Host) -> Iterator[Replacement]:
 
 
 def _for_arrays(host: Host) -> Iterator[Replacement]:
+    module_name = {"__module__": devicearray.__name__}  # where `pickle` looks for a class
     for name in ("MappedNDArray", "ManagedNDArray"):
-        yield devicearray, name, type(name, (getattr(devicearray, name), host.array), {})
-    pinned_array = api.pinned_array
+        yield devicearray, name, type(name, (getattr(devicearray, name), host.array), module_name)
+    pinned_array, as_cuda_array = api.pinned_array, api.as_cuda_array
+
+    def also_from_a_tensor(obj: Any, sync: bool = True) -> Any:
+        array = host.tensor(obj)
+        return as_cuda_array(obj, sync) if array is None else array
+
     for module in (cuda, api):
+        yield module, "as_cuda_array", also_from_a_tensor
         yield module, "pinned_array", lambda *given, **named: pinned_array(*given, **named).view(host.array)
 
 
@@ -133,14 +142,22 @@ def _exec_as_numbas(text: str, namespace: dict[str, Any]) -> None:
     exec(text, namespace)
 
 
-def _for_allocation_in_kernels() -> Iterator[Replacement]:
-    """No kernel that the simulator runs allocates memory, so numba's counts of that stay at zero."""
+def _for_allocation_in_kernels(host: Host) -> Iterator[Replacement]:
+    """numba can count what kernels allocate. Here the counts are known only while they are zero."""
     if internals.IS_NUMBA_CUDA:
         from numba.cuda.memory_management import nrt
 
-        yield nrt.rtsys, "get_allocation_stats", lambda stream=None: nrt._nrt_mstats(0, 0, 0, 0)
-        for name in ("memsys_enable_stats", "memsys_disable_stats"):
-            yield nrt.rtsys, name, lambda stream=None: None
+        def counts(stream: Any = None) -> Any:
+            if host.card.heap_was_used:
+                host.refuse("the counts of what kernels have allocated")
+            return nrt._nrt_mstats(0, 0, 0, 0)
+
+        def start_or_stop(stream: Any = None) -> None:
+            host.card.heap_was_used = False
+
+        yield nrt.rtsys, "get_allocation_stats", counts
+        yield nrt.rtsys, "memsys_enable_stats", start_or_stop
+        yield nrt.rtsys, "memsys_disable_stats", start_or_stop
 
 
 def _for_settings() -> Iterator[Replacement]:

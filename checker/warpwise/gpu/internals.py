@@ -21,6 +21,7 @@ __all__ = ["LaunchError", "TypingError"]
 Stream = driver.Stream
 MemoryInfo = driver.MemoryInfo
 PendingDeallocations = driver._PendingDeallocs
+DeviceNDArray = devicearray.DeviceNDArray
 DeviceRecord = devicearray.DeviceRecord
 host_address = driver.host_pointer
 auto_device = devicearray.auto_device

@@ -32,10 +32,22 @@ def on_card(value: Any) -> Any:
     if not value.size:
         return np.empty(value.shape, value.dtype)
     address = internals.device_address(value)
-    buffer = CARD.buffer_at(address)
+    last = sum((extent - 1) * stride for extent, stride in zip(value.shape, value.strides, strict=True))
+    buffer = CARD.buffer_at(address, max(last, 0) + value.dtype.itemsize)
     whole = bytes_at(buffer.address, buffer.nbytes, buffer)
     array = np.ndarray(value.shape, value.dtype, whole, address - buffer.address, value.strides)
     return array[()] if isinstance(value, internals.DeviceRecord) else array
+
+
+def as_device_array(tensor: Any) -> Any:
+    """For `cuda.as_cuda_array`: a tensor on the CPU as a device array on the same memory. Otherwise None."""
+    if not is_cpu_tensor(tensor):
+        return None
+    array = _checked("the tensor", tensor)
+    with CARD.lock:
+        loan = CARD.memory.borrow(array)
+    pointer = internals.Pointer(cuda.current_context(), array.ctypes.data, loan.nbytes, loan)
+    return internals.DeviceNDArray(array.shape, array.strides, array.dtype, gpu_data=pointer)
 
 
 def captured(value: Any) -> Any:
@@ -69,6 +81,8 @@ class Arguments:
             value = value.value
         array = on_card(value)
         if array is None and isinstance(value, np.ndarray | np.void):
+            if isinstance(value, np.ma.MaskedArray):
+                raise BadArgument(f"`{name}` is a masked array, which numba-cuda refuses")
             if value.dtype.hasobject or not value.dtype.isnative:
                 _checked(name, value)
             copy, _ = internals.auto_device(value, self._stream, copy=copies_in)

@@ -24,6 +24,7 @@ class Card:
         self.ordering = Ordering()
         self.lock = threading.RLock()  # a program's threads take turns
         self.devices: list[Device] = []  # one for each `simulated()` that has been entered
+        self.heap_was_used = False  # whether a kernel has made an array since numba began to count those
 
     @property
     def device(self) -> Device:
@@ -31,16 +32,22 @@ class Card:
             raise NotSimulated("anything outside `warpwise.simulated()`", "This object was made inside it.")
         return self.devices[-1]
 
-    def buffer_at(self, address: int) -> Buffer:
-        buffer = self.memory.find(address)
+    def buffer_at(self, address: int, nbytes: int = 1) -> Buffer:
+        buffer = self.memory.find(address) or self.memory.loan_over(address, address + nbytes)
         if buffer is None:
-            raise NotSimulated("memory that numba-cuda has not allocated, such as CuPy's or a real card's")
+            why = "It may be CuPy's or a real card's, or its `with cuda.mapped(…)` may have ended."
+            raise NotSimulated("memory that is not the simulated card's", why)
         if buffer.is_freed:
             why = f"the array from {place_of(buffer.site)} was freed when the device was closed or reset"
             raise driver_error("CUDA_ERROR_INVALID_VALUE", why)
         return buffer
 
     def use(self, buffer: Buffer, use: Use) -> None:
+        if buffer.kind == "tensor":
+            # Holding on to the tensor keeps another from getting its address, and with that its history.
+            use.tensor, buffer = buffer.owner, self.memory.tensors
+        if buffer.kind == "tensor" and use.work.stream == LEGACY:
+            return  # all other work is ordered with this
         if race := self.ordering.add(buffer, use):
             earlier, address = race
             self.device.report(mistakes.streams_race(buffer, address, earlier, use))

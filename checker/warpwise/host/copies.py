@@ -71,7 +71,7 @@ def device_memset(dst: Any, val: int, size: int, stream: Any = 0) -> None:
 
 
 def _reach(work: Work, kind: AccessKind, address: int, size: int) -> Buffer:
-    buffer = CARD.buffer_at(address)
+    buffer = CARD.buffer_at(address, size)
     if address + size > buffer.address + buffer.nbytes:
         raise ValueError(f"{work.what} of {size:,} bytes runs past the end of the device's array")
     CARD.use(buffer, Use(work, kind, Spans.one(address, size)))

@@ -10,11 +10,11 @@ from typing import Any
 
 from warpwise.diagnostics.errors import BadOption
 from warpwise.diagnostics.findings import Finding, Remark
+from warpwise.diagnostics.site import Site
 from warpwise.host import mistakes
 from warpwise.host.card import CARD
 from warpwise.host.failures import fail
 from warpwise.host.kernels import Kernel, Translation, arrays_in
-from warpwise.host.memory import Buffer
 from warpwise.host.ordering import LEGACY, Use, Work
 from warpwise.host.progress import Progress
 from warpwise.host.runs import LaunchedRun
@@ -27,7 +27,6 @@ from warpwise.sim.state.report import emit_printed
 STEP_LIMIT = 5 * sim.STEP_LIMIT  # programs have longer loops than puzzles do
 STEP_LIMIT_VARIABLE = "WARPWISE_STEP_LIMIT"
 _CHEAP_BYTES, _CHEAP_BYTES_PER_THREAD = 1 << 20, 256  # copying so much is quick beside the launch itself
-_TENSORS = Buffer("device", 0, 0, None)  # stands for the memory of all other libraries' arrays
 
 
 def step_limit() -> int:
@@ -52,9 +51,11 @@ class Execution:
             if each.space == "global" and each.host is not None
         }
         self.buffers = {
-            each: CARD.memory.find(host.ctypes.data) or _TENSORS for each, host in self.hosts.items()
+            each: CARD.memory.find(host.ctypes.data) or CARD.memory.borrow(host)
+            for each, host in self.hosts.items()
         }
-        self.host_can_reach = any(buffer.host_can_reach for buffer in self.buffers.values())
+        CARD.heap_was_used |= any(each.on_heap for each in translation.program.allocations)
+        self._reading_the_host: set[Site] = set()  # the lines that read what it can change
 
     def perform(self, geometry: Geometry, values: list[Any], shared_bytes: int) -> None:
         before = self._copy_for_replays(geometry, values)
@@ -97,7 +98,7 @@ class Execution:
         buffers = set(self.buffers.values())
         progress, footprints = Progress(self.kernel.name, self.device.stream), Footprints()
         # Every stream waits for the default one, so there a launch can race only with the host.
-        may_race = self.work.stream != LEGACY or self.host_can_reach
+        may_race = self.work.stream != LEGACY or any(buffer.host_can_reach for buffer in buffers)
         try:
             run = sim.execute(
                 self.kernel.function,
@@ -118,7 +119,12 @@ class Execution:
         for buffer in buffers:
             buffer.settle()
         for allocation, line, kind, spans in footprints:
-            CARD.use(self.buffers[allocation], Use(self.work, kind, spans, line, self._namer(allocation)))
+            if kind != "store" and self.buffers[allocation].host_can_reach:
+                self._reading_the_host.add(line)
+            use = Use(self.work, kind, spans)
+            if not self._is_numbas(line):
+                use.line, use.name_at = line, self._namer(allocation)
+            CARD.use(self.buffers[allocation], use)
         return run
 
     def _namer(self, allocation: Allocation) -> Callable[[int], str]:
@@ -127,29 +133,29 @@ class Execution:
 
     def _reworded(self, finding: Finding) -> Finding:
         """With what only the host knows."""
-        if self._is_in_numba(finding):
+        if self._is_numbas(finding.remarks[0].site):
             finding = replace(finding, remarks=(Remark(self.work.site, "this launches it"), *finding.remarks))
         if finding.kind == "uninitialized-read" and finding.cell:
             for allocation, buffer in self.buffers.items():
-                if allocation.name == finding.cell.array and buffer is not _TENSORS:
+                if allocation.name == finding.cell.array and buffer.kind == "device":
                     return mistakes.unwritten_in_kernel(finding, buffer)
         has_negative_index = finding.kind == "out-of-bounds" and re.search(r"[\[ ]-\d", finding.summary)
         if has_negative_index and not self.device.allow_negative_indices:
             return mistakes.may_count_from_the_end(finding)
         if finding.kind == "step-limit" and not finding.threads:  # it names none unless it is sure of them
             return mistakes.past_the_step_limit(finding, STEP_LIMIT_VARIABLE, step_limit())
-        if finding.kind in ("step-limit", "deadlock") and self.host_can_reach:
+        if finding.kind in ("step-limit", "deadlock") and finding.remarks[0].site in self._reading_the_host:
             return mistakes.may_wait_for_the_host(finding)
         return finding
 
-    def _is_in_numba(self, finding: Finding) -> bool:
+    def _is_numbas(self, line: Site) -> bool:
         """As in `cuda.reduce`, or in an assignment to a device array."""
         function = self.kernel.function
-        return function.library and finding.remarks[0].site.file == function.file
+        return function.library and line.file == function.file
 
     def _report(self, findings: list[Finding], notes: list[Finding], stopped_by: Finding | None) -> None:
         for note in notes:
-            if not self._is_in_numba(note):
+            if not self._is_numbas(note.remarks[0].site):
                 self.device.note(note, self.work.site)
         for finding in findings:
             if not finding.raises:

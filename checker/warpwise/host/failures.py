@@ -23,7 +23,7 @@ def fail(finding: Finding, started: bool = True) -> NoReturn:
     if kind.is_as_on_a_card:
         text = describe(finding, launch)
     if kind is LaunchRefused:
-        text += "\n\n  On a card, this is CUDA_ERROR_INVALID_VALUE."
+        text += "\n\n  A card refuses it too, with an error such as CUDA_ERROR_INVALID_VALUE."
     error = kind(printable(text))
     error.finding, error.launch = finding, launch
     raise error from None

@@ -18,6 +18,7 @@ from warpwise.host.ordering import LEGACY
 from warpwise.host.streams import number_of
 from warpwise.sim import run as sim
 from warpwise.sim.arguments import leaves, named
+from warpwise.sim.core.batching import blocks_together
 from warpwise.sim.geometry import Geometry
 
 
@@ -35,6 +36,7 @@ def launch(
                 geometry, values, shared_bytes, CARD.device.allow_negative_indices
             )
             _require_shared_memory(translation.program.shared_bytes)
+            blocks_together(translation.program, geometry)  # a grid that synchronises has to fit
         except Fault as fault:
             if fault.finding.kind == "compile-error":
                 kernels.forget(dispatcher, kernel)

@@ -1,11 +1,13 @@
 """The simulated card's memory. A pointer to it is a real address in this process."""
 
 import bisect
+import sys
 import weakref
 from types import SimpleNamespace
 from typing import Any, Literal
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
 from warpwise.diagnostics.site import Site
 from warpwise.hardware import GLOBAL_ALIGNMENT
@@ -13,7 +15,7 @@ from warpwise.host.places import calling_site
 from warpwise.sim.state.memory import Stretch
 from warpwise.sim.state.poison import UNWRITTEN
 
-Kind = Literal["device", "pinned", "mapped", "managed"]
+Kind = Literal["device", "pinned", "mapped", "managed", "tensor"]
 
 
 def bytes_at(address: int, nbytes: int, owner: Any = None) -> np.ndarray:
@@ -45,7 +47,7 @@ class Buffer:
 
     @property
     def host_can_reach(self) -> bool:
-        return self.kind != "device"
+        return self.kind in ("pinned", "mapped", "managed")
 
     @property
     def partly_written(self) -> list[Stretch]:
@@ -64,7 +66,7 @@ class Buffer:
         if copied is None and nbytes == self.nbytes:
             self._poison, self._is_blank, self._first_unwritten = None, False, 0
             return
-        if copied is not None and self.poison(address, nbytes) is None and not self.host_can_reach:
+        if copied is not None and self.poison(address, nbytes) is None and self.kind == "device":
             self._poison = np.zeros(self.nbytes, np.int8)
         if (poison := self.poison(address, nbytes)) is not None:
             poison[:] = 0 if copied is None else copied
@@ -85,6 +87,8 @@ class AddressSpace:
     def __init__(self) -> None:
         self._buffers: weakref.WeakValueDictionary[int, Buffer] = weakref.WeakValueDictionary()
         self._addresses: list[int] = []  # in order, with some whose buffers have gone
+        self.tensors = Buffer("tensor", 0, sys.maxsize, None)  # one stands for all, since they may overlap
+        self._lent: weakref.WeakSet[Buffer] = weakref.WeakSet()
 
     def add(self, buffer: Buffer) -> Buffer:
         if len(self._addresses) > 2 * len(self._buffers):
@@ -96,12 +100,22 @@ class AddressSpace:
         self._buffers[buffer.address] = buffer
         return buffer
 
+    def borrow(self, tensor: np.ndarray) -> Buffer:
+        """Another library's memory counts as the card's, for as long as the result is kept."""
+        low, high = byte_bounds(tensor)
+        self._lent.add(loan := Buffer("tensor", low, high - low, tensor))
+        return loan
+
+    def loan_over(self, low: int, high: int) -> Buffer | None:
+        covering = (each for each in self._lent if each.address <= low and high <= each.address + each.nbytes)
+        return next(covering, None)
+
     def remove(self, buffer: Buffer) -> None:
         del self._buffers[buffer.address]
 
     def free_device_memory(self) -> None:
         for buffer in self._buffers.values():
-            buffer.is_freed |= not buffer.host_can_reach
+            buffer.is_freed |= buffer.kind == "device"
 
     def find(self, address: int) -> Buffer | None:
         position = bisect.bisect_right(self._addresses, address)

@@ -24,6 +24,8 @@ def _subject(buffer: Buffer, address: int, *uses: Use) -> str:
     for use in uses:
         if use.name_at:
             return use.name_at(address)
+    if buffer.kind == "tensor":
+        return "a tensor"
     return f"the {buffer.kind} array from {place_of(buffer.site)}"
 
 
@@ -97,8 +99,10 @@ def may_count_from_the_end(finding: Finding) -> Finding:
 
 
 def may_wait_for_the_host(finding: Finding) -> Finding:
-    why = "If the host is meant to end it, that cannot be simulated: a launch here runs to its end first."
-    return replace(finding, explanation=f"{finding.explanation} {why}")
+    summary = "this loop waits for memory that the host can change"
+    why = "If the host is meant to end it, that cannot be simulated: a launch here runs to its end first. "
+    why += "Otherwise it never ends."
+    return Finding("unsupported", summary, why, (Remark(finding.remarks[0].site),))
 
 
 def simulated_time(site: Site) -> Finding:

@@ -46,6 +46,7 @@ class Use:
     spans: Spans
     line: Site | None = None  # in a kernel
     name_at: Callable[[int], str] | None = None  # the kernel's name for the element at an address
+    tensor: object = field(default=None, repr=False)
     # For a copy to or from pinned memory:
     host_bytes: np.ndarray | None = field(default=None, repr=False)  # what the host must leave there
     arriving: np.ndarray | None = field(default=None, repr=False)  # what the host sees once it has waited

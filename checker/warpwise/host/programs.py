@@ -1,5 +1,7 @@
 """Runs a file or a module as Python itself would, with every launch simulated."""
 
+import atexit
+import contextlib
 import importlib.util
 import os
 import runpy
@@ -15,11 +17,12 @@ from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import emit, warn
 from warpwise.diagnostics.wording import plural
 from warpwise.host.device import Device
-from warpwise.host.errors import LaunchFailed, NotSimulated
+from warpwise.host.errors import BadArgument, LaunchFailed, NotSimulated
 from warpwise.host.places import is_the_programs
 from warpwise.host.takeover import simulating
 
 PYTEST_PLUGIN = "warpwise.host.pytest_plugin"
+NEGATIVE_INDICES = "_WARPWISE_ALLOW_NEGATIVE_INDICES"  # tells the plugin in other processes
 
 
 def run_program(target: str, is_module: bool, arguments: list[str], allow_negative_indices: bool) -> int:
@@ -27,16 +30,21 @@ def run_program(target: str, is_module: bool, arguments: list[str], allow_negati
     _require(target, is_module)
     sys.argv = [target, *arguments]
     sys.path.insert(0, os.getcwd() if is_module else str(Path(target).resolve().parent))
-    if is_module and target == "pytest":
-        sys.argv[1:1] = ["-p", PYTEST_PLUGIN, *["--allow-negative-indices"] * allow_negative_indices]
+    # However the program comes to run pytest, and in whichever process, a finding fails its test.
+    os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [os.environ.get("PYTEST_PLUGINS"), PYTEST_PLUGIN]))
+    os.environ[NEGATIVE_INDICES] = "1" if allow_negative_indices else ""
+
+    to_the_last = contextlib.ExitStack()
+    atexit.register(to_the_last.close)  # after the program's own handlers, which may use the card
     # A stream of its own, since a program may redirect standard error, as pytest does.
-    with open(os.dup(sys.stderr.fileno()), "w", encoding=sys.stderr.encoding) as stream:
-        with simulating(Device(allow_negative_indices, keep_runs=False, stream=stream)) as device:
-            code = _exit_code(target, is_module, device)
-            _join_threads()
-        if device.reported:
-            sys.stdout.flush()
-            emit(f"warpwise: {plural(len(device.reported), 'finding')}", stream=stream)
+    stream = os.fdopen(os.dup(sys.stderr.fileno()), "w", buffering=1, encoding=sys.stderr.encoding)
+    device = Device(allow_negative_indices, keep_runs=False, stream=to_the_last.enter_context(stream))
+    to_the_last.enter_context(simulating(device))
+    code = _exit_code(target, is_module, device)
+    _join_threads()
+    if device.reported:
+        sys.stdout.flush()
+        emit(f"warpwise: {plural(len(device.reported), 'finding')}", stream=stream)
     return code or int(bool(device.reported))
 
 
@@ -82,12 +90,12 @@ def _run_file(path: str) -> None:
 
 
 def _print_traceback(error: Exception) -> None:
-    """From the program's first frame on. For what is not simulated, the program's frames alone."""
+    """From the program's first frame on. For what Warpwise refuses, the program's frames alone."""
     entry: Any = error.__traceback__
     while entry and not is_the_programs(entry.tb_frame):
         entry = entry.tb_next
     report = traceback.TracebackException(type(error), error, entry)
-    if isinstance(error, NotSimulated):
+    if isinstance(error, NotSimulated | BadArgument):
         frames = [(frame, line) for frame, line in traceback.walk_tb(entry) if is_the_programs(frame)]
         report.stack = traceback.StackSummary.extract(iter(frames))
     sys.stdout.flush()

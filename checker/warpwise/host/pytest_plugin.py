@@ -1,5 +1,7 @@
-"""Makes a test fail if it has a finding. `warpwise run -m pytest` loads it, also in xdist's workers."""
+"""Makes a test fail if it has a finding. `warpwise run` has pytest load it, also in xdist's workers."""
 
+import contextlib
+import os
 from collections.abc import Generator
 from typing import Any
 
@@ -8,30 +10,37 @@ import pytest
 from warpwise.diagnostics.terminal import printable
 from warpwise.host.card import CARD
 from warpwise.host.device import Device
+from warpwise.host.programs import NEGATIVE_INDICES
 from warpwise.host.takeover import simulating
 
 
-def pytest_addoption(parser: Any) -> None:
-    parser.addoption("--allow-negative-indices", action="store_true", help="as in `warpwise run`")
-
-
 @pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
-    if not CARD.devices:  # this is a worker
-        manager = simulating(Device("--allow-negative-indices" in args, keep_runs=False))
-        manager.__enter__()
-        early_config.add_cleanup(lambda: manager.__exit__(None, None, None))
+def pytest_load_initial_conftests(early_config: Any) -> None:
+    if not CARD.devices:  # this is a process that the program has started
+        stack = contextlib.ExitStack()
+        stack.enter_context(simulating(Device(bool(os.environ.get(NEGATIVE_INDICES)), keep_runs=False)))
+        early_config.add_cleanup(stack.close)
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport() -> Generator[None, Any, Any]:
-    """Called after a test's set-up, after the test itself, and after its teardown."""
-    report = yield
-    device = CARD.devices[0]
-    text = printable("\n\n".join(device.latest.values()))
-    device.start_afresh()
-    if text and report.passed:
-        report.outcome, report.longrepr = "failed", text
-    elif text:
-        report.sections.append(("Warpwise's findings", text))
-    return report
+def _failing_on_findings(phase: str) -> Any:
+    def hook(item: Any) -> Generator[None, None, None]:
+        device = CARD.devices[0]
+        device.start_afresh()
+        try:
+            yield
+        except BaseException:
+            item.add_report_section(phase, "findings", _text(device))
+            raise
+        if device.latest:
+            pytest.fail(_text(device), pytrace=False)
+
+    return pytest.hookimpl(wrapper=True, trylast=True)(hook)
+
+
+def _text(device: Device) -> str:
+    return printable("\n\n".join(device.latest.values()))
+
+
+pytest_runtest_setup = _failing_on_findings("setup")
+pytest_runtest_call = _failing_on_findings("call")
+pytest_runtest_teardown = _failing_on_findings("teardown")

@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from warpwise.gpu import hooks
 from warpwise.host import copies, kernels, launches, streams
+from warpwise.host.arguments import as_device_array
 from warpwise.host.card import CARD
 from warpwise.host.context import CONTEXT
 from warpwise.host.device import Device
@@ -20,9 +21,11 @@ def _refuse(what: str) -> NoReturn:
 
 
 _HOST = hooks.Host(
+    card=CARD,
     context=CONTEXT,
     copies=copies,
     array=Watched,
+    tensor=as_device_array,
     stream=streams.checked,
     synchronize=streams.synchronize,
     elapsed_time=streams.event_elapsed_time,

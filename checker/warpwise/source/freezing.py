@@ -63,7 +63,7 @@ class Frozen:
         if isinstance(value, tuple):
             items = list(map(self._freeze, value))
             return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
-        return value.copy(order="K") if isinstance(value, np.ndarray | np.void) else value
+        return value.copy(order="A") if isinstance(value, np.ndarray | np.void) else value
 
     def change(self) -> Finding | None:
         """A note on the first outside name that has another number or array by now."""

@@ -17,7 +17,7 @@ RESIDENT_BYTES = 1 << 26  # the same for blocks that have to run together, since
 def run_batches(machine: Machine, step_limit: int, split: Split | None = None) -> None:
     """A batch that has a finding is the last, unless the launch is to run to its end."""
     geometry = machine.geometry
-    together = round_up(_blocks_together(machine.program, geometry), machine.program.cluster)
+    together = round_up(blocks_together(machine.program, geometry), machine.program.cluster)
     for first in range(0, geometry.blocks, together):
         machine.start(Batch(geometry, first, min(together, geometry.blocks - first)))
         try:
@@ -28,7 +28,8 @@ def run_batches(machine: Machine, step_limit: int, split: Split | None = None) -
             return
 
 
-def _blocks_together(program: Program, geometry: Geometry) -> int:
+def blocks_together(program: Program, geometry: Geometry) -> int:
+    """Raises `Fault` if a card would refuse the launch."""
     per_sm = MULTIPROCESSORS[H100_CAPABILITY].resident_blocks(geometry.block_threads, program.shared_bytes)
     resident = H100_MULTIPROCESSORS * per_sm
     if any(isinstance(op, GridBarrier) for op in program.ops):
