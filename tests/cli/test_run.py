@@ -93,10 +93,15 @@ def test_with_fixture(racy): pass
 
 def test_right(): add_up(1)
 
+def test_skipping_hides_nothing(): add_up(2); pytest.skip()
+
 if __name__ == "__main__": pytest.main([__file__])
 """
     result = run(START + tests, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
-    assert "1 passed, 1 xfailed" in result.stdout and "ERROR program.py::test_with_fixture" in result.stdout
+    assert "1 failed, 1 passed, 1 xfailed" in result.stdout
+    assert "ERROR program.py::test_with_fixture" in result.stdout and result.returncode == 1
+    only_known = "-m", "pytest", "program.py::test_known"
+    assert run(START + tests, *only_known, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1").returncode == 0
 
 
 def test_a_program_that_asks_for_numbas_simulator_gets_this_one(run):
@@ -109,6 +114,7 @@ def test_a_program_that_asks_for_numbas_simulator_gets_this_one(run):
     [
         (["absent.py"], "there is no file called absent.py"),
         (["-m", "absent"], "there is no module called absent"),
+        (["."], ". is a folder"),
         (["lesson.ipynb"], "%load_ext warpwise"),
     ],
 )

@@ -3,6 +3,7 @@
 import enum
 import gc
 import math
+import runpy
 import weakref
 from collections import namedtuple
 from types import ModuleType
@@ -271,6 +272,15 @@ def test_a_kernel_may_be_made_from_text(device):
         kernel[1, 1](out := zeros(1))
         assert out[0] == value
     assert [(finding.kind, finding.lines) for finding in device.findings] == [("out-of-bounds", (3,))]
+
+
+def test_a_file_that_is_edited_after_its_import_runs_as_it_was(device, tmp_path):
+    text = "from numba import cuda\n@cuda.jit\ndef kernel(out):\n    out[0] = 1\n"
+    (path := tmp_path / "edited.py").write_text(text)
+    kernel = runpy.run_path(str(path))["kernel"]
+    path.write_text(text.replace("1", "22"))
+    kernel[1, 1](out := zeros(1))
+    assert out[0] == 1
 
 
 def test_a_fault_in_a_ufunc_names_the_programs_line(device):

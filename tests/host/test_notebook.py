@@ -25,6 +25,7 @@ def test_findings_show_under_each_cell_that_has_them(tmp_path, monkeypatch):
         "race": RACE,
         "again": RACE,
         "refused": "total[1, 2000](a)",
+        "timed": "%%time\n@cuda.jit\ndef seven(out):\n    out[0] = 7\nseven[1, 1](a)\nprint(a)",
         "reload": "%reload_ext warpwise\nprint(cuda.get_current_device().MULTIPROCESSOR_COUNT)",
         "unload": "%unload_ext warpwise\nfrom warpwise.host.card import CARD\nprint(CARD.devices)",
     }
@@ -38,4 +39,5 @@ def test_findings_show_under_each_cell_that_has_them(tmp_path, monkeypatch):
     for name, number in ("race", 4), ("again", 5):
         assert shown[name].startswith("cell In[2], line 6: race") and shown[name].count("race on") == 1
         assert f"The launch is at cell In[{number}], line 2." in shown[name]
+    assert shown["timed"].startswith("[7.]")
     assert shown["refused"].startswith("cell In[2], line 5: error: a block of 2,000 threads")

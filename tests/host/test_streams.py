@@ -1,6 +1,7 @@
 """Work on two streams, or on a stream and the host, that nothing orders."""
 
 import asyncio
+import statistics
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from numba import cuda
 import warpwise
 from tests.host.kernels import copy, count, fill, kinds, line_above
 from tests.support import counting, zeros
+from warpwise.host.card import CARD
+from warpwise.host.ordering import LEGACY
 
 
 def by_event(first, second):
@@ -83,6 +86,18 @@ def test_an_event_covers_only_the_work_before_it(device):
     assert kinds(device.findings) == ["race"]
 
 
+def test_a_stream_that_has_been_waited_for_is_forgotten(device):
+    d, old = cuda.to_device(zeros(4)), cuda.event()
+    for _ in range(5):
+        fill[1, 4, stream := cuda.stream()](d, 1)
+        old.record(stream)
+        stream.synchronize()
+    fill[1, 4, stream](d, 1)
+    assert len(CARD.ordering.clock_for(LEGACY)) == 1
+    old.elapsed_time(old)
+    assert not device.findings
+
+
 def test_a_kernel_races_with_the_copy_that_feeds_it(device):
     d = cuda.to_device(counting(4), cuda.stream())
     copy[1, 4, cuda.stream()](cuda.device_array(4), d)
@@ -142,6 +157,7 @@ READS = [
     lambda a: a.sum() / 4,
     lambda a: (a + 0)[1],
     lambda a: np.mean(a),
+    lambda a: statistics.fmean(a),
     lambda a: a.tolist()[1],
     lambda a: next(iter(a)),
     lambda a: a.copy()[1],

@@ -19,6 +19,7 @@ from numba.cuda.cudadrv import devicearray, devices, driver, nvvm, runtime
 from warpwise.gpu import internals, machine
 from warpwise.gpu.overloads import Dispatcher
 from warpwise.hardware import SIMULATED_RELEASE
+from warpwise.source.definitions import remember_source
 
 Replacement = tuple[Any, str, Any]  # an object, the name of one of its attributes, and the new value
 
@@ -107,6 +108,12 @@ def _for_arrays(host: Host) -> Iterator[Replacement]:
 def _for_kernels(host: Host) -> Iterator[Replacement]:
     compile_device, compile_core = Dispatcher.compile_device, vectorizers.CUDAVectorize._compile_core
 
+    initialise = Dispatcher.__init__
+
+    def decorate(kernel: Any, py_func: Any, *arguments: Any, **options: Any) -> None:
+        initialise(kernel, py_func, *arguments, **options)
+        remember_source(kernel.__code__)
+
     def launch(given: Any, *arguments: Any) -> None:
         host.launch(given.dispatcher, given.griddim, given.blockdim, given.stream, given.sharedmem, arguments)
 
@@ -127,6 +134,7 @@ def _for_kernels(host: Host) -> Iterator[Replacement]:
         core, return_type = compile_core(ufunc, signature)
         return core, return_type or host.result_type(core, signature.args)
 
+    yield Dispatcher, "__init__", decorate
     yield dispatcher._LaunchConfiguration, "__call__", launch
     yield dispatcher.ForAll, "__call__", for_all
     yield driver, "_to_core_stream", host.stream

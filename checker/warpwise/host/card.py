@@ -11,7 +11,7 @@ from warpwise.host.device import Device
 from warpwise.host.errors import NotSimulated
 from warpwise.host.memory import AddressSpace, Buffer, bytes_at
 from warpwise.host.ordering import LEGACY, Clock, Ordering, Use
-from warpwise.host.places import calling_site, place_of
+from warpwise.host.places import own_site, place_of
 from warpwise.sim.ir import AccessKind
 from warpwise.sim.observers.footprints import Spans
 
@@ -60,7 +60,9 @@ class Card:
                 return
             while clash := self.ordering.host_clash(buffer, kind, spans()):
                 use, address = clash
-                self.device.report(mistakes.host_race(buffer, address, use, kind, calling_site()))
+                self.device.report(
+                    mistakes.host_race(buffer, address, use, kind, own_site() or use.work.site)
+                )
                 self.wait_for(use.work.clock)  # so that the program goes on with the values that it meant
 
     def wait_for(self, clock: Clock) -> None:
@@ -70,7 +72,7 @@ class Card:
             for buffer, use in copies:
                 if (_host_bytes(use) != use.host_bytes).any():
                     self.device.report(mistakes.changed_under_a_copy(buffer, use))
-            for buffer, use in sorted(copies, key=lambda copy: sum(copy[1].work.clock.values())):
+            for buffer, use in sorted(copies, key=lambda copy: copy[1].work.time):
                 if use.arriving is not None:
                     _host_bytes(use)[:] = use.arriving
                     for later in self.ordering.in_flight(buffer):

@@ -60,8 +60,8 @@ def device_to_device(dst: Any, src: Any, size: int, stream: Any = 0) -> None:
     with CARD.lock:
         work = CARD.ordering.queue(number_of(stream), "the copy on the device")
         source = device_address(src)
-        poison = _reach(work, "load", source, size).poison(source, size)
-        _write(work, device_address(dst), bytes_at(source, size), poison)
+        written = _reach(work, "load", source, size).written(source, size)
+        _write(work, device_address(dst), bytes_at(source, size), written)
 
 
 def device_memset(dst: Any, val: int, size: int, stream: Any = 0) -> None:
@@ -78,21 +78,21 @@ def _reach(work: Work, kind: AccessKind, address: int, size: int) -> Buffer:
     return buffer
 
 
-def _write(work: Work, address: int, data: np.ndarray, poison: np.ndarray | None = None) -> None:
+def _write(work: Work, address: int, data: np.ndarray, written: np.ndarray | None = None) -> None:
     if len(data):
-        _reach(work, "store", address, len(data)).mark(address, len(data), poison)
+        _reach(work, "store", address, len(data)).mark(address, len(data), written)
         bytes_at(address, len(data))[:] = data
 
 
 def _report_unwritten(work: Work, buffer: Buffer, address: int, size: int, src: Any, dst: Any) -> None:
     """Right programs leave borders and padding unwritten, so only a copy of nothing else is a fault."""
-    poison = buffer.poison(address, size)
-    if poison is None or not poison.any() or is_measuring_a_broadcast():
+    written = buffer.written(address, size)
+    if written is None or written.all() or is_measuring_a_broadcast():
         return
-    if poison.all():
+    if not written.any():
         CARD.device.report(mistakes.unwritten_copied(buffer, work.site))
         return
-    itemsize = getattr(src, "dtype", getattr(dst, "dtype", poison.dtype)).itemsize
-    unwritten = poison[: size - size % itemsize].reshape(-1, itemsize).all(axis=1)  # a record may have gaps
+    itemsize = getattr(src, "dtype", getattr(dst, "dtype", written.dtype)).itemsize
+    unwritten = ~written[: size - size % itemsize].reshape(-1, itemsize).any(axis=1)  # a record may have gaps
     if missing := np.count_nonzero(unwritten):
         CARD.device.note(mistakes.partly_unwritten_copied(buffer, work.site, int(missing), unwritten.size))

@@ -12,8 +12,7 @@ from numpy.lib.array_utils import byte_bounds
 from warpwise.diagnostics.site import Site
 from warpwise.hardware import GLOBAL_ALIGNMENT
 from warpwise.host.places import calling_site
-from warpwise.sim.state.memory import Stretch
-from warpwise.sim.state.poison import UNWRITTEN
+from warpwise.sim.state.memory import WRITTEN, Stretch
 
 Kind = Literal["device", "pinned", "mapped", "managed", "tensor"]
 
@@ -33,8 +32,7 @@ class Buffer:
         self.owner = owner  # keeps the memory alive
         self.site: Site = calling_site()
         self.is_freed = False  # though an array still refers to it
-        self._poison: np.ndarray | None = None  # for each byte, while some are written and some are not
-        self._is_blank = False  # none is written
+        self._written: np.ndarray | None = None  # for each byte, until all are
         self._first_unwritten = 0  # no earlier one is
 
     @classmethod
@@ -42,7 +40,8 @@ class Buffer:
         # Fresh memory on a card is mostly zeros, so with these a program gets as far as it does there.
         data = np.zeros(nbytes + GLOBAL_ALIGNMENT, np.uint8)
         buffer = cls(kind, data.ctypes.data + -data.ctypes.data % GLOBAL_ALIGNMENT, nbytes, data)
-        buffer._is_blank = kind == "device"  # the host writes the others directly, which cannot all be seen
+        if kind == "device":  # the host writes the others directly, which cannot all be seen
+            buffer._written = np.zeros(nbytes, np.int8)
         return buffer
 
     @property
@@ -51,34 +50,31 @@ class Buffer:
 
     @property
     def partly_written(self) -> list[Stretch]:
-        poison = self.poison(self.address, self.nbytes)
-        return [] if poison is None else [Stretch(self.address, poison)]
+        return [] if self._written is None else [Stretch(self.address, self._written)]
 
-    def poison(self, address: int, nbytes: int) -> np.ndarray | None:
-        """A view of that of these bytes, or None if the whole buffer is written."""
-        if self._is_blank:
-            self._poison, self._is_blank = np.full(self.nbytes, UNWRITTEN, np.int8), False
+    def written(self, address: int, nbytes: int) -> np.ndarray | None:
+        """A view of the flags of these bytes, or None if the whole buffer is written."""
         start = address - self.address
-        return None if self._poison is None else self._poison[start : start + nbytes]
+        return None if self._written is None else self._written[start : start + nbytes]
 
     def mark(self, address: int, nbytes: int, copied: np.ndarray | None = None) -> None:
-        """These bytes have been written, or have been copied from some with this poison."""
+        """These bytes have been written, or have been copied from some with these flags."""
         if copied is None and nbytes == self.nbytes:
-            self._poison, self._is_blank, self._first_unwritten = None, False, 0
-            return
-        if copied is not None and self.poison(address, nbytes) is None and self.kind == "device":
-            self._poison = np.zeros(self.nbytes, np.int8)
-        if (poison := self.poison(address, nbytes)) is not None:
-            poison[:] = 0 if copied is None else copied
-            self._first_unwritten = min(self._first_unwritten, address - self.address)
+            self._written = None
+        if copied is not None and self._written is None and self.kind == "device":
+            self._written = np.full(self.nbytes, WRITTEN, np.int8)
+        if (flags := self.written(address, nbytes)) is not None:
+            flags[:] = WRITTEN if copied is None else copied
+        if copied is not None:
+            self._first_unwritten = 0
 
     def settle(self) -> None:
-        """Drop the poison once all is written, so that later launches need not look at it."""
-        if self._poison is not None:
-            rest = self._poison[self._first_unwritten :].view(bool)
-            self._first_unwritten += int(rest.argmax())  # which stops at the first that it finds
-            if not self._poison[self._first_unwritten]:
-                self._poison, self._first_unwritten = None, 0
+        """Drop the flags once all is written, so that later launches need not look at them."""
+        if self._written is not None:
+            rest = self._written[self._first_unwritten :].view(bool)
+            self._first_unwritten += int(rest.argmin())  # which stops at the first that it finds
+            if self._written[self._first_unwritten]:
+                self._written = None
 
 
 class AddressSpace:

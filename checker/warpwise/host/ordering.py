@@ -16,7 +16,7 @@ from warpwise.sim.ir import AccessKind
 from warpwise.sim.observers.footprints import Spans
 
 LEGACY = 0  # the default stream, which waits for all others, as they do for it
-Clock = dict[int, int]  # for each stream, how many pieces of its work are sure to be over
+Clock = dict[int, int]  # for each stream, the time up to which its work is sure to be over
 
 
 def merge(into: Clock, other: Clock) -> None:
@@ -33,8 +33,12 @@ class Work:
     stream: int
     clock: Clock  # itself, and all that is over before it starts
 
+    @property
+    def time(self) -> int:
+        return self.clock[self.stream]
+
     def is_over_by(self, clock: Clock) -> bool:
-        return self.clock[self.stream] <= clock.get(self.stream, 0)
+        return self.time <= clock.get(self.stream, 0)
 
 
 @dataclass(eq=False)
@@ -59,23 +63,27 @@ class Use:
 
 class Ordering:
     def __init__(self) -> None:
-        self.host: Clock = {}  # what the host has waited for
+        self._time = 0  # numbers all work, in the order in which it is queued
+        # These three have only the streams whose work the host has not all waited for, so they stay small.
+        self._latest: Clock = {}
+        self._host: Clock = {}  # what it has waited for
+        self._streams: dict[int, Clock] = {}
         self.is_busy = False  # whether memory that the host can reach may be in use
-        self._streams: dict[int, Clock] = {}  # those that may have work which the host has not waited for
         self._in_flight: weakref.WeakKeyDictionary[Buffer, dict[int, dict[object, Use]]]
-        self._in_flight = weakref.WeakKeyDictionary()  # by buffer and by stream
+        self._in_flight = weakref.WeakKeyDictionary()  # by buffer and by stream, until the host has waited
 
     def clock_for(self, stream: int) -> Clock:
-        """What is over by the time that the stream comes to whatever is queued in it next."""
+        """What the stream waits for, before it comes to whatever is queued in it next."""
         clock = self._streams.setdefault(stream, {})
-        merge(clock, self.host)
         for other in self._streams.values() if stream == LEGACY else [self._streams.get(LEGACY, {})]:
             merge(clock, other)
         return clock
 
     def queue(self, stream: int, what: str) -> Work:
         clock = self.clock_for(stream)
-        clock[stream] = clock.get(stream, 0) + 1
+        self._host.setdefault(stream, self._time)
+        self._time += 1
+        clock[stream] = self._latest[stream] = self._time
         return Work(what, calling_site(), stream, dict(clock))
 
     def add(self, buffer: Buffer, use: Use) -> tuple[Use, int] | None:
@@ -97,26 +105,28 @@ class Ordering:
         return [use for uses in self._in_flight.get(buffer, {}).values() for use in uses.values()]
 
     def host_clash(self, buffer: Buffer, kind: AccessKind, spans: Spans) -> tuple[Use, int] | None:
-        return next(_clashes(iter(self.in_flight(buffer)), self.host, kind, spans), None)
+        return next(_clashes(iter(self.in_flight(buffer)), self._host, kind, spans), None)
 
     def host_waits(self, clock: Clock) -> list[tuple[Buffer, Use]]:
         """Returns the uses that are over now."""
-        merge(self.host, clock)
+        merge(self._host, {stream: time for stream, time in clock.items() if stream in self._host})
         over = []
         for buffer, by_stream in list(self._in_flight.items()):
             for stream, uses in list(by_stream.items()):
-                for key in [key for key, use in uses.items() if use.work.is_over_by(self.host)]:
+                for key in [key for key, use in uses.items() if use.work.is_over_by(self._host)]:
                     over.append((buffer, uses.pop(key)))
                 if not uses:
                     del by_stream[stream]
             if not by_stream:
                 del self._in_flight[buffer]
+        for stream in [stream for stream, time in self._latest.items() if time <= self._host[stream]]:
+            del self._latest[stream], self._host[stream]
         self._streams = {stream: each for stream, each in self._streams.items() if not self.host_knows(each)}
         self.is_busy = any(buffer.host_can_reach for buffer in self._in_flight)
         return over
 
     def host_knows(self, clock: Clock) -> bool:
-        return all(time <= self.host.get(stream, 0) for stream, time in clock.items())
+        return all(time <= self._host.get(stream, time) for stream, time in clock.items())
 
     @property
     def busy_buffers(self) -> list[Buffer]:

@@ -4,6 +4,8 @@ import functools
 import linecache
 import os
 import sys
+import sysconfig
+import traceback
 from pathlib import Path
 from types import FrameType
 
@@ -12,6 +14,7 @@ from warpwise.diagnostics.terminal import notebook_shell
 from warpwise.source.jitted import is_library
 
 _GO_BETWEENS = ("contextlib", "numpy", "runpy", "weakref")
+_INSTALLED = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib", "scripts")), "<frozen")
 
 
 def is_the_programs(frame: FrameType) -> bool:
@@ -24,6 +27,14 @@ def calling_site() -> Site:
     while frame.f_back and not is_the_programs(frame):
         frame = frame.f_back
     return _site(frame.f_code.co_filename, frame.f_lineno)
+
+
+def own_site() -> Site | None:
+    """The innermost line that is in no installed package, since any of those may be handed an array."""
+    for frame, line in traceback.walk_stack(None):
+        if is_the_programs(frame) and not frame.f_code.co_filename.startswith(_INSTALLED):
+            return _site(frame.f_code.co_filename, line)
+    return None
 
 
 @functools.lru_cache(maxsize=1024)

@@ -56,6 +56,8 @@ def _require(target: str, is_module: bool) -> None:
             raise CourseError(f"there is no module called {target}")
     elif target.endswith(".ipynb"):
         raise CourseError(f"{target} is a notebook: open it, and put `%load_ext warpwise` in its first cell")
+    elif Path(target).is_dir():
+        raise CourseError(f"{target} is a folder: name a file in it, or run it as a package with -m")
     elif not Path(target).is_file():
         raise CourseError(f"there is no file called {target}")
 

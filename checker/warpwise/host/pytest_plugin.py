@@ -26,11 +26,18 @@ def _failing_on_findings(phase: str) -> Any:
     def hook(item: Any) -> Generator[None, None, None]:
         device = CARD.devices[0]
         device.start_afresh()
+        earlier = set(device.reported)
         try:
             yield
+        except pytest.skip.Exception:
+            if not device.latest:
+                raise
         except BaseException:
             item.add_report_section(phase, "findings", _text(device))
             raise
+        finally:
+            if item.get_closest_marker("xfail"):  # pytest's own exit code says whether it was as expected
+                device.reported = earlier
         if device.latest:
             pytest.fail(_text(device), pytrace=False)
 

@@ -5,7 +5,9 @@ import contextlib
 import functools
 import inspect
 import linecache
+import weakref
 from types import CodeType
+from typing import Any
 
 from warpwise.diagnostics.site import SourceError
 from warpwise.source.depth import make_room_for
@@ -16,10 +18,19 @@ Span = tuple[
     int, int, int, int
 ]  # the line and the column at which an expression starts, and those of its end
 _first_block = functools.lru_cache(maxsize=256)(inspect.getblock)
+_remembered: weakref.WeakKeyDictionary[CodeType, tuple[str, Any]] = weakref.WeakKeyDictionary()
+
+
+def remember_source(code: CodeType) -> None:
+    """Its file may be edited before the function first runs."""
+    with contextlib.suppress(SourceError):
+        _remembered[code] = code.co_filename, source_of(code)
 
 
 def source_of(code: CodeType) -> tuple[tuple[str, ...], int, Span | None]:
     """The lines of a definition, the number of the first, and for a lambda its place in them."""
+    if (known := _remembered.get(code)) and known[0] == code.co_filename:
+        return known[1]
     with contextlib.suppress(OSError, SyntaxError):
         made = [] if linecache.getlines(code.co_filename) else text_of(code)
         if code.co_name == LAMBDA:

@@ -1,4 +1,4 @@
-"""The text of functions that a program makes with `exec` or `eval`, which Python itself does not keep."""
+"""The text of functions that are made with `exec` or in a `%%time` cell, which Python does not keep."""
 
 import __future__
 
@@ -10,7 +10,7 @@ from types import CodeType
 from typing import Any
 
 _KEPT_TEXTS = 10_000
-_texts: dict[tuple[str, str | bytes], None] = {}  # with its file's name, such as `<string>`, oldest first
+_texts: dict[str | bytes, None] = {}  # oldest first
 _keepers: list[None] = []
 
 
@@ -34,18 +34,18 @@ def _audit(event: str, details: tuple[Any, ...]) -> None:
     if event == "compile" and _keepers:
         text, file = details
         if isinstance(text, str | bytes) and isinstance(file, str) and not file.endswith(".py"):
-            _texts[file, text] = None
+            _texts[text] = None
             if len(_texts) > _KEPT_TEXTS:
                 del _texts[next(iter(_texts))]
 
 
 def text_of(code: CodeType) -> list[str]:
     """The lines of a kept text that compiles to this very code, or none."""
-    for file, kept in reversed(list(_texts)):
+    for kept in reversed(list(_texts)):
         text = kept.decode(errors="replace") if isinstance(kept, bytes) else kept
-        if file == code.co_filename and code.co_name.strip("<>") in text:
+        if code.co_name.strip("<>") in text:
             with contextlib.suppress(SyntaxError):
-                if _meaning(code) in map(_meaning, _functions_in(compile(text, file, "exec"))):
+                if _meaning(code) in map(_meaning, _functions_in(compile(text, code.co_filename, "exec"))):
                     return text.splitlines(keepends=True)
     return []
 

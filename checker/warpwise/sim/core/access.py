@@ -12,6 +12,7 @@ from warpwise.sim.ir import Access, Subscript, exchange
 from warpwise.sim.numeric import U64
 from warpwise.sim.state.events import Accessed, Accessing, MemoryAccess, Misaligned, OutOfBounds, PoisonUsed
 from warpwise.sim.state.machine import Machine
+from warpwise.sim.state.memory import WRITTEN
 from warpwise.sim.state.poison import UNWRITTEN
 from warpwise.sim.values import Vector, from_start
 
@@ -217,17 +218,18 @@ def _atomic(machine: Machine, access: MemoryAccess, data: Vector, places: Vector
 
 
 def _read_poison(machine: Machine, access: MemoryAccess) -> Poison:
-    if access.memory.poison is None:
+    if access.memory.poison is not None:
+        poison = access.memory.poison.take(access.cells)
+    elif access.memory.written is not None:
+        poison = np.where(access.memory.written.take(access.cells) == WRITTEN, 0, UNWRITTEN)
+    else:
         return None
-    poison = access.memory.poison.take(access.cells)
     if not np.count_nonzero(poison):
         return None
     offsets = access.offsets[:, None] + np.arange(access.cells_each) * access.memory.cell_bytes
     threads = access.per_cell(access.threads)
     created = machine.poison.create(access.op, threads, offsets.ravel(), access.allocation)
-    # Global memory keeps no origins, but there only a part of a cell may be unwritten.
-    unwritten = poison != 0 if access.memory.space == "global" else poison == UNWRITTEN
-    poison = np.where(unwritten, created, poison)
+    poison = np.where(poison == UNWRITTEN, created, poison)
     return poison.reshape(len(access.threads), access.op.count, -1).max(axis=2)
 
 
@@ -237,6 +239,8 @@ def _write_poison(machine: Machine, access: MemoryAccess, poison: Poison) -> Non
         if poison.any():
             machine.emit(PoisonUsed(op, "store", poison.ravel()))
         poison = None  # it has been dealt with, and goes no further
+    if access.memory.written is not None:
+        access.memory.written[access.cells] = WRITTEN
     if kept is None:
         return
     if poison is None:

@@ -17,6 +17,7 @@ from warpwise.sim.state.poison import UNWRITTEN
 
 _GARBAGE = 0xFF  # bytes of this make NaN as a float and -1 as an integer
 _WIDEST_CELL = 8
+WRITTEN = -1  # all bits, so it reads the same at any width. Zeros take no room until they are touched.
 
 
 class Memory:
@@ -38,6 +39,7 @@ class Memory:
         self.stride = 0  # bytes from one block's shared memory, or one thread's local memory, to the next's
         self.starts: np.ndarray | None = None  # where that part begins, for each thread
         self.poison: np.ndarray | None = None  # each cell's, or None if all are defined
+        self.written: np.ndarray | None = None  # in place of that, for a `Stretch`
         self.mailboxes: Mailboxes = {}
 
     def typed(self, dtype: np.dtype) -> np.ndarray:
@@ -51,14 +53,14 @@ class Stretch(NamedTuple):
     """Some of the caller's memory, of which not all has been written."""
 
     address: int
-    poison: np.ndarray  # an int8 for each byte: `UNWRITTEN` or 0
+    written: np.ndarray  # an int8 for each byte: `WRITTEN` or 0
 
-    def poison_of(self, memory: Memory) -> np.ndarray | None:
-        """A view, so the run keeps it up to date. A cell's is 0 only if that of all its bytes is."""
+    def written_of(self, memory: Memory) -> np.ndarray | None:
+        """A view, so the run keeps it up to date. A cell's is `WRITTEN` only if that of each byte is."""
         start = memory.address - self.address
-        if not 0 <= start < len(self.poison):
+        if not 0 <= start < len(self.written):
             return None
-        return self.poison[start : start + memory.cells * memory.cell_bytes].view(f"i{memory.cell_bytes}")
+        return self.written[start : start + memory.cells * memory.cell_bytes].view(f"i{memory.cell_bytes}")
 
 
 def host_memories(
@@ -83,8 +85,8 @@ def host_memories(
         if any(each.host is array for each in group for array in unwritten):
             memory.poison = np.full(memory.cells, UNWRITTEN)
         for stretch in partly_written:
-            if (poison := stretch.poison_of(memory)) is not None:
-                memory.poison = poison
+            if (written := stretch.written_of(memory)) is not None:
+                memory.written = written
         memories.update(dict.fromkeys(group, memory))
     return memories
 
