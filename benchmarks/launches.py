@@ -11,12 +11,19 @@ from typing import Any
 import numpy as np
 from numba import cuda, float32
 
-import warpwise
+from warpwise.host.device import Device
+from warpwise.host.takeover import simulating
 
 LAUNCHES = 1000
-ROUNDS = 3
+ROUNDS = 5
 BLOCK = 256
 SIZES = (10_240, 102_400, 1_024_000, 10_240_000)
+WAYS: dict[str, dict[str, Any]] = {
+    "warpwise run": {"keep_runs": False},
+    "simulated()": {},
+    "  on a stream": {"on_a_stream": True},
+    "  with host arrays": {"place": np.asarray},
+}
 
 
 @cuda.jit
@@ -43,36 +50,38 @@ def block_sums(out, a, factor):
 
 
 def seconds(
-    kernel: Any, threads: int, launches: int, place: Callable[[Any], Any], on_a_stream: bool
+    kernel: Any,
+    threads: int,
+    launches: int,
+    place: Callable[[Any], Any] = cuda.to_device,
+    on_a_stream: bool = False,
+    keep_runs: bool = True,
 ) -> float:
     """For one launch, with its share of the translation, and a number that differs each time."""
-    with warpwise.simulated() as device:
-        stream = cuda.stream() if on_a_stream else 0
-        out, a = (place(np.ones(threads, np.float32)) for _ in range(2))
-        start = time.perf_counter()
-        for step in range(launches):
-            kernel[threads // BLOCK, BLOCK, stream](out, a, np.float32(step))
-        cuda.synchronize()
-        elapsed = time.perf_counter() - start
-    assert len(device.runs) == launches and not device.findings
-    return elapsed / launches
+    times = []
+    for _ in range(ROUNDS):
+        with simulating(Device(keep_runs=keep_runs)) as device:
+            stream = cuda.stream() if on_a_stream else 0
+            out, a = (place(np.ones(threads, np.float32)) for _ in range(2))
+            start = time.perf_counter()
+            for step in range(launches):
+                kernel[threads // BLOCK, BLOCK, stream](out, a, np.float32(step))
+            cuda.synchronize()
+            times.append(time.perf_counter() - start)
+        assert not device.findings
+    return min(times) / launches
 
 
 def main() -> None:
     print(f"{LAUNCHES:,} launches of one block of {BLOCK} threads, best of {ROUNDS}, in ms each")
     for kernel in (axpy, block_sums):
-        for what, place, on_a_stream in (
-            ("device arrays", cuda.to_device, False),
-            ("on a stream", cuda.to_device, True),
-            ("host arrays", np.asarray, False),
-        ):
-            best = min(seconds(kernel, BLOCK, LAUNCHES, place, on_a_stream) for _ in range(ROUNDS))
-            print(f"  {kernel.__name__:12}{what:15}{1000 * best:6.2f}")
+        for what, options in WAYS.items():
+            print(f"  {kernel.__name__:12}{what:20}{1000 * seconds(kernel, BLOCK, LAUNCHES, **options):6.2f}")
     print("One launch, in ms, and as a multiple of one with a tenth of the threads")
     for kernel in (axpy, block_sums):
         previous = None
         for threads in SIZES:
-            best = min(seconds(kernel, threads, 1, cuda.to_device, False) for _ in range(ROUNDS))
+            best = seconds(kernel, threads, 1)
             ratio = f"{best / previous:6.1f}" if previous else ""
             print(f"  {kernel.__name__:12}{threads:15,}{1000 * best:9.1f}{ratio}")
             previous = best

@@ -63,6 +63,16 @@ def test_each_launch_has_a_run_with_its_own_counts_and_findings(device):
     assert kinds(device.findings) == ["race"]
 
 
+def test_counts_follow_the_data_when_a_translation_is_used_again(device):
+    @cuda.jit
+    def gather(out, a, step):
+        out[cuda.grid(1)] = a[step * cuda.grid(1)]
+
+    for step in (1, 8, 1, 2):
+        gather[1, 32](zeros(32), zeros(256), step)
+    assert [run.counts.global_load_sectors for run in device.runs] == [4, 32, 4, 8]
+
+
 def test_a_run_is_drawn_from_the_values_that_it_began_with(device):
     d = cuda.to_device(zeros(4))
     fill[1, 4](d, 7)

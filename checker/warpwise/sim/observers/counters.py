@@ -1,6 +1,7 @@
 """Adds up a run's `Counts`, line by line."""
 
 from collections import Counter, defaultdict
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from warpwise.sim.state.machine import Machine
 from warpwise.staging.threads import Agent
 
 _COUNTED_AGENTS = (Agent.THREAD, Agent.CP_ASYNC)  # TMA and `wgmma` bypass the load and store units
+_SMALL_GROUP, _KNOWN_FOR_EACH = 512, 12
+_known_costs: WeakKeyDictionary[Access, dict[object, dict[str, int]]] = WeakKeyDictionary()
 
 
 class Counters:
@@ -46,10 +49,21 @@ class Counters:
         if access.memory.space not in ("global", "shared") or op.agent not in _COUNTED_AGENTS:
             return
         if op not in self._latest or not _costs_the_same(access, self._latest[op][0]):
-            self._latest[op] = access, self._cost(access)
+            self._latest[op] = access, self._known_cost(access)
         tally = self.by_site[op.site]
         for name, amount in self._latest[op][1].items():
             tally[name] += amount
+
+    def _known_cost(self, access: MemoryAccess) -> dict[str, int]:
+        """A program's next small launch uses the same operations, and mostly makes the same accesses."""
+        if len(access.threads) > _SMALL_GROUP:
+            return self._cost(access)
+        known = _known_costs.setdefault(access.op, {})
+        key = access.memory.space, access.threads.tobytes(), access.addresses.tobytes()
+        cost = known.get(key) or self._cost(access)
+        if len(known) < _KNOWN_FOR_EACH:
+            known[key] = cost
+        return cost
 
     def _cost(self, access: MemoryAccess) -> dict[str, int]:
         op, space, threads = access.op, access.memory.space, access.threads
