@@ -73,6 +73,11 @@ def test_a_program_that_moves_tensors_to_the_card_is_told_what_to_do(run, tmp_pa
     assert "kernels take its tensors on the CPU" in run("import torch.cuda; torch.cuda.init()").stderr
 
 
+def test_a_mistake_that_shows_only_at_the_end_counts(run):
+    result = run(f"{START}a = cuda.pinned_array(4)\ncuda.to_device(a, cuda.stream())\nnp.asarray(a)[0] = 1")
+    assert result.returncode == 1 and "the host changed the pinned array" in result.stderr
+
+
 def test_the_card_lasts_for_threads_and_for_handlers_at_exit(run):
     late = "import atexit, threading\natexit.register(lambda: print(add_up(1)))\n"
     result = run(f"{START}{late}threading.Timer(0.2, add_up, [2]).start()")

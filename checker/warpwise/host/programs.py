@@ -16,6 +16,7 @@ from typing import Any
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import emit, warn
 from warpwise.diagnostics.wording import plural
+from warpwise.host.card import CARD
 from warpwise.host.device import Device
 from warpwise.host.errors import BadArgument, LaunchFailed, NotSimulated
 from warpwise.host.places import is_the_programs
@@ -42,6 +43,7 @@ def run_program(target: str, is_module: bool, arguments: list[str], allow_negati
     to_the_last.enter_context(simulating(device))
     code = _exit_code(target, is_module, device)
     _join_threads()
+    CARD.finish(CARD.ordering.busy_buffers)  # a mistake may show only once the work in flight is over
     if device.reported:
         sys.stdout.flush()
         emit(f"warpwise: {plural(len(device.reported), 'finding')}", stream=stream)
