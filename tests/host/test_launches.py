@@ -109,8 +109,9 @@ def test_a_deadlock_ends_the_program_even_after_another_fault(device):
 def test_a_kernel_that_waits_for_the_host_is_told_why_it_cannot(device):
     @cuda.jit
     def wait(flag):
-        while cuda.atomic.add(flag, 0, 0) == 0:
-            pass
+        is_set = False
+        while not is_set:
+            is_set = cuda.atomic.add(flag, 0, 0) != 0
 
     with pytest.raises(LaunchFailed):
         wait[1, 1, cuda.stream()](cuda.mapped_array(1, np.int32))

@@ -143,7 +143,7 @@ def test_host_memory_can_be_pickled(device, kind):
 
 
 def test_what_kernels_allocate_is_not_counted(device, monkeypatch):
-    from numba.cuda.memory_management import rtsys
+    rtsys = pytest.importorskip("numba.cuda.memory_management").rtsys
 
     @cuda.jit
     def total(out):

@@ -144,9 +144,13 @@ class Execution:
             return mistakes.may_count_from_the_end(finding)
         if finding.kind == "step-limit" and not finding.threads:  # it names none unless it is sure of them
             return mistakes.past_the_step_limit(finding, STEP_LIMIT_VARIABLE, step_limit())
-        if finding.kind in ("step-limit", "deadlock") and finding.remarks[0].site in self._reading_the_host:
+        if finding.kind in ("step-limit", "deadlock") and self._polls_the_host(finding.remarks[0].site):
             return mistakes.may_wait_for_the_host(finding)
         return finding
+
+    def _polls_the_host(self, loop: Site) -> bool:
+        """A thread that is stuck in a loop has run no line below it."""
+        return any(line.file == loop.file and line.line >= loop.line for line in self._reading_the_host)
 
     def _is_numbas(self, line: Site) -> bool:
         """As in `cuda.reduce`, or in an assignment to a device array."""
