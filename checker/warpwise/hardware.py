@@ -99,6 +99,12 @@ H100_MEMORY = 85_017_493_504  # the bytes that the driver reports
 SIMULATED_RELEASE = (13, 0)  # of the driver that a simulated program finds
 
 
+def h100_resident_blocks(block_threads: int, shared_bytes: int) -> int:
+    """How many such blocks the whole card holds at once, if registers are not what limits them."""
+    per_sm = MULTIPROCESSORS[H100_CAPABILITY].resident_blocks(block_threads, shared_bytes)
+    return H100_MULTIPROCESSORS * per_sm
+
+
 def max_registers(block_threads: int) -> int:
     """The most that each thread can have, if one such block is to fit a multiprocessor."""
     warps = ceil_div(ceil_div(block_threads, WARP), WARP_SCHEDULERS)  # on the busiest scheduler

@@ -45,6 +45,7 @@ class Execution:
     def __init__(self, kernel: Kernel, translation: Translation, work: Work) -> None:
         self.kernel, self.translation, self.work = kernel, translation, work
         self.device = CARD.device
+        self._step_limit = step_limit()
         self.hosts = {
             each: each.host
             for each in translation.program.allocations
@@ -66,7 +67,7 @@ class Execution:
             self.kernel.function,
             geometry,
             shared_bytes=shared_bytes,
-            step_limit=step_limit(),
+            step_limit=self._step_limit,
             allow_negative_indices=self.device.allow_negative_indices,
         )
         findings = list(map(self._reworded, run.findings))
@@ -106,7 +107,7 @@ class Execution:
                 values,
                 shared_bytes,
                 trace_room=0,
-                step_limit=step_limit(),
+                step_limit=self._step_limit,
                 observers=[progress.watch, footprints.watch] if may_race else [progress.watch],
                 allow_negative_indices=self.device.allow_negative_indices,
                 reuse=self.translation.program,
@@ -143,7 +144,7 @@ class Execution:
         if has_negative_index and not self.device.allow_negative_indices:
             return mistakes.may_count_from_the_end(finding)
         if finding.kind == "step-limit" and not finding.threads:  # it names none unless it is sure of them
-            return mistakes.past_the_step_limit(finding, STEP_LIMIT_VARIABLE, step_limit())
+            return mistakes.past_the_step_limit(finding, STEP_LIMIT_VARIABLE, self._step_limit)
         if finding.kind in ("step-limit", "deadlock") and self._polls_the_host(finding.remarks[0].site):
             return mistakes.may_wait_for_the_host(finding)
         return finding

@@ -14,7 +14,7 @@ from warpwise.diagnostics.site import SourceError
 from warpwise.gpu import machine, overloads
 from warpwise.gpu.compiler import compile_launch
 from warpwise.gpu.resources import Resources
-from warpwise.hardware import H100_CAPABILITY, H100_MULTIPROCESSORS, MAX_BLOCK_THREADS, MULTIPROCESSORS
+from warpwise.hardware import H100_CAPABILITY, MAX_BLOCK_THREADS, h100_resident_blocks
 from warpwise.host import signatures
 from warpwise.host.arguments import captured
 from warpwise.host.errors import NotSimulated
@@ -77,7 +77,8 @@ def _likeness(leaf: Any) -> Any:
 def _require_writable(program: Program) -> None:
     """Being read-only is part of an array's type, so a store is refused even if no thread would make it."""
     for op in program.accesses:
-        for array in op.array.origins if op.kind != "load" and len(op.array.origins) == 1 else ():
+        if op.kind != "load" and len(op.array.origins) == 1:
+            (array,) = op.array.origins
             if array.host is not None and not array.host.flags.writeable:
                 raise Fault(replace(read_only(op, array), kind="compile-error"))
 
@@ -160,11 +161,8 @@ class Kernel(overloads.StandIn):
         return self._resources("a kernel's local memory").stack_bytes
 
     def max_cooperative_grid_blocks(self, blockdim: Any, dynsmemsize: int = 0) -> int:
-        threads, shared_bytes = (
-            Geometry.of(1, blockdim).block_threads,
-            self.shared_mem_per_block + dynsmemsize,
-        )
-        return H100_MULTIPROCESSORS * MULTIPROCESSORS[H100_CAPABILITY].resident_blocks(threads, shared_bytes)
+        threads = Geometry.of(1, blockdim).block_threads
+        return h100_resident_blocks(threads, self.shared_mem_per_block + dynsmemsize)
 
     def _resources(self, what: str) -> Resources:
         _require_compiler(what)

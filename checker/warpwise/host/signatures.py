@@ -11,6 +11,7 @@ from warpwise.gpu.overloads import dtype_of
 from warpwise.host.card import CARD
 from warpwise.host.errors import NotSimulated
 from warpwise.host.memory import bytes_at
+from warpwise.source.function import tuple_like
 
 _SAMPLE_EXTENT = 2
 
@@ -37,8 +38,7 @@ def as_declared(name: str, value: Any, numba_type: Any) -> Any:
     if isinstance(numba_type, types.CPointer):
         return _pointed_at(operator.index(value), dtype_of(numba_type.dtype) or np.dtype(np.uint8))
     if isinstance(numba_type, types.BaseTuple) and isinstance(value, tuple) and len(value) == len(numba_type):
-        items = [as_declared(name, *pair) for pair in zip(value, numba_type, strict=True)]
-        return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
+        return tuple_like(value, (as_declared(name, *pair) for pair in zip(value, numba_type, strict=True)))
     if isinstance(numba_type, types.Array) and isinstance(value, np.ndarray):
         return _as_declared_array(name, value, numba_type)
     if isinstance(numba_type, types.Array) and isinstance(value, int | float | complex | np.number):

@@ -39,16 +39,19 @@ def _touch(array: np.ndarray, kind: AccessKind, index: Any = ...) -> None:
         CARD.host_uses(array.ctypes.data, kind, spans)
 
 
-def _plain(value: Any, kind: AccessKind | None = None) -> Any:
+def _plain(value: Any, kind: AccessKind) -> Any:
     """With any watched arrays in it as plain ones, which are accessed in that way."""
     if type(value) in (list, tuple):
         return type(value)(_plain(item, kind) for item in value)
     if not isinstance(value, Watched):
         return value
     array = np.asarray(value)
-    if kind:
-        _touch(array, kind)
+    _touch(array, kind)
     return array
+
+
+def _plain_options(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: _plain(each, "store" if name == "out" else "load") for name, each in options.items()}
 
 
 class Watched(np.ndarray):
@@ -70,7 +73,7 @@ class Watched(np.ndarray):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         out = options.get("out", ())
-        options = {name: _plain(each, "store" if name == "out" else "load") for name, each in options.items()}
+        options = _plain_options(options)
         result = getattr(ufunc, method)(*_plain(inputs, "load"), **options)
         return out[0] if len(out) == 1 else result
 
@@ -79,7 +82,7 @@ class Watched(np.ndarray):
             return super().__array_function__(function, types, arguments, options)
         if function is np.copyto and arguments:
             arguments = (_plain(arguments[0], "store"), *arguments[1:])
-        options = {name: _plain(each, "store" if name == "out" else "load") for name, each in options.items()}
+        options = _plain_options(options)
         return function(*_plain(arguments, "load"), **options)
 
 

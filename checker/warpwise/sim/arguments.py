@@ -11,7 +11,7 @@ import numpy as np
 
 from warpwise.ptx.tma import TensorMap
 from warpwise.sim import numeric
-from warpwise.source.function import Function
+from warpwise.source.function import Function, tuple_like
 
 # From dlpack.h
 _ON_THE_CPU = (1, 3)  # `kDLCPU`, and `kDLCUDAHost` for pinned memory
@@ -25,8 +25,7 @@ _capsule_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 
 def named(kernel: Function, arguments: Sequence[Any]) -> list[tuple[str, Any]]:
     """Each argument with its parameter's name."""
-    names = kernel.parameters
-    return [(names[k] if k < len(names) else f"argument {k + 1}", each) for k, each in enumerate(arguments)]
+    return list(zip(kernel.argument_names(len(arguments)), arguments, strict=True))
 
 
 def leaves(argument: Any) -> list[Any]:
@@ -38,8 +37,7 @@ def leaves(argument: Any) -> list[Any]:
 
 def map_leaves(change: Callable[[Any], Any], argument: Any) -> Any:
     if isinstance(argument, tuple):
-        items = [map_leaves(change, item) for item in argument]
-        return type(argument)(*items) if hasattr(argument, "_fields") else tuple(items)
+        return tuple_like(argument, (map_leaves(change, item) for item in argument))
     if isinstance(argument, TensorMap):
         array = change(argument.array)
         return argument if array is argument.array else replace(argument, array=array)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from warpwise.diagnostics.findings import Finding, Remark
-from warpwise.source.function import Function, capture_plain
+from warpwise.source.function import Function, capture_plain, tuple_like
 from warpwise.source.jitted import enclosed_by
 
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "numba_cuda", "ml_dtypes", "warpwise"}
@@ -61,8 +61,7 @@ class Frozen:
         if (array := self._on_device(value)) is not None:
             return array
         if isinstance(value, tuple):
-            items = list(map(self._freeze, value))
-            return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
+            return tuple_like(value, map(self._freeze, value))
         return value.copy(order="A") if isinstance(value, np.ndarray | np.void) else value
 
     def change(self) -> Finding | None:

@@ -6,7 +6,7 @@ import ast
 import enum
 import re
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from types import FunctionType, ModuleType
 from typing import Any
@@ -66,6 +66,11 @@ class Function:
     def parameters(self) -> list[str]:
         return [argument.arg for argument in (*self.tree.args.posonlyargs, *self.tree.args.args)]
 
+    def argument_names(self, count: int) -> list[str]:
+        """For that many arguments, of which some may have no parameter of their own."""
+        names = self.parameters[:count]
+        return names + [f"argument {k + 1}" for k in range(len(names), count)]
+
     def site(self, line: int | None = None) -> Site:
         """The given line, or else the line of `def`."""
         line = self.tree.lineno if line is None else line
@@ -120,6 +125,11 @@ def fingerprint(kernel: Function) -> tuple[object, ...]:
         return ast.dump(function.tree.args), *code, *constants, settings
 
     return tuple(map(summary, kernel.family()))
+
+
+def tuple_like(model: tuple[Any, ...], items: Iterable[Any]) -> tuple[Any, ...]:
+    """A named tuple of the same class, if `model` is one."""
+    return type(model)(*items) if hasattr(model, "_fields") else tuple(items)
 
 
 def is_filler(statement: ast.stmt) -> bool:

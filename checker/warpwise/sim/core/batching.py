@@ -1,7 +1,7 @@
 """Cuts a launch into batches of blocks, and runs them in turn."""
 
 from warpwise.diagnostics.findings import Fault, Finding
-from warpwise.hardware import H100_CAPABILITY, H100_MULTIPROCESSORS, MULTIPROCESSORS, round_up
+from warpwise.hardware import h100_resident_blocks, round_up
 from warpwise.sim.core.convergence import Split
 from warpwise.sim.core.scheduler import Scheduler
 from warpwise.sim.geometry import Batch, Geometry
@@ -30,8 +30,7 @@ def run_batches(machine: Machine, step_limit: int, split: Split | None = None) -
 
 def blocks_together(program: Program, geometry: Geometry) -> int:
     """Raises `Fault` if a card would refuse the launch."""
-    per_sm = MULTIPROCESSORS[H100_CAPABILITY].resident_blocks(geometry.block_threads, program.shared_bytes)
-    resident = H100_MULTIPROCESSORS * per_sm
+    resident = h100_resident_blocks(geometry.block_threads, program.shared_bytes)
     if any(isinstance(op, GridBarrier) for op in program.ops):
         if geometry.blocks > resident:
             why = "A grid that synchronises must fit on the card, "

@@ -132,8 +132,7 @@ def _lay_out(allocations: Iterable[Allocation]) -> int:
 class Translator(Builder):
     def lower_kernel(self, arguments: Sequence[Any], late_bound: bool) -> list[Any]:
         """Returns the program's `parameters`."""
-        names = self.kernel.parameters
-        names += [f"argument {k + 1}" for k in range(len(names), len(arguments))]
+        names = self.kernel.argument_names(len(arguments))
         values = list(map(self._argument, names, arguments))
         parameters: list[Any] = []
         if late_bound:
