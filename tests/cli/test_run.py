@@ -78,6 +78,12 @@ def test_a_mistake_that_shows_only_at_the_end_counts(run):
     assert result.returncode == 1 and "the host changed the pinned array" in result.stderr
 
 
+def test_a_pool_that_is_left_open_does_not_keep_the_program_from_ending(run):
+    pool = "from concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor()\n"
+    result = run(f"{START}{pool}pool.submit(add_up, 2)", timeout=60)
+    assert result.returncode == 1 and "race on out[0]" in result.stderr
+
+
 def test_the_card_lasts_for_threads_and_for_handlers_at_exit(run):
     late = "import atexit, threading\natexit.register(lambda: print(add_up(1)))\n"
     result = run(f"{START}{late}threading.Timer(0.2, add_up, [2]).start()")

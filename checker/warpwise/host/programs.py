@@ -110,7 +110,5 @@ def _print_traceback(error: Exception) -> None:
 
 
 def _join_threads() -> None:
-    """Python waits for them before it exits, and they may still launch."""
-    for thread in threading.enumerate():
-        if not thread.daemon and thread is not threading.current_thread():
-            thread.join()
+    """As Python does before it exits. Joining them by hand would wait for ever for an idle pool's workers."""
+    threading._shutdown()  # type: ignore[attr-defined]
