@@ -15,9 +15,8 @@ _WAIT = "Call `stream.synchronize()` or `cuda.synchronize()` first."
 
 def _remarks(use: Use, stream: str) -> tuple[Remark, ...]:
     work, verb = use.work, _VERBS[use.kind]
-    if use.line is None:
-        return (Remark(work.site, f"{work.what} {verb} it, on {stream}"),)
-    return Remark(use.line, f"{work.what} {verb} it"), Remark(work.site, f"{work.what} is on {stream}")
+    queued = Remark(work.site, f"{work.what} {verb} it, on {stream}")
+    return (Remark(use.line, f"the kernel {verb} it here"), queued) if use.line else (queued,)
 
 
 def _subject(buffer: Buffer, address: int, *uses: Use) -> str:
