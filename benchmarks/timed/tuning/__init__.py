@@ -1,0 +1,1 @@
+"""The launches that the estimate is tuned on."""
