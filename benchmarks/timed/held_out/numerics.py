@@ -14,30 +14,30 @@ from benchmarks.timed.data import (
     zeros,
 )
 
-LEVELS, LEAVES = 127, 128
+LEAVES = 128
 
 
 @cuda.jit
-def tree_by_thread(out, spots):
+def tree_by_thread(out, spots, levels):
     worth = cuda.local.array(LEAVES, float32)
     i = cuda.grid(1)
     if i >= spots.size:
         return
-    for k in range(LEAVES):
-        worth[k] = max(spots[i] * math.exp(float32(0.02) * float32(2 * k - LEVELS)) - float32(1), float32(0))
-    for level in range(LEVELS, 0, -1):
+    for k in range(levels + 1):
+        worth[k] = max(spots[i] * math.exp(float32(0.02) * float32(2 * k - levels)) - float32(1), float32(0))
+    for level in range(levels, 0, -1):
         for k in range(level):
             worth[k] = float32(0.498) * worth[k] + float32(0.501) * worth[k + 1]
     out[i] = worth[0]
 
 
 @cuda.jit
-def tree_by_block(out, spots):
+def tree_by_block(out, spots, levels):
     worth = cuda.shared.array((2, LEAVES), float32)
     i, k = cuda.blockIdx.x, cuda.threadIdx.x
-    growth = math.exp(float32(0.02) * float32(2 * k - LEVELS))
-    worth[LEVELS % 2, k] = max(spots[i] * growth - float32(1), float32(0))
-    for level in range(LEVELS, 0, -1):
+    growth = math.exp(float32(0.02) * float32(2 * k - levels))
+    worth[levels % 2, k] = max(spots[i] * growth - float32(1), float32(0))
+    for level in range(levels, 0, -1):
         cuda.syncthreads()
         now = level % 2
         if k < level:
@@ -49,7 +49,7 @@ def tree_by_block(out, spots):
 @family(binomial_thread=(tree_by_thread, 128), binomial_block=(tree_by_block, 1))
 def binomial(scale, kernel, per_block):
     n = 100_000 // scale
-    return kernel, blocks(n, per_block), 128, (zeros(n), 0.5 + rand(n))
+    return kernel, blocks(n, per_block), 128, (zeros(n), 0.5 + rand(n), LEAVES - 1)
 
 
 @cuda.jit(device=True)
