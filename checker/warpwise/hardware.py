@@ -15,6 +15,8 @@ MAX_ACCESS = 16  # the most bytes that a thread loads or stores in one instructi
 
 # Global memory
 SECTOR = 32  # global memory moves in aligned pieces of this many bytes
+LINE = 4 * SECTOR  # a cache keeps sectors in aligned groups of this many bytes
+BURST = 2 * SECTOR  # an H100 moves no less than this to or from DRAM
 GLOBAL_ALIGNMENT = 256  # the driver starts every allocation at a multiple of this
 
 # Shared memory
@@ -97,6 +99,44 @@ H100_MULTIPROCESSORS = 132
 H100_NAME = "NVIDIA H100 80GB HBM3"
 H100_MEMORY = 85_017_493_504  # the bytes that the driver reports
 SIMULATED_RELEASE = (13, 0)  # of the driver that a simulated program finds
+
+
+@dataclass(frozen=True)
+class Rates:
+    """How fast a card is. `python -m benchmarks.rates` measures each of these, and says how."""
+
+    clock: float = 1.98e9
+    launch_seconds: float = 4e-6
+    block_seconds: float = 0.6e-9
+    dram_bytes: float = 3.05e12
+    l1_bytes: int = 230 * 1024
+    l2_bytes: int = 32 << 20
+    l2_sector: float = 1.2
+    l2_request: float = 1.0
+    l2_store: float = 4.0
+    l2_atomic: float = 4.0
+    same_cell_seconds: float = 1.76e-9
+    integer: float = 2
+    multiply: float = 2
+    uniform: float = 2
+    special: float = 8
+    float64: float = 2
+    shuffle: float = 1
+    barrier: float = 2
+    shared_atomic: float = 2
+    wgmma_flops: float = 947e12
+    mma_flops: float = 620e12
+    l1_latency: float = 33
+    l2_latency: float = 270
+    dram_latency: float = 640
+    shared_latency: float = 23
+    special_latency: float = 18
+    barrier_latency: float = 20
+    block_latency: float = 300
+    knee: float = 4
+
+
+H100 = Rates()
 
 
 def h100_resident_blocks(block_threads: int, shared_bytes: int) -> int:

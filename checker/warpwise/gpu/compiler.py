@@ -6,7 +6,7 @@ import copy
 import functools
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -26,17 +26,24 @@ _logs: dict[object, str] = {}  # for each kernel, argument types and card, so th
 
 def compile_kernel(kernel: Function, arguments: Sequence[Any], capability: Capability | None = None) -> str:
     """Returns the linker's log. Raises `Fault` if the kernel is to blame, and `NoGpu` if the toolchain is."""
+    with compiling(kernel):
+        key = fingerprint(kernel), argument_types(arguments), capability or target()
+        if key not in _logs:
+            _logs[key] = link(kernel, arguments, capability=capability)[1]
+    return _logs[key]
+
+
+@contextlib.contextmanager
+def compiling(kernel: Function) -> Iterator[None]:
+    """Turns any error of the compiler's into a `Fault` or a `NoGpu`."""
     if problem := compiler_problem():
         raise NoGpu(problem)
-    key = fingerprint(kernel), argument_types(arguments), capability or target()
-    if key not in _logs:
-        try:
-            _logs[key] = link(kernel, arguments, capability=capability)[1]
-        except Exception as error:
-            if problem := _toolchain_problem():
-                raise NoGpu(problem) from None
-            raise Fault(diagnose(error, kernel)) from None
-    return _logs[key]
+    try:
+        yield
+    except Exception as error:
+        if problem := _toolchain_problem():
+            raise NoGpu(problem) from None
+        raise Fault(diagnose(error, kernel)) from None
 
 
 def compile_run(run: Run) -> Resources:
@@ -52,8 +59,10 @@ def compile_run(run: Run) -> Resources:
 def compile_launch(
     kernel: Function, arguments: Sequence[Any], block_threads: int, dynamic_bytes: int, capability: Capability
 ) -> Resources:
-    log = compile_kernel(kernel, arguments, capability)
+    return resources_in(compile_kernel(kernel, arguments, capability), block_threads, dynamic_bytes, capability)
 
+
+def resources_in(log: str, block_threads: int, dynamic_bytes: int, capability: Capability) -> Resources:
     def figure(pattern: str) -> int:  # one of those that `ptxas -v` prints
         return max(map(int, re.findall(pattern, log)), default=0)
 
@@ -79,7 +88,7 @@ def argument_types(arguments: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(map(typeof, arguments))
 
 
-def dispatcher(kernel: Function) -> Any:
+def dispatcher(kernel: Function, lineinfo: bool = False) -> Any:
     """A new `@cuda.jit` kernel, with new device functions for its helpers."""
     from numba import cuda
 
@@ -100,7 +109,7 @@ def dispatcher(kernel: Function) -> Any:
         # Debugging turns off the optimiser, and with it all that a time or a count of registers means.
         options = {name: value for name, value in function.options.items() if name != "debug"}
         inline = "always" if function.pasted_in else "never"
-        jit = cuda.jit(signatures, device=is_helper, inline=inline, **options)
+        jit = cuda.jit(signatures, device=is_helper, inline=inline, lineinfo=lineinfo, **options)
         made[function] = jit(_define(function, namespace))
         namespace |= dict.fromkeys(own_names, made[function])
         return made[function]
@@ -125,9 +134,16 @@ def _define(function: Function, namespace: dict[str, Any]) -> Any:
 
 
 def link(
-    kernel: Function, arguments: Sequence[Any], output: str = "cubin", capability: Capability | None = None
+    kernel: Function,
+    arguments: Sequence[Any],
+    output: str = "cubin",
+    capability: Capability | None = None,
+    lineinfo: bool = False,
 ) -> tuple[bytes, str]:
-    """The linked code and the linker's log, by a launch's own route. Only linking checks inline PTX."""
+    """The linked code and the linker's log, by a launch's own route. Only linking checks inline PTX.
+
+    With `lineinfo`, the code says which line each instruction came from.
+    """
     from unittest import mock
 
     from cuda.core import Linker, LinkerOptions, ObjectCode
@@ -137,12 +153,12 @@ def link(
     chosen = capability or target()
     # From 9.0 on, a launch asks for the `a` target, which has `setmaxnreg` and the card's own instructions.
     cc = (*chosen, "a") if chosen >= H100_CAPABILITY else chosen
-    options = {"cc": cc} | {name: kernel.options.get(name) for name in ("fastmath", "launch_bounds")}
+    options = {"cc": cc, "lineinfo": lineinfo} | {name: kernel.options.get(name) for name in ("fastmath", "launch_bounds")}
     # numba-cuda asks the current card for its capability when it compiles a device function.
     card = SimpleNamespace(compute_capability=chosen)
     pretence = mock.patch("numba.cuda.dispatcher.get_current_device", lambda: card)
     with pretence, warnings.catch_warnings(action="ignore"):
-        python = dispatcher(kernel).py_func
+        python = dispatcher(kernel, lineinfo).py_func
         signature = cuda.void(*argument_types(arguments))
         parts, _ = cuda.compile_all(python, signature, device=False, abi="numba", output="ltoir", **options)
     objects = [part if isinstance(part, ObjectCode) else ObjectCode.from_ltoir(part) for part in parts]
@@ -157,6 +173,7 @@ def link(
         arch="sm_" + "".join(map(str, cc)),
         max_register_count=kernel.options.get("max_registers"),
         link_time_optimization=True,
+        lineinfo=lineinfo or None,
         ptx=True if output == "ptx" else None,
         ptxas_options=["-v"],
         no_cache=releases().linker >= _FIRST_WITH_NO_CACHE or None,  # A cached link has no log.

@@ -117,7 +117,7 @@ class Puzzle:
             if name != other and np.shares_memory(case.inputs[name], case.inputs[other]):
                 yield f"`{name}` overlaps `{other}`, but a check copies each input apart. `simulate` does not"
         try:
-            case.geometry.require_launchable()
+            case.geometry.require_simulable()
         except Fault as fault:
             yield fault.finding.message
 

@@ -49,8 +49,8 @@ class Geometry:
     def threads(self) -> int:
         return self.blocks * self.block_threads
 
-    def require_launchable(self, max_threads: int = MAX_THREADS) -> None:
-        """Refuse what a card would refuse, and then what is too much for the simulator."""
+    def require_launchable(self) -> None:
+        """Refuse what a card would refuse."""
         if self.block_threads > MAX_BLOCK_THREADS:
             summary = f"a block of {self.block_threads:,} threads cannot be launched"
             why = f"A block holds at most {MAX_BLOCK_THREADS:,} threads. Use more blocks."
@@ -60,6 +60,10 @@ class Geometry:
                 if size > limit:
                     summary = f"a {what} of {size:,} along {axis} cannot be launched"
                     raise Fault(Finding("error", summary, f"The limit along {axis} is {limit:,}."))
+
+    def require_simulable(self, max_threads: int = MAX_THREADS) -> None:
+        """Refuse that too, and then what is too much for the simulator to run whole."""
+        self.require_launchable()
         for what, size, limit in (
             ("threads", self.threads, max_threads),
             ("blocks", self.blocks, MAX_BLOCKS),
@@ -69,8 +73,10 @@ class Geometry:
                 raise Fault(Finding("unsupported", f"a launch of {size:,} {what} is too large", why))
 
     def ids(self, first_block: int, blocks: int) -> np.ndarray:
-        starts = np.arange(first_block, first_block + blocks) << THREAD_BITS
-        return (starts[:, None] + np.arange(self.block_threads)).ravel()
+        return self.ids_in(np.arange(first_block, first_block + blocks))
+
+    def ids_in(self, blocks: np.ndarray) -> np.ndarray:
+        return ((blocks[:, None] << THREAD_BITS) + np.arange(self.block_threads)).ravel()
 
     def block_name(self, block: int) -> str:
         return f"block {_coordinates(block, self.grid)}"
@@ -98,12 +104,13 @@ class Batch:
     `threads` is a sorted array of such numbers. `block` and `warp` count within the batch too.
     """
 
-    def __init__(self, geometry: Geometry, first_block: int, blocks: int) -> None:
+    def __init__(self, geometry: Geometry, numbers: np.ndarray) -> None:
         self.geometry = geometry
-        self.first_block = first_block
-        self.blocks = blocks
+        self.numbers = numbers  # of its blocks in the grid: consecutive, unless the launch is only sampled
+        self.first_block = int(numbers[0])
+        self.blocks = blocks = len(numbers)
         self.size = blocks * geometry.block_threads
-        self.ids = geometry.ids(first_block, blocks)
+        self.ids = geometry.ids_in(numbers)
         self.everyone = np.arange(self.size)
         self.block = np.arange(blocks).repeat(geometry.block_threads)
         first_warps = np.arange(blocks) * geometry.block_warps

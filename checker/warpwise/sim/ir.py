@@ -32,6 +32,11 @@ class Op:
     results: tuple[str, ...] = ()  # the registers that it writes
 
     @property
+    def numbers(self) -> tuple[Scalar, ...]:
+        """Its operands, and any indices."""
+        return self.operands
+
+    @property
     def value_reads(self) -> frozenset[str]:
         """The registers behind its operands. `reads` also has those behind its addresses."""
         return frozenset().union(*(operand.reads for operand in self.operands))
@@ -100,6 +105,10 @@ class Subscript(Op):
     label: str  # the array as the source spells it
     indices: tuple[Scalar | None, ...]  # None for an axis that is sliced
     wrapping_axes: tuple[int, ...] = ()  # those on which numba counts a negative index from the end
+
+    @property
+    def numbers(self) -> tuple[Scalar, ...]:
+        return *self.operands, self.array.offset, *filter(None, self.indices)
 
     @property
     def address_reads(self) -> frozenset[str]:

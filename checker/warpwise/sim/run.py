@@ -155,7 +155,7 @@ def prepare(
 
     A whole program may launch more threads, and uses a translation again with other numbers as arguments.
     """
-    geometry.require_launchable(MAX_PROGRAM_THREADS if for_a_program else MAX_THREADS)
+    geometry.require_simulable(MAX_PROGRAM_THREADS if for_a_program else MAX_THREADS)
     with np.errstate(all="ignore"), _collector_paused():
         program = translate(kernel, geometry, arguments, shared_bytes, notes, keep_variables, for_a_program)
     if allow_negative_indices:

@@ -11,7 +11,6 @@ from warpwise.sim.ir import Access
 from warpwise.sim.values import Vector
 
 # Addresses are divided by shifting, which NumPy does much faster.
-_SECTOR_SHIFT = SECTOR.bit_length() - 1
 _WORD_SHIFT = BANK_BYTES.bit_length() - 1
 _LOW_BITS = 40  # enough for any sector or word, so that a pair sorts as one key: `high << _LOW_BITS | low`
 
@@ -22,9 +21,20 @@ def count_distinct(rising: np.ndarray) -> int:
 
 def sectors(warps: np.ndarray, addresses: np.ndarray) -> int:
     """The distinct sectors of each warp, summed. An aligned access never straddles two."""
-    keys = (warps << _LOW_BITS) | (addresses >> _SECTOR_SHIFT)
+    return pieces(warps, addresses, SECTOR)
+
+
+def pieces(warps: np.ndarray, addresses: np.ndarray, size: int) -> int:
+    """The same for aligned pieces of any size that is a power of two."""
+    keys = (warps << _LOW_BITS) | (addresses >> size.bit_length() - 1)
     is_sorted = (keys[1:] >= keys[:-1]).all()
     return count_distinct(keys if is_sorted else np.sort(keys))
+
+
+def deepest(warps: np.ndarray, places: np.ndarray) -> int:
+    """The most threads of each warp that go to one place, summed. Atomics there have to take turns."""
+    keys, threads = np.unique((warps << _LOW_BITS) | places, return_counts=True)
+    return int(np.maximum.reduceat(threads, np.flatnonzero(_is_first(keys >> _LOW_BITS))).sum())
 
 
 def loads_may_pair(op: Access) -> bool:

@@ -7,7 +7,7 @@ number, when all threads agree). Arrays and tuples are trees of scalars. All els
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
@@ -43,6 +43,7 @@ class Scalar:
     optional: bool = False  # it is None on some path, and there holds poison whose origin says so
     made_by: Callable[..., Any] | None = None  # the function that gave it, for the analysis of signs
     made_from: tuple[Scalar, ...] = ()  # that function's operands
+    library: str = ""  # if a function such as `math.exp` gave it, that name
     enum: type | None = None  # if it is a member of an enum, that enum
 
 
@@ -164,6 +165,18 @@ def scalars(value: Value) -> Iterator[Scalar]:
     elif isinstance(value, Array | Group):
         for part in parts(value):
             yield from scalars(part)
+
+
+def steps_of(numbers: Iterable[Scalar]) -> list[Scalar]:
+    """Every calculation that threads have to make for these numbers, once each."""
+    found: dict[Scalar, None] = {}
+    waiting = list(numbers)
+    while waiting:
+        number = waiting.pop()
+        if number.made_by and number.known is None and number not in found:
+            found[number] = None
+            waiting += number.made_from
+    return list(found)
 
 
 def map_scalars(value: Value, path: str, change: Callable[[str, Scalar], Scalar]) -> Value:

@@ -1,5 +1,7 @@
 """Cuts a launch into batches of blocks, and runs them in turn."""
 
+import numpy as np
+
 from warpwise.diagnostics.findings import Fault, Finding
 from warpwise.hardware import h100_resident_blocks, round_up
 from warpwise.sim.core.convergence import Split
@@ -19,7 +21,7 @@ def run_batches(machine: Machine, step_limit: int, split: Split | None = None) -
     geometry = machine.geometry
     together = round_up(blocks_together(machine.program, geometry), machine.program.cluster)
     for first in range(0, geometry.blocks, together):
-        machine.start(Batch(geometry, first, min(together, geometry.blocks - first)))
+        machine.start(Batch(geometry, np.arange(first, min(first + together, geometry.blocks))))
         try:
             Scheduler(machine, step_limit, split).run()
         finally:

@@ -46,7 +46,7 @@ def exception_from(machine: Machine, thread: int, raised: Raised) -> BaseExcepti
     geometry, block = machine.geometry, machine.batch.block[thread]
     in_block = thread - block * geometry.block_threads
     tid = list(map(int, np.unravel_index(in_block, geometry.block[::-1])))
-    ctaid = list(map(int, np.unravel_index(machine.batch.first_block + block, geometry.grid[::-1])))
+    ctaid = list(map(int, np.unravel_index(machine.batch.numbers[block], geometry.grid[::-1])))
     message = f"{raised.location}tid={tid} ctaid={ctaid}"
     if raised.arguments:
         message += f": {raised.arguments[0]}"

@@ -48,7 +48,7 @@ class Counters:
         access, op = event.access, event.access.op
         if access.memory.space not in ("global", "shared") or op.agent not in _COUNTED_AGENTS:
             return
-        if op not in self._latest or not _costs_the_same(access, self._latest[op][0]):
+        if op not in self._latest or not costs_the_same(access, self._latest[op][0]):
             self._latest[op] = access, self._known_cost(access)
         tally = self.by_site[op.site]
         for name, amount in self._latest[op][1].items():
@@ -91,10 +91,10 @@ class Counters:
         self._threads.clear()
 
 
-def _costs_the_same(access: MemoryAccess, last: MemoryAccess) -> bool:
+def costs_the_same(access: MemoryAccess, last: MemoryAccess, piece: int = SECTOR) -> bool:
     """In a loop, an operation's next access is usually its last one with a harmless shift."""
     if last.threads is not access.threads or last.memory.space != access.memory.space:
         return False
     shift = int(access.addresses[0] - last.addresses[0])
-    harmless = SECTOR if access.memory.space == "global" else max(BANK_BYTES, access.op.width)
+    harmless = piece if access.memory.space == "global" else max(BANK_BYTES, access.op.width)
     return shift % harmless == 0 and not np.count_nonzero(access.addresses - last.addresses != shift)

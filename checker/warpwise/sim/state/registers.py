@@ -61,7 +61,7 @@ def _special_register(batch: Batch, name: str) -> Vector:
     kind, axis = name[:-2], int(name[-1])
     geometry = batch.geometry
     threads = np.unravel_index(np.arange(geometry.block_threads), geometry.block, order="F")[axis]
-    blocks = np.unravel_index(batch.first_block + np.arange(batch.blocks), geometry.grid, order="F")[axis]
+    blocks = np.unravel_index(batch.numbers, geometry.grid, order="F")[axis]
     if kind == "%thread":
         return np.tile(threads.astype(I32), batch.blocks)
     if kind == "%block":

@@ -81,7 +81,9 @@ def elementwise(path: str, compute: Callable[..., Vector], signatures: tuple[Sig
     @function(path)
     def handler(builder: Builder, *arguments: Value) -> Value:
         operands, result = convert(builder, path, signatures, *arguments)
-        return apply(lambda *values: compute(*values).astype(result), result, *operands)
+        number = apply(lambda *values: compute(*values).astype(result), result, *operands)
+        number.library = path
+        return number
 
 
 def call(builder: Builder, path: str, arguments: tuple, keywords: dict, label: str, *owner: Value) -> Value:

@@ -1,0 +1,184 @@
+"""How often each machine instruction runs, given how often the simulator ran each line.
+
+The two do not simply agree. The compiler moves an instruction out of its line's loop, unrolls a loop into
+several copies of its body, and adds paths for rare operands. So each loop of the machine code is matched with
+the loop that it came from, and each branch gets the odds of the lines behind it.
+"""
+
+import re
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from warpwise.gpu.sass import MachineInstruction, Place
+from warpwise.profiler.control_flow import MachineLoop, Node, Routine, basic_blocks
+from warpwise.profiler.launch import Launch, place_of
+from warpwise.profiler.listing import Listing
+from warpwise.profiler.unrolling import copies, is_work
+from warpwise.sim.sampling.nests import Nest
+
+_RARE_CALL = re.compile("__cuda_sm|slowpath")  # such as a division of huge or tiny numbers
+_WIDE_DIVISION = re.compile("(div|rem)_[su]64")
+
+
+def weighed(instructions: Sequence[MachineInstruction], launch: Launch) -> Listing:
+    """Those that run at all, in the order in which a warp meets them."""
+    _use_simulated_lines(instructions, launch)
+    nodes, by_label = basic_blocks(instructions)
+    called = {each.target for each in instructions if each.name == "CALL"}
+    entry = next((node for node in nodes if called.isdisjoint(node.instructions[0].labels)), nodes[0])
+    runs = _Frequencies(Routine(entry), launch).runs
+    routines = {label: Routine(by_label[label]) for label in called if label in by_label}
+    listing = Listing()
+    for node in nodes:
+        for instruction in node.instructions if runs.get(node) else ():
+            listing.add(instruction, runs[node], node.loop)
+            if instruction.name == "CALL" and instruction.target in routines:
+                for part in _usual_path(routines[instruction.target]):
+                    listing.add(part.at(instruction.place), runs[node], node.loop)
+    return listing
+
+
+def _usual_path(routine: Routine) -> Iterable[MachineInstruction]:
+    """Through a library's function, whose branches are for special cases."""
+    always = routine.postdominators[routine.nodes[0]]
+    longest = max(routine.nodes, key=lambda node: len(node.instructions))
+    return (each for node in routine.nodes if node in always or node is longest for each in node.instructions)
+
+
+def _use_simulated_lines(instructions: Sequence[MachineInstruction], launch: Launch) -> None:
+    """A line of a library counts as its caller's. Any other that the simulator lacks is left out."""
+    by_line = {place[0]: place for place in sorted(launch.busiest, key=launch.runs_at)}
+
+    @cache
+    def simulated(place: Place) -> Place:
+        known = tuple(line for line in place if line in by_line)
+        return known if known in launch.busiest or not known else by_line[known[0]]
+
+    for each in instructions:
+        each.place = simulated(each.place)
+
+
+class _Frequencies:
+    def __init__(self, routine: Routine, launch: Launch) -> None:
+        self.routine, self.launch = routine, launch
+        self.sources: dict[MachineLoop | None, Nest | None] = {None: None}
+        """The loop of the source that each came from. A library's own loop is taken to go round once."""
+        for loop in routine.loops:
+            if nest := self._source_of(loop):
+                self.sources[loop] = nest
+        self.unrolled = {loop: self._copies_in(loop, nest) for loop, nest in self.sources.items() if loop and nest}
+        self.rounds: dict[MachineLoop | None, float] = {None: launch.warps}
+        self.left_over: dict[Nest, float] = {}  # the iterations that no machine loop does
+        for nest in dict.fromkeys(filter(None, self.sources.values())):
+            self._share_out(nest)
+        self.runs = self._runs()
+
+    def _home(self, loop: MachineLoop | None) -> MachineLoop | None:
+        """The nearest, from this one outward, that came from the source."""
+        while loop and loop not in self.sources:
+            loop = loop.outer
+        return loop
+
+    def _source_of(self, loop: MachineLoop) -> Nest | None:
+        """The innermost that holds its closing branches and all its work."""
+        inside = [each for node in loop.nodes for each in node.instructions if each.place]
+        closing = [node.instructions[-1] for node in loop.latches]
+        nests = [self.launch.nest_at(each.place) for each in inside if is_work(each) or each in closing]
+        chains = [list(nest.and_outer()) for nest in nests if nest]
+        common = [nest for nest in chains[0] if all(nest in chain for chain in chains)] if chains else []
+        if not common or common[0] is self.sources[self._home(loop.outer)]:
+            return None
+        places = {each.place for each in inside}
+        return common[0] if len(places) > 1 or place_of(common[0].loop.site) in places else None
+
+    def _copies_in(self, loop: MachineLoop | None, nest: Nest) -> int:
+        own = [node for node in self.routine.nodes if self._home(node.loop) is loop]
+        return copies([each for node in own for each in node.instructions], nest, self.launch)
+
+    def _share_out(self, nest: Nest) -> None:
+        """The most unrolled loop does all the iterations that it can, and the next does those left over."""
+        loops = [loop for loop, source in self.sources.items() if loop and source is nest]
+        entries, left = self.launch.entries(nest), self.launch.iterations(nest)
+        for factor in sorted({self.unrolled[loop] for loop in loops}, reverse=True):
+            trips = left / max(entries, 1)
+            # If the number of trips varies from warp to warp, any remainder is as likely as another.
+            over = round(trips) % factor if abs(trips - round(trips)) < 0.01 else min(trips, (factor - 1) / 2)
+            alike = {loop: self._liveness(loop, nest) for loop in loops if self.unrolled[loop] == factor}
+            for loop, share in alike.items():
+                self.rounds[loop] = max(left - over * entries, 0) / factor * share / sum(alike.values())
+            left = over * entries
+        self.left_over[nest] = left
+
+    def _liveness(self, loop: MachineLoop, nest: Nest) -> float:
+        """Of several versions of a loop, one for each side of an `if`, only some may ever run."""
+        odds = [self._odds(each, nest) for each in loop.header.instructions if is_work(each)]
+        outer_rounds = self.rounds[self._home(loop.outer)] if self._home(loop.outer) in self.rounds else 1
+        return max(min((each for each in odds if each is not None), default=1) * outer_rounds, 1e-9)
+
+    def _runs(self) -> dict[Node, float]:
+        # Nodes that always run together vote together. The first of them leads.
+        leaders: dict[Node, Node] = {}
+        for node in self.routine.nodes:
+            leaders[node] = self._leader(node, leaders)
+        led = defaultdict(list)
+        for node, leader in leaders.items():
+            led[leader].append(node)
+        runs: dict[Node, float] = {}
+        for node, leader in leaders.items():
+            home = self._home(node.loop)
+            if node is self.routine.nodes[0] or (home and node is home.header):
+                runs[node] = self.rounds[home]
+            elif leader is not node:
+                runs[node] = runs[leader]
+            else:
+                runs[node] = self._runs_behind_branch(led[node], home, runs[self._parent_within(node)])
+        return runs
+
+    def _parent_within(self, node: Node) -> Node:
+        """The nearest dominator in the same loop."""
+        parent = self.routine.parent(node)
+        while self._home(parent.loop) is not self._home(node.loop):
+            parent = self.routine.parent(parent)
+        return parent
+
+    def _leader(self, node: Node, leaders: dict[Node, Node]) -> Node:
+        home = self._home(node.loop)
+        if node is self.routine.nodes[0] or (home and node is home.header):
+            return node
+        parent = self._parent_within(node)
+        return leaders[parent] if node in self.routine.postdominators[parent] else node
+
+    def _runs_behind_branch(self, nodes: list[Node], home: MachineLoop | None, most: float) -> float:
+        instructions = [each for node in nodes for each in node.instructions]
+        if len({each.place for each in instructions if is_work(each) or each.name == "CALL"}) <= 1:
+            for each in instructions:
+                if each.name == "CALL" and _RARE_CALL.search(each.target or ""):
+                    return most * (self.launch.wide_divisions(each.place) if _WIDE_DIVISION.search(each.target) else 0)
+            in_library_loop = [each for node in nodes if node.loop is not home for each in node.instructions]
+            if any(each.name == "STL" for each in in_library_loop):  # the sine or cosine of a huge angle
+                return 0
+        voters = [each for each in instructions if is_work(each)] or instructions
+        votes = [odds for each in voters if (odds := self._odds(each, self.sources[home], home)) is not None]
+        return min(self.rounds[home] * statistics.median_high(votes), most) if votes else most
+
+    def _odds(self, instruction: MachineInstruction, nest: Nest | None, home: MachineLoop | None = None) -> float | None:
+        """That its line runs in one iteration of `nest`. None if it has been moved in from outside."""
+        launch = self.launch
+        if not instruction.place:
+            return None
+        inner, runs = launch.nest_at(instruction.place), launch.runs_at(instruction.place)
+        if nest and not (inner and nest in inner.and_outer()):
+            return None
+        while inner and inner is not nest:  # this is one copy of an inner loop's body, or comes just before it
+            runs = min(runs / max(launch.iterations(inner), 1e-9), 1) * self._runs_of_a_copy(inner, home)
+            inner = inner.outer
+        return min(runs / max(launch.iterations(nest), 1e-9), 1)
+
+    @cache
+    def _runs_of_a_copy(self, nest: Nest, home: MachineLoop | None) -> float:
+        """A copy runs once each time that the loop is entered, unless there are more than it needs."""
+        factor = self.unrolled.get(home, 1) if home else 1
+        iterations = self.left_over.get(nest, self.launch.iterations(nest))
+        return min(self.launch.entries(nest), iterations * factor / self._copies_in(home, nest))

@@ -1,0 +1,1 @@
+"""Runs a small part of a launch, which stands for the whole. It counts, and checks nothing."""
