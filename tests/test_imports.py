@@ -20,6 +20,7 @@ ORDER = [
     "sim",
     "analysis",
     "gpu",
+    "profiler",
     "puzzle",
     "course",
     "judge",
@@ -28,13 +29,14 @@ ORDER = [
     "viz",
     "tools",
     "simulation",
+    "profiling",
     "host",
     "exercises",
     "__init__",
     "cli",
     "__main__",
 ]
-SIM_ORDER = ["frontend", "ordering", "state", "explain", "sync", "core", "checks", "observers", "run"]
+SIM_ORDER = ["frontend", "ordering", "state", "explain", "sync", "core", "checks", "observers", "sampling", "run"]
 """The other modules of `sim` are plain data, and come before all of these."""
 HOOKS = {
     ("layout.constant", "gpu.staged"),  # numba asks for a layout's type

@@ -15,6 +15,7 @@ from warpwise.gpu.launcher import launch
 from warpwise.judge.answer import check_live as _check_live
 from warpwise.judge.verdict import Verdict as _Verdict
 from warpwise.layout.display import Drawn as _Drawn
+from warpwise.profiling import profile
 from warpwise.ptx.fragments import Product as _Product
 from warpwise.ptx.tiles import TileFormat as _TileFormat
 from warpwise.puzzle import Puzzle as _Puzzle
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
     from warpwise.host.device import Device
 
-__all__ = ["check", "hint", "launch", "reset", "show", "simulate", "simulated", "solution"]
+__all__ = ["check", "hint", "launch", "profile", "reset", "show", "simulate", "simulated", "solution"]
 _Shape = _Drawn | _Product | _TileFormat
 
 _explain_name_errors()

@@ -1,6 +1,7 @@
 """Every limit and size of a card that Warpwise relies on. Where cards differ, they are an H100's."""
 
 from dataclasses import dataclass
+from typing import Any
 
 Capability = tuple[int, int]  # a compute capability, such as `(9, 0)` for Hopper
 Release = tuple[int, int]  # of CUDA, such as `(13, 0)`
@@ -36,6 +37,7 @@ REGISTER_UNIT = 256  # a warp is given registers in multiples of this
 MAX_THREAD_REGISTERS = 255
 REGISTER_REQUESTS = range(24, 257, 8)  # what `setmaxnreg` may ask for, for each thread
 MAX_CONSTANT = 64 * 1024
+USUAL_UNROLLING = 4  # the copies of its body that the compiler gives a simple loop of unknown length
 MAX_LOCAL = 512 * 1024  # for one thread
 
 # Barriers and clusters
@@ -97,6 +99,7 @@ MULTIPROCESSORS: dict[Capability, Multiprocessor] = {
 H100_CAPABILITY = (9, 0)
 H100_MULTIPROCESSORS = 132
 H100_NAME = "NVIDIA H100 80GB HBM3"
+H100_L2_BYTES = 50 << 20
 H100_MEMORY = 85_017_493_504  # the bytes that the driver reports
 SIMULATED_RELEASE = (13, 0)  # of the driver that a simulated program finds
 
@@ -106,34 +109,38 @@ class Rates:
     """How fast a card is. `python -m benchmarks.rates` measures each of these, and says how."""
 
     clock: float = 1.98e9
-    launch_seconds: float = 4e-6
-    block_seconds: float = 0.6e-9
-    dram_bytes: float = 3.05e12
-    l1_bytes: int = 230 * 1024
-    l2_bytes: int = 32 << 20
-    l2_sector: float = 1.2
-    l2_request: float = 1.0
-    l2_store: float = 4.0
-    l2_atomic: float = 4.0
-    same_cell_seconds: float = 1.76e-9
+    launch_seconds: float = 3e-6
+    block_seconds: float = 0.606e-9
+    dram_bytes: float = 3.1e12
+    scattered_dram_bytes: float = 2.05e12
+    l1_bytes: int = 215 * 1024
+    l2_bytes: int = 26 << 20
+    l1_line: float = 0.35
+    l2_line: float = 1.95
+    l2_read: float = 1.03
+    l2_write: float = 1.63
+    l2_update: float = 2.1
+    atomic_turn: float = 1.45
+    float_atomic_turn: float = 3.48
+    shared_float_turn: float = 7
     integer: float = 2
     multiply: float = 2
     uniform: float = 2
     special: float = 8
     float64: float = 2
     shuffle: float = 1
-    barrier: float = 2
-    shared_atomic: float = 2
+    barrier: float = 2.1
     wgmma_flops: float = 947e12
     mma_flops: float = 620e12
-    l1_latency: float = 33
-    l2_latency: float = 270
-    dram_latency: float = 640
-    shared_latency: float = 23
+    l1_latency: float = 42
+    l2_latency: float = 283
+    dram_latency: float = 695
+    shared_latency: float = 29
     special_latency: float = 18
-    barrier_latency: float = 20
-    block_latency: float = 300
-    knee: float = 4
+    barrier_latency: float = 14
+    block_latency: float = 320
+    furthest: float = 1.3
+    knee: float = 2.7
 
 
 H100 = Rates()
@@ -143,6 +150,11 @@ def h100_resident_blocks(block_threads: int, shared_bytes: int) -> int:
     """How many such blocks the whole card holds at once, if registers are not what limits them."""
     per_sm = MULTIPROCESSORS[H100_CAPABILITY].resident_blocks(block_threads, shared_bytes)
     return H100_MULTIPROCESSORS * per_sm
+
+
+def slice_of(address: Any) -> Any:
+    """Which slice of the L2 cache has this byte, among nearby ones: two share each KB, 256 bytes at a time."""
+    return address // 1024 * 2 + address // 256 % 2
 
 
 def max_registers(block_threads: int) -> int:

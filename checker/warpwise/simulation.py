@@ -18,7 +18,7 @@ from warpwise.sim.core.convergence import Split
 from warpwise.sim.geometry import Geometry
 from warpwise.sim.state.report import emit_printed
 from warpwise.source.freezing import Frozen
-from warpwise.source.function import capture, is_jitted
+from warpwise.source.function import Function, capture, is_jitted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,9 +55,7 @@ def simulate(
     `allow_negative_indices` is set.
     """
     function = capture(kernel)
-    args = tuple(map_leaves(partial(simulated_form, name), each) for name, each in named(function, args))
-    if not isinstance(shared_bytes, int | np.integer) or shared_bytes < 0:
-        raise ValueError(f"shared_bytes must be a whole number of bytes, not {shared_bytes!r}")
+    args = checked_arguments(function, args, shared_bytes)
     nbytes = sum(getattr(leaf, "nbytes", 0) for leaf in leaves(args))
     before = copy.deepcopy(args) if nbytes <= sim.KEPT_BYTES else None
     geometry = Geometry.of(grid, block)
@@ -75,6 +73,13 @@ def simulate(
         run.notes.append(change)
     emit_printed(run.printed)
     return run
+
+
+def checked_arguments(kernel: Function, arguments: tuple[Any, ...], shared_bytes: Any) -> tuple[Any, ...]:
+    """As the simulator takes them, on the same memory. Raises `TypeError` or `ValueError` if it cannot."""
+    if not isinstance(shared_bytes, int | np.integer) or shared_bytes < 0:
+        raise ValueError(f"shared_bytes must be a whole number of bytes, not {shared_bytes!r}")
+    return tuple(map_leaves(partial(simulated_form, name), each) for name, each in named(kernel, arguments))
 
 
 def _change_since_first_run(kernel: Any, arguments: tuple[Any, ...]) -> Finding | None:

@@ -32,3 +32,7 @@ def interruptible(work: str) -> Iterator[None]:
 
 class BadOption(CourseError, ValueError):
     pass
+
+
+class CannotProfile(CourseError, ValueError):
+    """The kernel does not compile, or stops, or its launch is impossible."""

@@ -1,8 +1,7 @@
 """Follows a sample's accesses to global memory through the L1 and L2 caches, down to DRAM.
 
-The sampled blocks are dealt out in *groups*, each as large as a multiprocessor (SM) holds at once, and an SM's
-groups follow one another. That shows what a block reuses. What blocks on different SMs share in the L2 cache
-does not show in a thin sample, so it is worked out for each array as a whole.
+A stream shows what the blocks on one multiprocessor (SM) reuse. What blocks on different SMs share in the L2
+cache does not show in a thin sample, so that is worked out afterwards, for each array as a whole.
 """
 
 from collections import defaultdict
@@ -11,136 +10,96 @@ from functools import cached_property
 
 import numpy as np
 
-from warpwise.hardware import BURST, H100, H100_MULTIPROCESSORS, LINE, SECTOR, ceil_div
+from warpwise.hardware import BURST, H100, H100_L2_BYTES, H100_MULTIPROCESSORS, LINE, SECTOR, USUAL_UNROLLING
 from warpwise.profiler.launch import Launch
 from warpwise.profiler.occupancy import Occupancy
-from warpwise.profiler.reuse import distinct, reuse_distances, reuse_times
+from warpwise.profiler.reuse import distinct, lifetime, previous, since
+from warpwise.profiler.streams import SECTOR_BITS, Stream
 from warpwise.sim import ir
-from warpwise.sim.sampling.sample import Round
+from warpwise.sim.sampling.tally import Touch
 from warpwise.sim.state.memory import Memory
 from warpwise.staging.threads import Agent
 
-_SECTOR_BITS, _ARRAY_BITS = 36, 10  # A key is an SM's number, then an array's, then a sector's.
-_SECTORS = (1 << _SECTOR_BITS) - 1
-_MOST_ENTRIES = 1_500_000  # from each batch
-_WINDOW_THREADS = 1 << 19
+_WINDOW_THREADS = 1 << 19  # about two waves
 
 
 @dataclass
 class Journey:
     """Of one operation's data, for the whole launch."""
 
-    sectors: float = 0  # asked for by the groups. Warps that want one at the same moment ask once.
-    l2_sectors: float = 0  # those that pass between the L1 and L2 caches
-    l2_lines: float = 0  # the requests that carry them
-    read_bursts: float = 0  # from DRAM
-    written_bursts: float = 0
+    sectors: float  # that the SMs ask for
+    l2_sectors: float  # those that the L1 cache lacks
+    read_bursts: float  # from DRAM
+    written_bursts: float
     fills: float = 0  # bursts that are read only because a write leaves a part of them as it was
-    extent: float = 0  # the most bytes between the addresses of one group
 
 
 class Caches:
     def __init__(self, launch: Launch, occupancy: Occupancy) -> None:
         self.launch, self.occupancy = launch, occupancy
-        self.journeys: dict[ir.Access, Journey] = defaultdict(Journey)
-        self.arrays: dict[Memory, set[ir.Access]] = defaultdict(set)
-        self._bounds: dict[Memory, list[int]] = defaultdict(list)  # of the addresses in each access
-        self._bytes: dict[ir.Access, float] = defaultdict(float)  # of the accesses that were followed
-        rounds = [each for each in launch.sampler.rounds if each.tally.touches]
-        for each in sorted(rounds, key=lambda each: each.tally.touched, reverse=True):
-            if not self._bytes.keys() >= {touch.op for touch in each.tally.touches}:
-                self._follow(each)
-        for op, journey in self.journeys.items():
-            scale = launch.costs[op]["bytes"] / self._bytes[op]
-            for name in ("sectors", "l2_sectors", "l2_lines", "read_bursts", "written_bursts"):
-                setattr(journey, name, getattr(journey, name) * scale)
-        for memory, ops in self.arrays.items():
-            self._share_between_sms(memory, ops)
+        self.journeys: dict[ir.Access, Journey] = {}
+        touches: dict[Memory, list[Touch]] = defaultdict(list)
+        for batch in sorted(launch.sampler.rounds, key=lambda each: each.tally.touched, reverse=True):
+            if any(touch.op not in self.journeys for touch in batch.tally.touches):
+                self._follow(Stream.of(batch, occupancy))
+            for touch in batch.tally.touches:
+                touches[touch.memory].append(touch)
+        for memory, found in touches.items():
+            self._share_between_sms(memory, found)
 
-    def _follow(self, batch: Round) -> None:
-        occupancy, touches = self.occupancy, batch.tally.touches
-        together = min(occupancy.blocks_at_once, len(batch.blocks))
-        groups = ceil_div(len(batch.blocks), together)
-        numbers = {memory: number for number, memory in enumerate(dict.fromkeys(each.memory for each in touches))}
-        # A large sample is thinned to its first few groups.
-        kept = together * max(round(groups * min(_MOST_ENTRIES / batch.tally.touched, 1)), 1)
-        parts, followed, ops = [], [], {}
-        for touch in touches:
-            chosen = touch.blocks < kept
-            self.arrays[touch.memory].add(touch.op)
-            self._bounds[touch.memory] += touch.addresses.min(), touch.addresses.max()
-            if chosen.any():
-                owners = touch.blocks[chosen] // together << _ARRAY_BITS | numbers[touch.memory]
-                parts.append(distinct(owners << _SECTOR_BITS | touch.addresses[chosen] // SECTOR))
-                followed.append(touch)
-                ops.setdefault(touch.op, len(ops))
-                self._bytes[touch.op] += touch.weight * touch.op.width * np.count_nonzero(chosen)
-        if not parts:
-            return
-        keys = np.concatenate(parts)
-        group_of = keys >> _SECTOR_BITS + _ARRAY_BITS
-        order = np.argsort(group_of, kind="stable")  # and within a group, by time
-        keys, group_of = keys[order], group_of[order]
-        step = np.arange(len(parts)).repeat([len(part) for part in parts])[order]
-        op_of = np.array([ops[each.op] for each in followed])[step]
-        weights = np.array([each.weight for each in followed])[step]
-        clock = _clock(weights, np.array([each.skips for each in followed])[step])
-        sm_of = group_of // occupancy.waves
-        keys += (sm_of - group_of) << _SECTOR_BITS + _ARRAY_BITS
+    def _follow(self, stream: Stream) -> None:
+        keys, clock, weights = stream.keys, stream.clock, stream.weights
+        is_write = stream.where([op.kind != "load" for op in stream.ops])
+        is_read = stream.where([op.kind != "store" for op in stream.ops])
+        passes_l1 = is_write | stream.where([op.agent is not Agent.THREAD for op in stream.ops])
 
-        begins_line = (np.diff(keys // (LINE // SECTOR), prepend=-1) != 0) | (np.diff(step, prepend=-1) != 0)
-        crowd = occupancy.blocks_at_once / together  # the blocks on an SM, for each one in a group
-        l1_distances = reuse_distances(reuse_times(keys, clock), weights) * crowd
-        misses_l1 = l1_distances * LINE * np.average(begins_line, weights=weights) > occupancy.l1_bytes
-        is_load = np.array([op.kind == "load" for op in ops])[op_of]
-        misses_l1 |= ~is_load | np.array([op.agent is not Agent.THREAD for op in ops])[op_of]
+        # The L1 cache has room for so many lines, however few of their sectors it has fetched.
+        line_times = since(previous(keys // (LINE // SECTOR)), clock)
+        earlier = previous(keys)
+        is_gone = since(earlier, clock) > lifetime(line_times, weights, self.occupancy.l1_bytes / LINE / stream.crowd)
+        # Here all warps go in step. On a card, one issues several iterations' loads before others push a line out.
+        is_recent = (earlier >= 0) & (abs(stream.steps - stream.steps[earlier]) <= len(stream.ops))
+        misses_l1 = np.where(passes_l1, 1, is_gone / np.where(is_recent, USUAL_UNROLLING, 1))
 
         bursts = keys // (BURST // SECTOR)
-        times = reuse_times(bursts, clock)
-        on_card = crowd * min(self.launch.geometry.blocks, H100_MULTIPROCESSORS)
-        fits = reuse_distances(times, weights) * on_card * BURST < H100.l2_bytes
-        stays = times[fits].max(initial=0)  # how long a burst stays in the L2 cache
-        writes = np.zeros(len(keys), bool)
-        writes[~is_load] = reuse_times(bursts[~is_load], clock[~is_load]) > max(stays, BURST // SECTOR)
-        reads = ~fits & np.array([op.kind != "store" for op in ops])[op_of]
+        times = since(previous(bursts), clock)
+        room = H100_L2_BYTES / BURST / stream.crowd / min(self.launch.geometry.blocks, H100_MULTIPROCESSORS)
+        # Blocks drift apart, so data that is a little too much for the cache is not all lost.
+        edge = lifetime(times, weights, room), lifetime(times, weights, 2 * room) + 1
+        reads = is_read * np.minimum(np.interp(times, edge, (0, 1)), misses_l1)
+        writes = np.zeros(len(keys))
+        writes[is_write] = np.interp(since(previous(bursts[is_write]), clock[is_write]), edge, (0, 1))
 
-        counted = {"sectors": True, "l2_sectors": misses_l1, "l2_lines": misses_l1 & begins_line}
-        for name, chosen in (counted | {"read_bursts": reads, "written_bursts": writes}).items():
-            for op, amount in zip(ops, np.bincount(op_of, weights * chosen), strict=True):
-                setattr(self.journeys[op], name, getattr(self.journeys[op], name) + amount)
-        for memory in numbers:
-            first = [touch.addresses[touch.blocks == touch.blocks[0]] for touch in followed if touch.memory is memory]
-            for op in self.arrays[memory] & ops.keys():
-                self.journeys[op].extent = np.ptp(np.concatenate(first))
+        totals = np.array([stream.totals(amounts) for amounts in (1, misses_l1, reads, writes)])
+        for op, nbytes, amounts in zip(stream.ops, stream.nbytes, totals.T, strict=True):
+            self.journeys.setdefault(op, Journey(*amounts * self.launch.costs[op]["bytes"] / nbytes))
 
-    def _share_between_sms(self, memory: Memory, ops: set[ir.Access]) -> None:
-        """So far, each SM has fetched its own copy from DRAM."""
-        journeys = [self.journeys[op] for op in ops]
-        size = (max(self._bounds[memory]) - min(self._bounds[memory])) // BURST + 1
+    def _share_between_sms(self, memory: Memory, touches: list[Touch]) -> None:
+        """So far, each SM has had a copy of its own from DRAM."""
+        costs, journeys = self.launch.costs, {touch.op: self.journeys[touch.op] for touch in touches}
         for name in ("read_bursts", "written_bursts"):
-            if wanted := sum(getattr(each, name) for each in journeys):
-                share = self._reaching_dram(memory, wanted, size) / wanted
-                for each in journeys:
+            if wanted := sum(getattr(each, name) for each in journeys.values()):
+                share = self._reaching_dram(memory, touches, wanted) / wanted
+                for each in journeys.values():
                     setattr(each, name, getattr(each, name) * share)
-        written = sum(each.written_bursts for each in journeys)
-        stores = [op for op in ops if op.kind == "store"]
-        if written and sum(self.launch.costs[op]["bytes"] for op in stores) < 0.9 * written * BURST:
-            unread = max(1 - sum(each.read_bursts for each in journeys) / written, 0)
+        written = sum(each.written_bursts for each in journeys.values())
+        unread = written - sum(each.read_bursts for each in journeys.values())
+        stores = [op for op in journeys if op.kind == "store"]
+        if unread > 0 and sum(costs[op]["bytes"] for op in stores) < 0.9 * written * BURST:
             for op in stores:
-                if self.launch.costs[op]["bytes"] < 0.9 * self.launch.costs[op]["sectors"] * SECTOR:
-                    self.journeys[op].fills = unread * self.journeys[op].written_bursts
+                if costs[op]["bytes"] < 0.9 * costs[op]["sectors"] * SECTOR:
+                    journeys[op].fills = journeys[op].written_bursts * unread / written
 
-    def _reaching_dram(self, memory: Memory, wanted: float, size: float) -> float:
+    def _reaching_dram(self, memory: Memory, touches: list[Touch], wanted: float) -> float:
         """Each burst has to come once. It comes again if the part of the array in use overflows the cache."""
-        ops = self.arrays[memory]
-        blocks = self.launch.geometry.blocks
-        one_wave = wanted * BURST * min(self.occupancy.resident / blocks, 1)
-        in_use = min(max(self.journeys[op].extent for op in ops) + one_wave, size * BURST)
-        once = min(wanted, size)
+        size = _extent([touch.addresses for touch in touches]) // BURST + 1
+        once, block_warps = min(wanted, size), self.launch.geometry.block_warps
+        of_one_block = _extent([touch.addresses[touch.warps < block_warps] for touch in touches[:64]])
+        in_use = min(of_one_block + wanted * BURST / self.occupancy.waves, size * BURST)
         by_chance = once + (wanted - once) * max(1 - H100.l2_bytes / in_use, 0)
-        if by_chance * BURST < H100.l2_bytes / 4:  # too little to be worth a closer look
-            return by_chance
-        if any(op.agent is not Agent.THREAD for op in ops):  # tiles, which the blocks of a wave take in step
+        if by_chance * BURST < H100.l2_bytes / 4 or by_chance < 1.1 * size < 1.2 * wanted:
+            return by_chance  # a closer look could change little
+        if any(touch.op.agent is not Agent.THREAD for touch in touches):  # tiles, which a wave takes in step
             return min(by_chance, size * self.occupancy.waves)
         return min(by_chance, max(wanted * self._unshared.get(memory, 1), once if wanted > size else 0))
 
@@ -152,19 +111,18 @@ class Caches:
         for batch in self.launch.sampler.window(_WINDOW_THREADS):
             keys = defaultdict(list)
             for touch in batch.tally.touches:
-                keys[touch.memory].append(distinct(touch.blocks << _SECTOR_BITS | touch.addresses // BURST))
+                blocks = touch.warps // self.launch.geometry.block_warps
+                keys[touch.memory].append(distinct(blocks << SECTOR_BITS | touch.addresses // BURST))
             for memory, parts in keys.items():
                 own = distinct(np.concatenate(parts))
                 each_own[memory] += len(own)
-                found[memory].append(distinct(own & _SECTORS))
-            if sum(len(part) for parts in found.values() for part in parts) * BURST > 4 * H100.l2_bytes:
+                found[memory].append(distinct(own % (1 << SECTOR_BITS)))
+            if sum(len(part) for parts in found.values() for part in parts) * BURST > 2 * H100_L2_BYTES:
                 break
         return {memory: len(distinct(np.concatenate(found[memory]))) / own for memory, own in each_own.items()}
 
 
-def _clock(weights: np.ndarray, skips: np.ndarray) -> np.ndarray:
-    """It ticks for each access. At each skip it jumps by as many as the accesses so far have stood for."""
-    positions = np.arange(len(weights))
-    stood_for = np.cumsum(weights - 1) - (weights - 1)
-    latest_skip = np.maximum.accumulate(np.where(np.diff(skips, prepend=-1) != 0, positions, 0))
-    return positions + stood_for[latest_skip]
+def _extent(addresses: list[np.ndarray]) -> int:
+    """The bytes from the lowest to the highest."""
+    ends = [end for each in addresses if len(each) for end in (each.min(), each.max())]
+    return int(max(ends, default=0) - min(ends, default=0))

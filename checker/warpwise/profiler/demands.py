@@ -1,21 +1,35 @@
-"""How long each part of the card would take over a launch, if it never had to wait for another."""
+"""The model: how long each part of the card would take over a launch, if it never had to wait for another."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
 from warpwise.gpu.sass import Place
-from warpwise.hardware import H100, H100_MULTIPROCESSORS, WARP_SCHEDULERS, ceil_div
+from warpwise.hardware import BANK_BYTES, H100, H100_MULTIPROCESSORS, WARP_SCHEDULERS, ceil_div
+from warpwise.profiler.contention import Contention
 from warpwise.profiler.launch import Launch, place_of
 from warpwise.profiler.listing import Listing
 from warpwise.profiler.occupancy import Occupancy
-from warpwise.profiler.opcodes import Pipe, is_float64, pipe_of, turns_of
+from warpwise.profiler.opcodes import Pipe, pipe_of, turns_of
 from warpwise.profiler.stalls import Stalls
-from warpwise.profiler.traffic import Route, Traffic
+from warpwise.profiler.traffic import Route, Traffic, traffic_of
+from warpwise.sim import ir
 
 ByLine = dict[Place, float]
+
+
+class Part(Enum):
+    DRAM = "DRAM"
+    L2 = "L2 cache"
+    L1 = "L1 and shared"
+    ATOMICS = "hottest cells"
+    SCHEDULERS = "instructions"
+    TENSOR = "tensor cores"
+    WAITING = "latency"
+    BLOCKS = "block starts"
 
 
 @dataclass(frozen=True)
@@ -25,58 +39,81 @@ class Demand:
 
 
 class Demands:
-    def __init__(self, launch: Launch, listing: Listing, routes: dict[Route, Traffic], occupancy: Occupancy) -> None:
-        self.launch, self.listing, self.routes, self.occupancy = launch, listing, routes, occupancy
-        self.stalls = Stalls(listing, routes)
-
-    def all(self) -> dict[str, Demand]:
-        return {
-            "dram": self.dram(),
-            "l2": self.l2(),
-            "l1": self.l1(),
-            "atomics": self.atomics(),
-            "issue": max(self.pipes().values(), key=lambda each: each.seconds),
-            "tensor": self.tensor(),
-            "latency": self.latency(),
-            "blocks": Demand(self.launch.geometry.blocks * H100.block_seconds, {}),
+    def __init__(self, launch: Launch, listing: Listing, occupancy: Occupancy) -> None:
+        self.launch, self.listing, self.occupancy = launch, listing, occupancy
+        self.routes = traffic_of(launch, listing, occupancy)
+        self.contention = Contention(launch, listing, occupancy)
+        self.stalls = Stalls(listing, self.routes)
+        self.lifetimes = self._by_warp(self.stalls.cycles).max(axis=1) + H100.block_latency
+        """The cycles for which each sampled block stays: until its slowest warp has finished."""
+        self.pipes = self._pipes()
+        self.parts = {
+            Part.DRAM: self._dram(),
+            Part.L2: self._l2(),
+            Part.L1: self._l1(),
+            Part.ATOMICS: Demand(sum(self.contention.cycles.values()) / H100.clock, self.contention.cycles),
+            Part.SCHEDULERS: max(self.pipes.values(), key=lambda each: each.seconds),
+            Part.TENSOR: self._tensor_cores(),
+            Part.WAITING: self._waiting(),
+            Part.BLOCKS: Demand(launch.geometry.blocks * H100.block_seconds, {}),
         }
 
-    def _by_line(self, amount: Callable[[Route, Traffic], float]) -> ByLine:
-        totals: ByLine = defaultdict(float)
-        for route, traffic in self.routes.items():
-            totals[route.place] += amount(route, traffic)
-        return totals
+    @property
+    def seconds(self) -> float:
+        """Close to the longest demand, if that is far the longest. Parts that are all busy hold each other up."""
+        powers = sum(demand.seconds**H100.knee for demand in self.parts.values())
+        return H100.launch_seconds + powers ** (1 / H100.knee)
 
-    def dram(self) -> Demand:
-        moved = self._by_line(lambda route, traffic: traffic.dram_bytes)
-        return Demand(sum(moved.values()) / H100.dram_bytes, moved)
+    def shares(self) -> ByLine:
+        """Each line's share of the time. A part of the card that has time to spare counts for little."""
+        longest = max(demand.seconds for demand in self.parts.values())
+        shares: ByLine = defaultdict(float)
+        for demand in self.parts.values():
+            for place, amount in demand.by_line.items():
+                if amount:
+                    shares[place] += (demand.seconds / longest) ** H100.knee * amount / sum(demand.by_line.values())
+        total = sum(shares.values())
+        return {place: share / total for place, share in shares.items()}
 
-    def l2(self) -> Demand:
+    def _dram(self) -> Demand:
+        def seconds(route: Route, traffic: Traffic) -> float:
+            in_order = traffic.dram_bytes - traffic.scattered_bytes
+            return in_order / H100.dram_bytes + traffic.scattered_bytes / H100.scattered_dram_bytes
+
+        by_line = self._by_line(seconds)
+        return Demand(sum(by_line.values()), by_line)
+
+    def _l2(self) -> Demand:
         def cycles(route: Route, traffic: Traffic) -> float:
+            requests = traffic.l2_lines * H100.l2_line
             if route.kind == "load":
-                return max(traffic.l2_sectors * H100.l2_sector, traffic.l2_lines * H100.l2_request)
-            if route.kind == "store":
-                return max(traffic.l2_sectors * H100.l2_sector, traffic.l2_lines * H100.l2_store)
-            return max(traffic.l2_sectors * H100.l2_sector, traffic.l2_lines * H100.l2_atomic)
+                return max(requests, traffic.l2_sectors * H100.l2_read)
+            whole = traffic.l2_sectors - traffic.l2_updates
+            return requests + whole * H100.l2_write + traffic.l2_updates * H100.l2_update
 
         by_line = self._by_line(cycles)
         return Demand(sum(by_line.values()) / H100_MULTIPROCESSORS / H100.clock, by_line)
 
-    def l1(self) -> Demand:
+    def _l1(self) -> Demand:
+        """The L1 cache and shared memory are one unit, which serves a wavefront in each cycle."""
+
         def cycles(route: Route, traffic: Traffic) -> float:
-            if route.space == "shared" and route.kind == "atomic":
-                return traffic.on_one_bank * H100.shared_atomic
-            return max(traffic.wavefronts, traffic.lines, traffic.l2_sectors / 2)
+            if route.space == "constant":
+                return 2 * (traffic.words - traffic.requests)
+            if route[1:] != ("shared", "atomic"):
+                return max(traffic.wavefronts, traffic.lines * H100.l1_line, traffic.l2_lines, traffic.l2_sectors / 2)
+            opcodes = " ".join(self.listing.opcodes_at(route.place))
+            if "ATOMS.CAS" in opcodes:  # there is no such atomic, so threads compare and swap until they succeed
+                return traffic.on_one_bank * H100.shared_float_turn * traffic.bytes / traffic.lanes / BANK_BYTES
+            return traffic.wavefronts if "ATOMS.POPC" in opcodes or "VOTE" in opcodes else traffic.on_one_bank
 
         by_line = self._by_line(cycles)
         for instruction, runs, _ in self.listing:
-            by_line[instruction.place] += runs * {"SHFL": H100.shuffle, "BAR": H100.barrier}.get(instruction.name, 0)
+            if instruction.name == "SHFL":
+                by_line[instruction.place] += runs * H100.shuffle
         return self._on_busiest_sm(by_line)
 
-    def atomics(self) -> Demand:
-        return Demand(0, {})
-
-    def pipes(self) -> dict[Pipe | None, Demand]:
+    def _pipes(self) -> dict[Pipe | None, Demand]:
         """A scheduler issues one instruction in a cycle, of any kind, and most pipes then take longer over it."""
         intervals = {
             Pipe.INTEGER: H100.integer,
@@ -84,6 +121,7 @@ class Demands:
             Pipe.UNIFORM: H100.uniform,
             Pipe.SPECIAL: H100.special,
             Pipe.FLOAT64: H100.float64,
+            Pipe.BARRIER: H100.barrier * WARP_SCHEDULERS,
         }
         cycles: dict[Pipe | None, ByLine] = {pipe: defaultdict(float) for pipe in (None, *intervals)}
         for instruction, runs, _ in self.listing:
@@ -92,19 +130,24 @@ class Demands:
                 cycles[pipe][instruction.place] += runs * turns_of(instruction) * intervals[pipe] / WARP_SCHEDULERS
         return {pipe: self._on_busiest_sm(by_line) for pipe, by_line in cycles.items()}
 
-    def tensor(self) -> Demand:
+    def _tensor_cores(self) -> Demand:
         cycles: ByLine = defaultdict(float)
         for op, costs in self.launch.costs.items():
-            if multiply_adds := costs.get("tensor_multiply_adds"):
+            if isinstance(op, ir.Issue) and op.instruction.product:
                 rate = H100.wgmma_flops if op.instruction.engine else H100.mma_flops
-                cycles[place_of(op.site)] += 2 * multiply_adds / rate * H100.clock * H100_MULTIPROCESSORS
+                cycles[place_of(op.site)] += 2 * costs["tensor_multiply_adds"] / rate * H100.clock * H100_MULTIPROCESSORS
         return self._on_busiest_sm(cycles)
 
-    def latency(self) -> Demand:
-        """A block stays until its slowest warp has finished, and each wave waits for the one before."""
-        lifetimes = self._by_warp(self.stalls.cycles).max(axis=1) + H100.block_latency
-        in_waves = np.average(lifetimes, weights=self.launch.weights) * self.occupancy.waves
-        return Demand(max(in_waves, lifetimes.max()) / H100.clock, self.stalls.cycles)
+    def _waiting(self) -> Demand:
+        """Each wave of blocks waits for the one before, and the launch for its longest block."""
+        in_waves = np.average(self.lifetimes, weights=self.launch.weights) * self.occupancy.waves
+        return Demand(max(in_waves, self.lifetimes.max()) / H100.clock, self.stalls.cycles)
+
+    def _by_line(self, amount: Callable[[Route, Traffic], float]) -> ByLine:
+        totals: ByLine = defaultdict(float)
+        for route, traffic in self.routes.items():
+            totals[route.place] += amount(route, traffic)
+        return totals
 
     def _on_busiest_sm(self, cycles: ByLine) -> Demand:
         """An SM works for its own blocks alone, so a small grid or one long block leaves others idle."""

@@ -8,7 +8,7 @@ the loop that it came from, and each branch gets the odds of the lines behind it
 import re
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from warpwise.gpu.sass import MachineInstruction, Place
@@ -68,6 +68,7 @@ class _Frequencies:
         for loop in routine.loops:
             if nest := self._source_of(loop):
                 self.sources[loop] = nest
+        self._copies: dict[tuple[MachineLoop | None, Nest], int] = {}
         self.unrolled = {loop: self._copies_in(loop, nest) for loop, nest in self.sources.items() if loop and nest}
         self.rounds: dict[MachineLoop | None, float] = {None: launch.warps}
         self.left_over: dict[Nest, float] = {}  # the iterations that no machine loop does
@@ -94,8 +95,10 @@ class _Frequencies:
         return common[0] if len(places) > 1 or place_of(common[0].loop.site) in places else None
 
     def _copies_in(self, loop: MachineLoop | None, nest: Nest) -> int:
-        own = [node for node in self.routine.nodes if self._home(node.loop) is loop]
-        return copies([each for node in own for each in node.instructions], nest, self.launch)
+        if (loop, nest) not in self._copies:
+            own = [node for node in self.routine.nodes if self._home(node.loop) is loop]
+            self._copies[loop, nest] = copies([each for node in own for each in node.instructions], nest, self.launch)
+        return self._copies[loop, nest]
 
     def _share_out(self, nest: Nest) -> None:
         """The most unrolled loop does all the iterations that it can, and the next does those left over."""
@@ -113,7 +116,11 @@ class _Frequencies:
 
     def _liveness(self, loop: MachineLoop, nest: Nest) -> float:
         """Of several versions of a loop, one for each side of an `if`, only some may ever run."""
-        odds = [self._odds(each, nest) for each in loop.header.instructions if is_work(each)]
+        odds = [
+            self._odds(each.place, nest, lambda inner, place: self.launch.entries(inner))
+            for each in loop.header.instructions
+            if is_work(each)
+        ]
         outer_rounds = self.rounds[self._home(loop.outer)] if self._home(loop.outer) in self.rounds else 1
         return max(min((each for each in odds if each is not None), default=1) * outer_rounds, 1e-9)
 
@@ -152,33 +159,55 @@ class _Frequencies:
 
     def _runs_behind_branch(self, nodes: list[Node], home: MachineLoop | None, most: float) -> float:
         instructions = [each for node in nodes for each in node.instructions]
-        if len({each.place for each in instructions if is_work(each) or each.name == "CALL"}) <= 1:
-            for each in instructions:
-                if each.name == "CALL" and _RARE_CALL.search(each.target or ""):
-                    return most * (self.launch.wide_divisions(each.place) if _WIDE_DIVISION.search(each.target) else 0)
-            in_library_loop = [each for node in nodes if node.loop is not home for each in node.instructions]
-            if any(each.name == "STL" for each in in_library_loop):  # the sine or cosine of a huge angle
-                return 0
+        if (rarity := self._rarity(nodes, home)) is not None:
+            return most * rarity
+        ahead = {nest for loop, nest in self.sources.items() if loop and nodes[0] in self.routine.dominators[loop.header]}
+
+        def runs_of_inner(nest: Nest, place: Place) -> float:
+            if nest in ahead or place == place_of(nest.loop.site):  # it prepares that loop
+                return self.launch.entries(nest)
+            return self._runs_of_a_copy(nest, home)
+
         voters = [each for each in instructions if is_work(each)] or instructions
-        votes = [odds for each in voters if (odds := self._odds(each, self.sources[home], home)) is not None]
+        odds = (self._odds(each.place, self.sources[home], runs_of_inner) for each in voters)
+        votes = [each for each in odds if each is not None]
         return min(self.rounds[home] * statistics.median_high(votes), most) if votes else most
 
-    def _odds(self, instruction: MachineInstruction, nest: Nest | None, home: MachineLoop | None = None) -> float | None:
-        """That its line runs in one iteration of `nest`. None if it has been moved in from outside."""
-        launch = self.launch
-        if not instruction.place:
+    def _rarity(self, nodes: list[Node], home: MachineLoop | None) -> float | None:
+        """If they are a library's path for unusual operands, the odds of those."""
+        instructions = [each for node in nodes for each in node.instructions]
+        if len({each.place for each in instructions if is_work(each) or each.name == "CALL"}) > 1:
             return None
-        inner, runs = launch.nest_at(instruction.place), launch.runs_at(instruction.place)
+        for call in (each for each in instructions if each.name == "CALL"):
+            if _WIDE_DIVISION.search(call.operands):
+                return self.launch.wide_divisions(call.place)
+            if _RARE_CALL.search(call.operands):
+                return 0
+        in_library_loop = {each.name for node in nodes if node.loop is not home for each in node.instructions}
+        return 0 if "STL" in in_library_loop else None  # the sine or cosine of a huge angle
+
+    def _odds(self, place: Place, nest: Nest | None, runs_of_inner: Callable[[Nest, Place], float]) -> float | None:
+        """That a line runs in one iteration of `nest`. None if its instruction has been moved in from outside.
+
+        A line of an inner loop is here as one copy of that loop's body, or has been moved out of it.
+        """
+        launch = self.launch
+        if not place:
+            return None
+        inner, runs = launch.nest_at(place), launch.runs_at(place)
         if nest and not (inner and nest in inner.and_outer()):
             return None
-        while inner and inner is not nest:  # this is one copy of an inner loop's body, or comes just before it
-            runs = min(runs / max(launch.iterations(inner), 1e-9), 1) * self._runs_of_a_copy(inner, home)
+        while inner and inner is not nest:
+            runs = _share(runs, launch.iterations(inner)) * runs_of_inner(inner, place)
             inner = inner.outer
-        return min(runs / max(launch.iterations(nest), 1e-9), 1)
+        return _share(runs, launch.iterations(nest))
 
-    @cache
     def _runs_of_a_copy(self, nest: Nest, home: MachineLoop | None) -> float:
         """A copy runs once each time that the loop is entered, unless there are more than it needs."""
-        factor = self.unrolled.get(home, 1) if home else 1
+        factor = self.unrolled[home] if home else 1
         iterations = self.left_over.get(nest, self.launch.iterations(nest))
         return min(self.launch.entries(nest), iterations * factor / self._copies_in(home, nest))
+
+
+def _share(part: float, whole: float) -> float:
+    return min(part / whole, 1) if whole else float(part > 0)

@@ -73,10 +73,17 @@ class Launch:
         lanes = sum(each.tally.lanes[block] for each in self.sampler.rounds)
         return lanes / max(self.warp_runs[block].sum(), 1)
 
+    def divisions(self, place: Place, name: str = "divisions") -> float:
+        """Above 0 if the line divides integers by a variable."""
+        return sum(costs.get(name, 0) for op, costs in self.costs.items() if place_of(op.site) == place)
+
     def wide_divisions(self, place: Place) -> float:
-        """The share of the line's integer divisions whose numbers need more than 32 bits."""
-        here = [costs for op, costs in self.costs.items() if place_of(op.site) == place]
-        return sum(costs["wide divisions"] for costs in here) / (sum(costs["divisions"] for costs in here) or 1)
+        """The share of those whose numbers need more than 32 bits."""
+        return self.divisions(place, "wide divisions") / (self.divisions(place) or 1)
+
+    def is_scattered(self, op: ir.Access) -> bool:
+        """Whether most lanes' addresses follow no stride from their neighbours', as when data decides them."""
+        return self.costs[op]["irregular"] > self.costs[op]["lanes"] / 2
 
     def nest_at(self, place: Place) -> Nest | None:
         return self._headed_by.get(place) or self.nests.get(self.busiest[place])

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from warpwise.gpu.sass import MachineInstruction
+from warpwise.gpu.sass import MachineInstruction, Place
 
 
 class Entry(NamedTuple):
@@ -13,6 +13,9 @@ class Entry(NamedTuple):
 
 class Listing(list[Entry]):
     """In the order in which a warp meets them."""
+
+    def opcodes_at(self, place: Place) -> set[str]:
+        return {entry.instruction.opcode for entry in self if entry.instruction.place == place}
 
     def add(self, instruction: MachineInstruction, runs: float, loop: object) -> None:
         """One that has no line of its own goes with the one before."""

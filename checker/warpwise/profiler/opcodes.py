@@ -19,7 +19,8 @@ class Pipe(Enum):
     FLOAT64 = "float64 arithmetic"
     MEMORY = "loads and stores"
     TENSOR = "tensor cores"
-    CONTROL = "branches and barriers"
+    BARRIER = "barriers"
+    CONTROL = "branches"
 
 
 class Access(NamedTuple):
@@ -45,7 +46,8 @@ _NAMES = {  # Any other is `INTEGER`, or `UNIFORM` if it begins with a U.
     Pipe.FLOAT64: "DADD DMUL DFMA DSETP",
     Pipe.MEMORY: "SHFL MATCH REDUX LDSM STSM " + " ".join(_ACCESSES),
     Pipe.TENSOR: "HMMA IMMA QMMA HGMMA IGMMA QGMMA",
-    Pipe.CONTROL: "BRA BRX EXIT RET CALL BSSY BSYNC BAR WARPSYNC NOP YIELD BREAK LDC S2R S2UR MEMBAR DEPBAR SYNCS",
+    Pipe.BARRIER: "BAR",
+    Pipe.CONTROL: "BRA BRX EXIT RET CALL BSSY BSYNC WARPSYNC NOP YIELD BREAK LDC S2R S2UR MEMBAR DEPBAR SYNCS",
 }
 _PIPES = {name: pipe for pipe, names in _NAMES.items() for name in names.split()}
 _FLOPS = {"FADD": 1, "FMUL": 1, "FFMA": 2, "DADD": 1, "DMUL": 1, "DFMA": 2}

@@ -6,28 +6,34 @@ the *reuse distance*. It is estimated from the times between accesses, by Eklöv
 
 import numpy as np
 
+_STEPS = 200
 
-def reuse_times(keys: np.ndarray, clock: np.ndarray) -> np.ndarray:
-    """For each access, the time since the last with the same key, or infinity."""
+
+def previous(keys: np.ndarray) -> np.ndarray:
+    """For each access, the position of the last with the same key, or -1."""
     order = np.argsort(keys, kind="stable")
-    times = np.full(len(keys), np.inf)
+    positions = np.full(len(keys), -1)
     again = np.flatnonzero(np.diff(keys[order]) == 0)
-    times[order[again + 1]] = np.diff(clock[order])[again]
-    return times
+    positions[order[again + 1]] = order[again]
+    return positions
 
 
-def reuse_distances(times: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """How many distinct keys each reuse has to outlast, if the clock ticks once for each access.
+def since(earlier: np.ndarray, clock: np.ndarray) -> np.ndarray:
+    """For each access, the time since the one at that position, or infinity."""
+    return np.where(earlier < 0, np.inf, clock - clock[earlier])
 
-    An access `k` ticks into the wait brings a new key if its own reuse time is over `k`. Summed over the wait,
-    that comes to the mean of all reuse times, with each capped at the length of the wait.
+
+def lifetime(times: np.ndarray, weights: np.ndarray, room: float) -> float:
+    """How long a key stays in a cache with room for so many, if the clock ticks once for each access.
+
+    An access `k` ticks into that time brings a new key if its own reuse time is over `k`. So the keys that
+    come in all of it are the mean of all reuse times, with each capped at that time.
     """
-    order = np.argsort(times)
-    reused = order[: np.count_nonzero(np.isfinite(times))]
-    rising, shares = times[reused], weights[reused] / weights.sum()
-    distances = np.full(len(times), np.inf)
-    distances[reused] = np.cumsum(rising * shares) + rising * (1 - np.cumsum(shares))
-    return distances
+    reused = np.isfinite(times)
+    steps = np.geomspace(1, max(times[reused].max(initial=1), 2), _STEPS)
+    shares = np.histogram(times[reused], [0, *steps], weights=weights[reused])[0] / weights.sum()
+    arrived = np.cumsum(shares * steps) + steps * (1 - np.cumsum(shares))
+    return float(np.interp(room, arrived, steps, right=np.finfo(np.float32).max))
 
 
 def distinct(keys: np.ndarray) -> np.ndarray:

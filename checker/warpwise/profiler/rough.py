@@ -6,7 +6,10 @@ The instructions for each are those that numba usually gives. Its integers have 
 import operator
 from collections.abc import Iterator
 
+import numpy as np
+
 from warpwise.gpu.sass import MachineInstruction
+from warpwise.hardware import USUAL_UNROLLING
 from warpwise.profiler.launch import Launch, place_of
 from warpwise.profiler.listing import Listing
 from warpwise.sim import ir
@@ -23,7 +26,6 @@ _OPCODES = {
 _FOR_ACTIONS = {Action.PRODUCT: "HMMA", Action.MATRIX_LOAD: "LDSM", Action.MATRIX_STORE: "STSM"}
 _SIMPLE_FUNCTIONS = ("fma", "abs", "min", "max", "floor", "ceil", "trunc", "popc", "clz", "copysign", "isnan")
 _UNROLLED_WHOLE = 32  # A `for` loop with a constant number of iterations, up to this, leaves no loop behind.
-_UNROLLED = 4  # Any other has this many copies of its body, whose loads are then in flight together.
 _STALL = 3
 
 
@@ -32,7 +34,7 @@ def guessed(launch: Launch) -> Listing:
     for block in launch.program.blocks:
         nest, runs = launch.nests.get(block), launch.runs[block]
         is_unrolled = nest is not None and _vanishes(nest, launch)
-        in_flight = _UNROLLED if nest and _overlaps_loads(nest) else 1
+        in_flight = USUAL_UNROLLING if nest and _overlaps_loads(nest) else 1
         for op in (*block.ops, block.end) if runs else ():
             place, waits_for = place_of(op.site), op.reads
             for opcode in _opcodes(op, nest, is_unrolled):
@@ -60,8 +62,12 @@ def _overlaps_loads(nest: Nest) -> bool:
 
 def _access(op: ir.Op) -> str | None:
     """A local array is taken to be in registers."""
-    if isinstance(op, ir.Access) and (space := next(iter(op.array.origins)).space) in _OPCODES:
-        return f"{_OPCODES[space][op.kind]}.{8 * op.width}"
+    if isinstance(op, ir.Access) and op.space == "shared" and op.kind == "atomic":
+        if op.array.dtype.kind == "f":
+            return "ATOMS.CAST"
+        return "ATOMS.POPC" if op.update is np.add and op.operands[0].known == 1 else "ATOMS"
+    if isinstance(op, ir.Access) and op.space in _OPCODES:
+        return f"{_OPCODES[op.space][op.kind]}.{8 * op.width}"
     if isinstance(op, ir.Collective) and op.is_shuffle:
         return "SHFL"
     return None
@@ -80,9 +86,11 @@ def _opcodes(op: ir.Op, nest: Nest | None, is_unrolled: bool) -> Iterator[str]:
             yield from _for_integers(step)
     if isinstance(op, ir.Access) and _access(op) and not is_unrolled:
         changing = [index for index in op.indices if index and (not nest or nest.changes(index))]
-        is_global = next(iter(op.array.origins)).space == "global"
+        is_global = op.space == "global"
         # A negative index is counted from the end, and then come the strides.
         yield from ("SHF", "LOP3", "IADD3", "IMAD", "LEA", "IMAD")[: 6 if is_global else 3] * len(changing)
+        if op.kind == "atomic" and op.array.dtype.kind in "iu" and not op.address_reads:
+            yield from ("VOTEU", "POPC", "ISETP")
     elif isinstance(op, ir.Barrier):
         yield "BAR"
     elif isinstance(op, ir.Branch):

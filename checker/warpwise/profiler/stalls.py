@@ -29,6 +29,7 @@ class Stalls:
         self._now = 0.0
         self._in_flight: dict[object, _InFlight] = {}  # by scoreboard
         self._together: dict[Route, int] = defaultdict(int)  # loads since the last wait for one
+        self._lines = 0.0  # that those loads fetch
         for entry, is_rehearsal in _with_loops_twice(listing):
             self._wait(entry, is_rehearsal)
             self._issue(entry, is_rehearsal)
@@ -52,6 +53,7 @@ class Stalls:
             del self._in_flight[key]
         if access and access.space == "global":
             self._together.clear()
+            self._lines = 0
 
     def _issue(self, entry: Entry, is_rehearsal: bool) -> None:
         instruction = entry.instruction
@@ -72,15 +74,18 @@ class Stalls:
         traffic = self.routes.get(route)
         if not traffic or not traffic.requests:
             return H100.l1_latency
-        replays = max(traffic.wavefronts, traffic.lines, traffic.on_one_bank) / traffic.requests - 1
+        replays = max(traffic.wavefronts, traffic.l2_lines, traffic.on_one_bank) / traffic.requests - 1
         if access.space == "shared":
             return H100.shared_latency + 2 * replays
         # Of several loads that are in flight together, it takes only one to miss.
         self._together[route] += 1
         past_l1 = min(self._together[route] * traffic.l1_misses / traffic.requests, 1)
         past_l2 = min(self._together[route] * traffic.l2_misses / traffic.requests, 1)
-        in_cache = H100.l1_latency + past_l1 * (H100.l2_latency - H100.l1_latency)
-        return in_cache + past_l2 * (H100.dram_latency - H100.l2_latency) + 2 * replays
+        beyond = past_l1 * (H100.l2_latency - H100.l1_latency) + past_l2 * (H100.dram_latency - H100.l2_latency)
+        # Some lines are further away than others, and a warp waits for the furthest.
+        self._lines += traffic.l2_lines / (traffic.l1_misses or 1)
+        slowest = 1 + (H100.furthest - 1) * (1 - 1 / max(self._lines, 1))
+        return H100.l1_latency + beyond * slowest + 2 * replays
 
 
 def _with_loops_twice(listing: Listing) -> Iterator[tuple[Entry, bool]]:

@@ -5,13 +5,16 @@ from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 from warpwise.gpu.sass import Place
-from warpwise.hardware import BANK_BYTES, BURST, H100, SECTOR, WARP
-from warpwise.profiler.caches import Caches
+from warpwise.hardware import BANK_BYTES, BURST, H100, H100_MULTIPROCESSORS, LINE, SECTOR, WARP
+from warpwise.profiler.caches import Caches, Journey
+from warpwise.profiler.contention import is_merged, looks_first
 from warpwise.profiler.launch import Launch, place_of
 from warpwise.profiler.listing import Listing
 from warpwise.profiler.occupancy import Occupancy
 from warpwise.profiler.opcodes import access_of
 from warpwise.sim import ir
+
+_WIDEST_WAVEFRONT = 8  # the most bytes that one serves to each lane, when lanes share them
 
 
 class Route(NamedTuple):
@@ -34,14 +37,15 @@ class Traffic:
     words: float = 0  # of local or constant memory: how many different ones the lanes ask for
     on_one_cell: float = 0  # of atomics: the most lanes of each request that want the same cell
     on_one_bank: float = 0
-    irregular: float = 0  # the lanes whose address does not carry on from the two before
     l2_sectors: float = 0
     l2_lines: float = 0
+    l2_updates: float = 0  # the sectors that are changed in part, which the cache has to read too
     dram_bytes: float = 0
+    scattered_bytes: float = 0  # those of them that lie far from any other
     l1_misses: float = 0  # the requests that wait for the L2 cache
     l2_misses: float = 0  # and for DRAM
 
-    def scaled(self, factor: float, *names: str) -> None:
+    def scale(self, factor: float, *names: str) -> None:
         for name in names:
             setattr(self, name, factor * getattr(self, name))
 
@@ -50,64 +54,91 @@ def traffic_of(launch: Launch, listing: Listing, occupancy: Occupancy) -> dict[R
     journeys = Caches(launch, occupancy).journeys
     routes: dict[Route, Traffic] = defaultdict(Traffic)
     for op, costs in launch.costs.items():
-        if not isinstance(op, ir.Access):
-            continue
-        traffic = routes[Route(place_of(op.site), next(iter(op.array.origins)).space, op.kind)]
-        for name in (each.name for each in fields(Traffic)):
-            setattr(traffic, name, getattr(traffic, name) + costs.get(name, 0))
-        if journey := journeys.get(op):
-            traffic.l2_sectors += journey.l2_sectors if op.kind == "load" else max(costs["sectors"], journey.sectors)
-            traffic.l2_lines += journey.l2_lines if op.kind == "load" else max(costs["lines"], journey.l2_lines)
-            traffic.dram_bytes += BURST * (journey.read_bursts + journey.written_bursts + journey.fills)
-            # A request waits for its slowest sector. Regular lanes all hit or all miss together.
-            requests = costs["requests"]
-            chances = costs["sectors"] / requests if costs["irregular"] > costs["lanes"] / 2 else 1
-            missed = min(journey.l2_sectors / journey.sectors, 1)
-            traffic.l1_misses += requests * (1 - (1 - missed) ** chances)
-            missed = min(journey.read_bursts * BURST / SECTOR / journey.sectors, missed)
-            traffic.l2_misses += requests * (1 - (1 - missed) ** chances)
-    _correct_for_compiler(routes, launch, listing)
-    for route, traffic in routes.items():
+        if isinstance(op, ir.Access):
+            traffic = routes[Route(place_of(op.site), op.space, op.kind)]
+            for name in (each.name for each in fields(Traffic)):
+                setattr(traffic, name, getattr(traffic, name) + costs.get(name, 0))
+            if op in journeys:
+                _add_journey(traffic, op, journeys[op], launch, listing)
+
+    compiled: dict[Route, Traffic] = defaultdict(Traffic)
+    for instruction, runs, _ in listing:
+        if access := access_of(instruction):
+            each = compiled[Route(instruction.place, access.space, access.kind)]
+            each.requests += runs
+            each.bytes += runs * access.width * WARP
+    with_ptx = {place_of(op.site) for op in launch.program.ops if isinstance(op, ir.Issue)}
+    for route in [*routes, *(route for route in compiled if route not in routes)]:
         if route.space == "local":
-            _spill(traffic, route.kind, occupancy)
+            routes[route] = _in_local_memory(routes[route], compiled[route], route.kind, occupancy)
+        elif route.space != "constant" and route.kind != "atomic" and route.place not in with_ptx:
+            _keep_only(routes[route], compiled[route], route.kind)
     return {route: traffic for route, traffic in routes.items() if traffic.bytes}
 
 
-def _correct_for_compiler(routes: dict[Route, Traffic], launch: Launch, listing: Listing) -> None:
-    """It keeps values in registers, merges neighbouring loads, and spills what does not fit."""
-    requests: dict[Route, float] = defaultdict(float)
-    widths: dict[Route, float] = defaultdict(float)
-    for instruction, runs, _ in listing:
-        if access := access_of(instruction):
-            route = Route(instruction.place, access.space, access.kind)
-            requests[route] += runs
-            widths[route] += runs * access.width
-    instructions = {place_of(op.site) for op in launch.program.ops if isinstance(op, ir.Issue)}
-    for route in routes.keys() | requests.keys():
-        traffic = routes[route]
-        if route.space == "local":
-            words = traffic.words / traffic.requests if traffic.requests else 1
-            compiled = min(requests[route], traffic.requests or requests[route])
-            routes[route] = Traffic(compiled, bytes=WARP * widths[route], words=compiled * words)
-        elif route.space != "constant" and route.place not in instructions and requests[route] < traffic.requests:
-            kept = requests[route] / traffic.requests
-            if route.kind != "atomic":
-                least = widths[route] / BANK_BYTES / 2  # A wavefront serves at most 8 bytes to each lane.
-                traffic.scaled(kept, "wavefronts", "conflicts", "lines")
-                traffic.wavefronts = max(traffic.wavefronts, least)
-            if route.kind == "store" and requests[route]:
-                traffic.scaled(min(widths[route] * traffic.lanes / traffic.bytes / traffic.requests, 1), "l2_sectors", "l2_lines")
+def _add_journey(traffic: Traffic, op: ir.Access, journey: Journey, launch: Launch, listing: Listing) -> None:
+    costs = launch.costs[op]
+    requests, sectors, lines = costs["requests"], costs["sectors"], costs["lines"]
+    if not requests:  # TMA moves whole lines
+        sectors, lines = costs["bytes"] / SECTOR, costs["bytes"] / LINE
+    elif op.kind == "load":
+        sectors, lines = journey.l2_sectors, journey.l2_sectors * lines / sectors
+    elif op.kind == "atomic" and not (is_merged(op, listing) or looks_first(op)):
+        sectors, lines = costs["sector_turns"], costs["line_turns"]
+    traffic.l2_sectors += sectors  # The L1 cache passes each write on.
+    traffic.l2_lines += lines
+    if op.kind == "atomic" or (op.kind == "store" and costs["bytes"] < 0.75 * sectors * SECTOR):
+        traffic.l2_updates += sectors
+    moved = BURST * (journey.read_bursts + journey.written_bursts + journey.fills)
+    traffic.dram_bytes += moved
+    is_scattered = launch.is_scattered(op)
+    if is_scattered and sectors * SECTOR <= lines * BURST:
+        traffic.scattered_bytes += moved
+    # A request waits for its slowest sector. Lanes that follow a stride all hit or all miss together.
+    chances = costs["sectors"] / requests if is_scattered else 1
+    past_l1 = min(journey.l2_sectors / journey.sectors, 1)
+    past_l2 = min(journey.read_bursts * BURST / SECTOR / journey.sectors, past_l1)
+    traffic.l1_misses += requests * (1 - (1 - past_l1) ** chances)
+    traffic.l2_misses += requests * (1 - (1 - past_l2) ** chances)
 
 
-def _spill(traffic: Traffic, kind: str, occupancy: Occupancy) -> None:
-    """Local memory is global memory, arranged so that the same word of a warp's lanes makes one line."""
-    on_sm = (occupancy.stack_bytes or 0) * occupancy.warps_at_once * WARP
-    on_card = (occupancy.stack_bytes or 0) * min(occupancy.resident, occupancy.geometry.blocks) * occupancy.geometry.block_threads
-    past_l1 = max(1 - occupancy.l1_bytes / max(on_sm, 1), 0)
-    past_l2 = max(1 - H100.l2_bytes / max(on_card, 1), 0)
-    traffic.wavefronts = traffic.lines = max(traffic.words, traffic.bytes / WARP / BANK_BYTES)
-    traffic.sectors = max(traffic.words, traffic.bytes / SECTOR)
-    traffic.l2_sectors = traffic.sectors * (past_l1 if kind == "load" else 1)
-    traffic.l2_lines = traffic.lines * (past_l1 if kind == "load" else 1)
-    traffic.dram_bytes = traffic.sectors * SECTOR * past_l2
-    traffic.l1_misses, traffic.l2_misses = traffic.requests * past_l1, traffic.requests * past_l2
+def _keep_only(written: Traffic, compiled: Traffic, kind: str) -> None:
+    """The compiler keeps a value in a register rather than load it again, and merges neighbouring accesses."""
+    if compiled.requests >= written.requests:
+        return
+    if kind == "store" and compiled.requests:
+        share = compiled.bytes / WARP / written.requests * written.lanes / written.bytes
+        written.scale(min(share, 1), "l2_sectors", "l2_lines", "l2_updates")
+    written.scale(compiled.requests / written.requests, "wavefronts", "conflicts", "lines")
+    written.wavefronts = max(written.wavefronts, compiled.bytes / WARP / _WIDEST_WAVEFRONT)
+
+
+def _in_local_memory(written: Traffic, compiled: Traffic, kind: str, occupancy: Occupancy) -> Traffic:
+    """Only the compiler knows which local arrays are not in registers, and what it has spilled."""
+    requests = min(compiled.requests, written.requests or compiled.requests)
+    if not requests:
+        return Traffic()
+    words = max(compiled.bytes / compiled.requests / WARP / BANK_BYTES, 1)  # that each lane moves
+    lines = requests * words * (written.words / written.requests if written.requests else 1)
+    sectors = requests * words * (written.sectors / written.requests if written.requests else LINE / SECTOR)
+    is_scattered = sectors < 2 * lines
+
+    on_sm = (occupancy.stack_bytes or 1) * occupancy.warps_at_once * WARP
+    on_card = on_sm * min(occupancy.geometry.blocks, H100_MULTIPROCESSORS)
+    past_l1, past_l2 = max(1 - occupancy.l1_bytes / on_sm, 0), max(1 - H100.l2_bytes / on_card, 0)
+    passed_on = past_l1 if kind == "load" else 1
+    moved = sectors * past_l2 * (BURST if is_scattered else SECTOR)
+    return Traffic(
+        requests,
+        bytes=compiled.bytes,
+        sectors=sectors,
+        lines=lines,
+        wavefronts=lines,
+        l2_sectors=sectors * passed_on,
+        l2_lines=lines * passed_on,
+        l2_updates=sectors if kind == "store" and compiled.bytes < 0.75 * sectors * SECTOR else 0,
+        dram_bytes=moved,
+        scattered_bytes=moved if is_scattered else 0,
+        l1_misses=requests * past_l1,
+        l2_misses=requests * past_l2,
+    )

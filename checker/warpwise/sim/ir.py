@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from warpwise.diagnostics.findings import Finding
 from warpwise.diagnostics.site import Site
-from warpwise.sim.allocation import Allocation
+from warpwise.sim.allocation import Allocation, Space
 from warpwise.sim.values import Array, Scalar, Vector
 from warpwise.staging.instruction import Instruction, Needs
 from warpwise.staging.threads import Agent
@@ -139,6 +139,11 @@ class Access(Subscript):
     alignment: int = 0  # the alignment that it needs, if that is not its width
     issue: Issue | None = None  # the instruction that it is a part of
     agent: Agent = Agent.THREAD
+
+    @property
+    def space(self) -> Space:
+        """Of its array. One that may be in either of two spaces counts as in the first by name."""
+        return min(origin.space for origin in self.array.origins)
 
     @cached_property
     def width(self) -> int:

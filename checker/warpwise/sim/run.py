@@ -156,8 +156,23 @@ def prepare(
     A whole program may launch more threads, and uses a translation again with other numbers as arguments.
     """
     geometry.require_simulable(MAX_PROGRAM_THREADS if for_a_program else MAX_THREADS)
+    settings = keep_variables, allow_negative_indices, for_a_program
+    return translated(kernel, geometry, arguments, shared_bytes, notes, *settings)
+
+
+def translated(
+    kernel: Function,
+    geometry: Geometry,
+    arguments: Sequence[Any],
+    shared_bytes: int,
+    notes: dict[str, Finding],
+    keep_variables: bool = False,
+    allow_negative_indices: bool = False,
+    late_bound: bool = False,
+) -> Program:
+    """The same for a launch of any size."""
     with np.errstate(all="ignore"), _collector_paused():
-        program = translate(kernel, geometry, arguments, shared_bytes, notes, keep_variables, for_a_program)
+        program = translate(kernel, geometry, arguments, shared_bytes, notes, keep_variables, late_bound)
     if allow_negative_indices:
         return replace(program, may_be_negative=lambda op, index: True)
     return replace(program, may_be_negative=SignAnalysis(program.blocks).is_negative)

@@ -31,10 +31,15 @@ def pieces(warps: np.ndarray, addresses: np.ndarray, size: int) -> int:
     return count_distinct(keys if is_sorted else np.sort(keys))
 
 
-def deepest(warps: np.ndarray, places: np.ndarray) -> int:
-    """The most threads of each warp that go to one place, summed. Atomics there have to take turns."""
+def turns(warps: np.ndarray, places: np.ndarray, size: int = 1 << _LOW_BITS) -> tuple[np.ndarray, ...]:
+    """Atomics on one place take turns, while those on others in the same piece of `size` places go along.
+
+    For each piece that a warp reaches, returns the warp, the piece's first place, and the turns.
+    """
     keys, threads = np.unique((warps << _LOW_BITS) | places, return_counts=True)
-    return int(np.maximum.reduceat(threads, np.flatnonzero(_is_first(keys >> _LOW_BITS))).sum())
+    keys -= keys % size
+    starts = np.flatnonzero(_is_first(keys))
+    return *np.divmod(keys[starts], 1 << _LOW_BITS), np.maximum.reduceat(threads, starts)
 
 
 def loads_may_pair(op: Access) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warpwise.hardware import BANK_BYTES, LINE, SECTOR
+from warpwise.hardware import BANK_BYTES, BANKS, LINE, SECTOR
 from warpwise.sim import ir, traffic
 from warpwise.sim.geometry import lane_of
 from warpwise.sim.observers.counters import costs_the_same
@@ -26,7 +26,7 @@ class Touch(NamedTuple):
 
     op: ir.Access
     memory: Memory
-    blocks: np.ndarray  # within the batch, for each thread
+    warps: np.ndarray  # within the batch, for each thread
     addresses: np.ndarray
     weight: float
     skips: int  # how often iterations had been skipped before it
@@ -100,9 +100,9 @@ class Tally:
         for name, amount in self._latest[op][1].items():
             costs[name] += weight * amount
         if space == "global":
-            blocks = batch.pick(batch.block, access.threads)
-            self.touches.append(Touch(op, access.memory, blocks, access.addresses, weight, self.skipper.skips))
-            self.touched += len(blocks)
+            warps = batch.pick(batch.warp, access.threads)
+            self.touches.append(Touch(op, access.memory, warps, access.addresses, weight, self.skipper.skips))
+            self.touched += len(warps)
 
     def _cost(self, access: MemoryAccess) -> Iterator[tuple[str, float]]:
         op, space, batch = access.op, access.memory.space, self.machine.batch
@@ -115,6 +115,9 @@ class Tally:
         yield "lanes", len(threads)
         if space in ("local", "constant"):
             yield "words", traffic.pieces(warps, access.offsets, max(op.width, BANK_BYTES))
+        if space == "local":  # It is laid out so that the same word of a warp's lanes makes one line.
+            yield "sectors", traffic.pieces(warps, access.offsets // BANK_BYTES * LINE + lanes * BANK_BYTES, SECTOR)
+        if space in ("local", "constant"):
             return
         wavefronts, conflicts = traffic.wavefronts(warps, lanes, addresses, op.width, traffic.loads_may_pair(op))
         yield "wavefronts", wavefronts
@@ -124,8 +127,12 @@ class Tally:
             yield "lines", traffic.pieces(warps, addresses, LINE)
             yield "irregular", np.count_nonzero(np.diff(addresses, 2))
         if op.kind == "atomic":
-            yield "on_one_cell", traffic.deepest(warps, addresses)
-            yield "on_one_bank", traffic.deepest(warps, addresses % LINE // BANK_BYTES)
+            yield "on_one_cell", traffic.turns(warps, addresses)[-1].sum()
+        if op.kind == "atomic" and space == "shared":
+            yield "on_one_bank", traffic.turns(warps, addresses // BANK_BYTES % BANKS)[-1].sum()
+        elif op.kind == "atomic":
+            yield "sector_turns", traffic.turns(warps, addresses, SECTOR)[-1].sum()
+            yield "line_turns", traffic.turns(warps, addresses, LINE)[-1].sum()
 
 
 def _is_division(step: Scalar) -> bool:

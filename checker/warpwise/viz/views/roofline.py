@@ -1,7 +1,7 @@
 """A roofline: each timed kernel's rate against its operations for each byte, under the card's ceilings."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,33 +20,58 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MARKERS = [(24, 0), (4, 45), (4, 0), (3, 0), (3, 180), (5, 0), (3, 270), (3, 90), (6, 0)]
 
 
+class Axes:
+    """A frame with a grid, on which both axes are logarithmic and just hold the given values."""
+
+    def __init__(
+        self, page: Page, frame: tuple[float, ...], xs: Sequence[float], ys: Sequence[float], titles: tuple[str, str]
+    ) -> None:
+        left, top, width, height = frame
+        bottom = top + height
+        self.x_of, x_ticks = _log_axis(xs, left, left + width)
+        self.y_of, y_ticks = _log_axis(ys, bottom, top)
+        # The grid is made of thin boxes, not of lines, so that the box of a key covers it.
+        for x, label in x_ticks:
+            page.line([(x, bottom), (x, bottom + (5 if label else 3))], INK, 0.8)
+            if label:
+                page.box(x, top, 0, height, IDLE, IDLE)
+                page.text(x, bottom + 17, label, 10)
+        for y, label in y_ticks:
+            page.line([(left, y), (left - (5 if label else 3), y)], INK, 0.8)
+            if label:
+                page.box(left, y, width, 0, IDLE, IDLE)
+                page.text(left - 9, y, label, 10, align="right")
+        page.frame(left, top, width, height, INK, 0.8)
+        page.text(left + width / 2, bottom + 38, titles[0], 10)
+        page.text(left - 58, top + height / 2, titles[1], 10, upward=True)
+
+
+def under_roof(
+    page: Page,
+    frame: tuple[float, ...],
+    ceilings: tuple[float, float | None],
+    intensities: Sequence[float],
+    teraflops: Sequence[float],
+) -> Axes:
+    """Draws a roof for so many bytes and operations in a second, with room for those points."""
+    roof_xs = np.geomspace(min(0.03, *intensities, 1), 1e4, 400)
+    roof_ys = np.minimum(roof_xs * ceilings[0], ceilings[1] or np.inf) / 1e12
+    titles = "operations for each byte of global memory", "TFLOP/s"
+    axes = Axes(page, frame, [*roof_xs, *intensities], [*roof_ys, *teraflops], titles)
+    page.line([(axes.x_of(x), axes.y_of(y)) for x, y in zip(roof_xs, roof_ys, strict=True)], MUTED, 1.5)
+    return axes
+
+
 def draw_roofline(record: Mapping[str, Any]) -> Drawing:
     """`record` is what `warpwise bench --json` saves."""
     results = [each for each in record["results"] if each["flops"]]
     intensities = [each["flops"] / each["bytes"] for each in results]
     teraflops = [each["flops"] / each["seconds"] / 1e12 for each in results]
-    roof_xs = np.geomspace(0.03, 1e4, 400)
-    roof_ys = np.minimum(roof_xs * record["bytes_per_second"], record["flops_per_second"] or np.inf) / 1e12
 
     page = Page("Roofline", record["caption"])
     top, bottom = page.y + 8, page.y + 8 + _HEIGHT
-    x_of, x_ticks = _log_axis([*roof_xs, *intensities], _LEFT, RIGHT)
-    y_of, y_ticks = _log_axis([*roof_ys, *teraflops], bottom, top)
-    # The grid is made of thin boxes, not of lines, so that the box of the key covers it.
-    for x, label in x_ticks:
-        page.line([(x, bottom), (x, bottom + (5 if label else 3))], INK, 0.8)
-        if label:
-            page.box(x, top, 0, _HEIGHT, IDLE, IDLE)
-            page.text(x, bottom + 17, label, 10)
-    for y, label in y_ticks:
-        page.line([(_LEFT, y), (_LEFT - (5 if label else 3), y)], INK, 0.8)
-        if label:
-            page.box(_LEFT, y, RIGHT - _LEFT, 0, IDLE, IDLE)
-            page.text(_LEFT - 9, y, label, 10, align="right")
-    page.frame(_LEFT, top, RIGHT - _LEFT, _HEIGHT, INK, 0.8)
-    page.text((_LEFT + RIGHT) / 2, bottom + 38, "operations for each byte of global memory", 10)
-    page.text(MARGIN + 6, top + _HEIGHT / 2, "TFLOP/s", 10, upward=True)
-    page.line([(x_of(x), y_of(y)) for x, y in zip(roof_xs, roof_ys, strict=True)], MUTED, 1.5)
+    ceilings = record["bytes_per_second"], record["flops_per_second"]
+    axes = under_roof(page, (_LEFT, top, RIGHT - _LEFT, _HEIGHT), ceilings, intensities, teraflops)
 
     names = ["the ceilings", *(f"{each['puzzle']} {each['name']}, {each['work']}" for each in results)]
     width, height = max(text_width(name, _KEY_SIZE) for name in names) + 50, _KEY_LEADING * len(names) + 6
@@ -57,13 +82,13 @@ def draw_roofline(record: Mapping[str, Any]) -> Drawing:
         page.text(x + 38, row, name, _KEY_SIZE, align="left")
     page.line([(x + 6, rows[0]), (x + 30, rows[0])], MUTED, 1.5)
     for number, row in enumerate(rows[1:]):
-        _mark(page, x + 18, row, number)
-        _mark(page, x_of(intensities[number]), y_of(teraflops[number]), number)
+        mark(page, x + 18, row, number)
+        mark(page, axes.x_of(intensities[number]), axes.y_of(teraflops[number]), number)
     page.y = bottom + 44
     return page.finish()
 
 
-def _log_axis(values: list[float], start: float, end: float) -> tuple[Callable, Iterator[tuple[float, str]]]:
+def _log_axis(values: Sequence[float], start: float, end: float) -> tuple[Callable, Iterator[tuple[float, str]]]:
     """Where a value lies between two pixels; and the ticks, of which the powers of ten have labels."""
     low, high = math.log10(min(values)), math.log10(max(values))
     margin = 0.05 * (high - low) or 1
@@ -80,7 +105,7 @@ def _log_axis(values: list[float], start: float, end: float) -> tuple[Callable, 
     )
 
 
-def _mark(page: Page, x: float, y: float, number: int) -> None:
+def mark(page: Page, x: float, y: float, number: int) -> None:
     """Nine shapes and ten colours go round together, so 90 kernels all differ."""
     corners, bearing = _MARKERS[number % len(_MARKERS)]
     angles = np.radians(bearing + 360 / corners * np.arange(corners + 2))

@@ -1,0 +1,127 @@
+"""One profile from start to end: sample the launch, weigh its instructions, and see what takes longest."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from warpwise.diagnostics.findings import Fault
+from warpwise.gpu.compiler import resources_in
+from warpwise.gpu.machine import NoGpu
+from warpwise.gpu.sass import MachineInstruction, Place, machine_code
+from warpwise.hardware import H100, H100_CAPABILITY, H100_MULTIPROCESSORS, WARP, WARP_SCHEDULERS
+from warpwise.profiler import rough
+from warpwise.profiler.demands import Demands, Part
+from warpwise.profiler.diagnosis import CURES, Doctor
+from warpwise.profiler.frequencies import weighed
+from warpwise.profiler.launch import Launch
+from warpwise.profiler.occupancy import Occupancy
+from warpwise.profiler.opcodes import flops_of, is_float64
+from warpwise.profiler.report import Line, Report, Roofline
+from warpwise.profiler.waste import Waste, wastes
+from warpwise.sim.geometry import Geometry
+from warpwise.sim.ir import Program
+from warpwise.sim.run import translated
+from warpwise.sim.sampling.sample import Sampler
+from warpwise.source.function import Function
+from warpwise.diagnostics.findings import Finding
+
+_COUNTS = ("sectors", "bytes", "wavefronts", "conflicts", "l2_sectors", "dram_bytes")
+
+
+def report_on(
+    kernel: Function,
+    geometry: Geometry,
+    arguments: Sequence[Any],
+    shared_bytes: int = 0,
+    fills_card: bool = False,
+    use_compiler: bool = True,
+) -> Report:
+    """Raises `Fault` if the kernel cannot run. With `fills_card`, the grid is as many blocks as fit at once."""
+    geometry.require_launchable()
+    program = translated(kernel, geometry, arguments, shared_bytes, {}, allow_negative_indices=True)
+    occupancy, code, not_compiled = Occupancy(geometry, program.shared_bytes), None, "the compiler was not asked"
+    try:
+        if use_compiler:
+            code, log = machine_code(kernel, arguments)
+            resources = resources_in(log, geometry.block_threads, shared_bytes, H100_CAPABILITY)
+            if resources.shortage:
+                raise Fault(Finding("error", f"the launch does not fit an H100: {resources.shortage}"))
+            occupancy = Occupancy(geometry, resources.shared_bytes, resources.registers, resources.stack_bytes)
+    except NoGpu as problem:
+        not_compiled = str(problem)
+    if fills_card:
+        geometry = Geometry.of(occupancy.resident, geometry.block)
+        occupancy = replace(occupancy, geometry=geometry)
+        program = translated(kernel, geometry, arguments, shared_bytes, {}, allow_negative_indices=True)
+    sampler = Sampler(program, geometry)
+    sampler.take()
+    launch = Launch(sampler)
+    demands = Demands(launch, weighed(code, launch) if code else rough.guessed(launch), occupancy)
+    return _report(kernel.name, demands, None if code else not_compiled)
+
+
+def _report(name: str, demands: Demands, not_compiled: str | None) -> Report:
+    launch, found = demands.launch, wastes(demands)
+    limit, why, cure = Doctor(demands, found).diagnosis()
+    seconds = {part.value: demand.seconds for part, demand in demands.parts.items() if demand.seconds}
+    skipped = {loop.site for each in launch.sampler.rounds for loop in each.skipped}
+    return Report(
+        name,
+        demands.seconds,
+        limit,
+        why,
+        *CURES[cure],
+        lines=tuple(_lines(demands, found)),
+        demands=dict(sorted(seconds.items(), key=lambda item: item[1], reverse=True)),
+        occupancy=demands.occupancy,
+        spills=any(route.space == "local" for route in demands.routes),
+        roofline=_roofline(demands),
+        sampled_blocks=len(launch.sampled),
+        shortened_loops=tuple(sorted(skipped, key=lambda site: (site.file, site.line))),
+        not_compiled=not_compiled,
+        warnings=tuple(_warnings(launch.sampler)),
+    )
+
+
+def _lines(demands: Demands, found: list[Waste]) -> Iterator[Line]:
+    """A line of a device function stands once, for all the calls."""
+    shares, places = demands.shares(), defaultdict(list)
+    issued: dict[Place, float] = defaultdict(float)
+    for instruction, runs, _ in demands.listing:
+        issued[instruction.place] += runs
+    for place in demands.launch.sites:
+        if issued[place] or shares.get(place):
+            places[place[0]].append(place)
+    for line in sorted(places):
+        here = places[line]
+        traffic = [each for route, each in demands.routes.items() if route.place in here]
+        counts = {name: sum(getattr(each, name) for each in traffic) for name in _COUNTS}
+        counts["instructions"] = sum(issued[place] for place in here)
+        counts["lanes"] = demands.launch.lanes_at(max(here, key=issued.__getitem__))
+        words = dict.fromkeys(each.words for each in found if each.place in here)
+        yield Line(demands.launch.sites[here[0]], sum(shares.get(place, 0) for place in here), tuple(words), counts)
+
+
+def _roofline(demands: Demands) -> Roofline:
+    launch = demands.launch
+    flops = {"float32": 0.0, "float64": 0.0}
+    for instruction, runs, _ in demands.listing:
+        if flops_of(instruction) and instruction.place:
+            kind = "float64" if is_float64(instruction) else "float32"
+            flops[kind] += flops_of(instruction) * runs * launch.lanes_at(instruction.place)
+    flops["tensor cores"] = 2 * sum(costs.get("tensor_multiply_adds", 0) for costs in launch.costs.values())
+    fused = 2 * WARP * WARP_SCHEDULERS * H100_MULTIPROCESSORS * H100.clock  # if each cycle starts one
+    peaks = {"float32": fused, "float64": fused / H100.float64, "tensor cores": H100.wgmma_flops}
+    kind = max(flops, key=flops.__getitem__)
+    return Roofline(sum(flops.values()), sum(demands.parts[Part.DRAM].by_line.values()), peaks[kind], kind)
+
+
+def _warnings(sampler: Sampler) -> Iterator[str]:
+    for finding in sampler.findings[:1]:
+        advice = "Such accesses are left out. Mend that first: `simulate`, on a small input, says more."
+        yield f"on line {finding.remarks[0].site.line}, {finding.summary}. {advice}"
+    if not all(each.finished for each in sampler.rounds):
+        yield "the sample was stopped inside a loop whose length cannot be foreseen, so the real time is longer, perhaps far longer."

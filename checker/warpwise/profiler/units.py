@@ -1,0 +1,25 @@
+"""Amounts in words. An estimate gets two digits, since more would claim too much."""
+
+
+def duration(seconds: float) -> str:
+    return _scaled(seconds * 1e6, ("µs", "ms", "s"))
+
+
+def size(nbytes: float) -> str:
+    return _scaled(nbytes, ("bytes", "kB", "MB", "GB", "TB"))
+
+
+def many(count: float) -> str:
+    return f"{count:,.0f}" if count < 100 else _scaled(count, ("", "thousand", "million", "billion")).strip()
+
+
+def few(number: float) -> str:
+    """An average, which is often a whole number."""
+    return f"{round(number, 1 if number < 10 else 0):g}"
+
+
+def _scaled(amount: float, units: tuple[str, ...]) -> str:
+    amount = float(f"{amount:.2g}")
+    while amount >= 1000 and len(units) > 1:
+        amount, units = amount / 1000, units[1:]
+    return f"{amount:,g} {units[0]}" if amount >= 0.1 or not amount else f"<0.1 {units[0]}"

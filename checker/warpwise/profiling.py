@@ -1,0 +1,62 @@
+"""`profile`, and the public `Profile`: the profiler's report, which can also print and draw itself."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from warpwise.diagnostics.errors import CannotProfile, interruptible
+from warpwise.diagnostics.findings import Fault
+from warpwise.diagnostics.terminal import cell_number, emit
+from warpwise.diagnostics.text import describe_finding
+from warpwise.profiler.profiling import report_on
+from warpwise.profiler.report import Report
+from warpwise.profiler.text import describe
+from warpwise.sim.arguments import map_leaves
+from warpwise.sim.geometry import Geometry
+from warpwise.sim.run import placed
+from warpwise.simulation import checked_arguments
+from warpwise.source.function import capture
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Profile(Report):
+    _shown_in: int | None = None  # the number of the notebook cell that has already displayed this
+
+    def __repr__(self) -> str:
+        return describe(self)
+
+    @interruptible("drawing")
+    def show(self) -> "Figure":
+        """Print the profile, and draw its charts. Returns them as a matplotlib figure."""
+        from warpwise.viz.notebook import displayed
+        from warpwise.viz.views.profile import draw_profile
+
+        self._shown_in = cell_number()
+        emit(describe(self, with_charts=self._shown_in is None))
+        return displayed(draw_profile(self))
+
+    def _ipython_display_(self) -> None:
+        if self._shown_in != cell_number():
+            self.show()
+
+
+@interruptible("profile")
+def profile(kernel: Any, grid: Any, block: Any, *args: Any, shared_bytes: int = 0) -> Profile:
+    """Why a kernel is slow, on which lines, and an estimate of its time on an H100. It needs no GPU.
+
+    Give it the launch at full size: only a sample is simulated, and the arguments are left as they were.
+    It does not check that the kernel is right, which `simulate` does.
+    """
+    function = capture(kernel)
+    args = checked_arguments(function, map_leaves(_on_host, args), shared_bytes)
+    try:
+        return Profile(**vars(report_on(function, Geometry.of(grid, block), args, int(shared_bytes))))
+    except Fault as fault:
+        finding = describe_finding(placed(fault.finding, function))
+        raise CannotProfile(f"`{function.name}` cannot be profiled, since it cannot run.\n\n{finding}") from None
+
+
+def _on_host(argument: Any) -> Any:
+    return argument.copy_to_host() if hasattr(argument, "copy_to_host") else argument
