@@ -36,7 +36,18 @@ ORDER = [
     "cli",
     "__main__",
 ]
-SIM_ORDER = ["frontend", "ordering", "state", "explain", "sync", "core", "checks", "observers", "sampling", "run"]
+SIM_ORDER = [
+    "frontend",
+    "ordering",
+    "state",
+    "explain",
+    "sync",
+    "core",
+    "checks",
+    "observers",
+    "sampling",
+    "run",
+]
 """The other modules of `sim` are plain data, and come before all of these."""
 HOOKS = {
     ("layout.constant", "gpu.staged"),  # numba asks for a layout's type

@@ -5,11 +5,15 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import cuda, float32, uint32, uint64
+from numba.types import float16
 
+from warpwise import ptx
 from warpwise.ptx import unrolled
 
 UNROLL = 8
 SHARED_WORDS = 4096
+BOX = BOX_ROWS, BOX_COLUMNS = 128, 64
+BOX_SIZE = BOX_ROWS * BOX_COLUMNS
 
 
 @cuda.jit(device=True)
@@ -69,12 +73,12 @@ def scattered(access: Callable[..., Any], shared_type: Any = None) -> Any:
 @cuda.jit
 def chase(out, links, steps):
     """Each load needs the result of the one before, so it takes a whole latency."""
-    at, done = out[0], uint32(0)
+    at, done = out[cuda.laneid], uint32(0)
     while done < steps:
         for _ in unrolled(UNROLL):
             at = links[at]
         done = uint32(done + 1)
-    out[0] = at
+    out[cuda.laneid] = at  # so that the next launch goes on from here
 
 
 @cuda.jit
@@ -100,3 +104,17 @@ def stream(out, a):
         i = uint32(i + cuda.gridsize(1) + (total < 0))
     if total < 0:
         out[0] = total
+
+
+@cuda.jit
+def boxes(matrix, across, down, rounds):
+    """A block has the copy engine fetch one box after another."""
+    tile, full = cuda.shared.array(BOX_SIZE, float16, alignment=1024), cuda.shared.array(1, uint64)
+    if cuda.threadIdx.x == 0:
+        ptx.mbarrier_init(full, 0, 1)
+        ptx.fence_proxy_async()
+        for turn in range(rounds):
+            row, column = (cuda.blockIdx.x + turn // across) % down, turn % across
+            ptx.mbarrier_arrive_expect_tx(full, 0, 2 * BOX_SIZE)
+            ptx.tma_load(tile, 0, matrix, (BOX_ROWS * row, BOX_COLUMNS * column), full, 0)
+            ptx.mbarrier_wait(full, 0, turn % 2)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import cuda, uint32
+from numba import cuda, float32, uint32
 
 from warpwise.ptx import unrolled
 from warpwise.staging.forms import Operation
@@ -17,15 +17,14 @@ UNROLL = 64
 def instruction(ptx: str, dtype: type) -> Any:
     """`ptx` makes `<new>` from `<x>` and `<y>`. The simulator never runs it."""
 
-    @Operation
     def issue(x: Any, y: Any) -> Any:
-        operands = {"new": Result(dtype), "x": Value(x, dtype), "y": Value(y, dtype)}
-        return Instruction("benchmark", ptx, ANY_CARD, lambda threads, x, y: None).issue(**operands)[0]
+        timed = Instruction("benchmark", ptx, ANY_CARD, lambda threads, x, y: None)
+        return timed.issue(new=Result(dtype), x=Value(x, dtype), y=Value(y, dtype))[0]
 
-    return issue
+    issue.__name__ = ptx  # A compiled kernel is remembered by the names of what it uses.
+    return Operation(issue)
 
 
-FLOAT32 = instruction("fma.rn.f32 <new>, <x>, <y>, <y>;", np.float32)
 INTEGER = instruction("shf.l.wrap.b32 <new>, <x>, <y>, <y>;", np.uint32)
 MULTIPLY = instruction("mad.lo.u32 <new>, <x>, <x>, <y>;", np.uint32)
 SPECIAL = instruction("ex2.approx.ftz.f32 <new>, <x>;", np.float32)
@@ -68,11 +67,14 @@ def repeated(step: Callable[..., Any], element: Any, chains: int) -> Any:
 def uniform(out, rounds):
     """All lanes hold the same numbers, so the compiler uses the scheduler's scalar unit."""
     x, y, z, w, done = uint32(rounds), uint32(rounds + 1), uint32(rounds + 2), uint32(rounds + 3), uint32(0)
+    total = float32(0)
     while done < rounds:
         for _ in unrolled(UNROLL // 4):
             x, y, z, w = uint32(x + y), uint32(y ^ z), uint32(z + w), uint32(w ^ x)
-        out[uint32(cuda.laneid) + (uint32(x ^ y ^ z ^ w) & 32)] = 1
+        total += out[uint32(cuda.laneid) + (uint32(x ^ y ^ z ^ w) & 32)]  # it does so for addresses
         done = uint32(done + 1)
+    if total == 12345:
+        out[0] = 0
 
 
 @cuda.jit

@@ -12,10 +12,12 @@ from warpwise.diagnostics.terminal import emit as _emit
 from warpwise.diagnostics.terminal import notebook_shell as _notebook_shell
 from warpwise.diagnostics.text import paragraph as _paragraph
 from warpwise.gpu.launcher import launch
+from warpwise.judge.answer import capture_answer as _capture_answer
 from warpwise.judge.answer import check_live as _check_live
 from warpwise.judge.verdict import Verdict as _Verdict
 from warpwise.layout.display import Drawn as _Drawn
 from warpwise.profiling import profile
+from warpwise.profiling import show_for_answer as _show_profile
 from warpwise.ptx.fragments import Product as _Product
 from warpwise.ptx.tiles import TileFormat as _TileFormat
 from warpwise.puzzle import Puzzle as _Puzzle
@@ -37,16 +39,22 @@ _explain_name_errors()
 
 
 @_interruptible("check")
-def check(puzzle: int | str | _Puzzle, kernel: Any, *, record: bool = True) -> _Verdict:
+def check(
+    puzzle: int | str | _Puzzle, kernel: Any, *, record: bool = True, profile: bool = False
+) -> _Verdict:
     """Check a kernel. Displays the verdict, and returns it.
 
     `puzzle` is the number or the name of one in the course, or your own `warpwise.puzzle.Puzzle`.
     With `record=False`, the check does not count towards your progress.
+    With `profile=True`, it also says what limits the kernel's speed, as `warpwise.profile` does.
     """
-    verdict = _check_live(_subject(puzzle), kernel)
+    subject = _subject(puzzle)
+    verdict = _check_live(subject, kernel)
     if record and _is_jitted(kernel):
         _progress.record(verdict, _running_notebook())
     verdict.display()
+    if profile:
+        _show_profile(verdict, lambda: _capture_answer(subject, kernel))
     return verdict
 
 

@@ -106,44 +106,93 @@ SIMULATED_RELEASE = (13, 0)  # of the driver that a simulated program finds
 
 @dataclass(frozen=True)
 class Rates:
-    """How fast a card is. `python -m benchmarks.rates` measures each of these, and says how."""
+    """All that a profile knows of a card's speed. `python -m benchmarks.rates` measures each figure."""
 
-    clock: float = 1.98e9
-    launch_seconds: float = 3e-6
-    block_seconds: float = 0.606e-9
-    dram_bytes: float = 3.1e12
-    scattered_dram_bytes: float = 2.05e12
-    l1_bytes: int = 215 * 1024
-    l2_bytes: int = 26 << 20
-    l1_line: float = 0.35
-    l2_line: float = 1.95
-    l2_read: float = 1.03
-    l2_write: float = 1.63
-    l2_update: float = 2.1
-    atomic_turn: float = 1.45
-    float_atomic_turn: float = 3.48
-    shared_float_turn: float = 7
-    integer: float = 2
-    multiply: float = 2
-    uniform: float = 2
-    special: float = 8
-    float64: float = 2
-    shuffle: float = 1
-    barrier: float = 2.1
-    wgmma_flops: float = 947e12
-    mma_flops: float = 620e12
-    l1_latency: float = 42
-    l2_latency: float = 283
-    dram_latency: float = 695
-    shared_latency: float = 29
-    special_latency: float = 18
-    barrier_latency: float = 14
-    block_latency: float = 320
-    furthest: float = 1.3
-    knee: float = 2.7
+    clock: float  # cycles in a second
+    launch_seconds: float  # for a kernel that does nothing
+    block_seconds: float  # from the start of one block to that of the next, over the whole card
+
+    # In a second, for the whole card
+    dram_bytes: float
+    scattered_dram_bytes: float  # in bursts that lie far from each other
+    mma_flops: float  # on float16
+    wgmma_flops: float
+
+    # The largest table that stays in each cache. The L2 cache keeps some data twice.
+    l1_bytes: int
+    l2_bytes: int
+
+    # One SM's cycles for a warp's instruction
+    integer: float
+    multiply: float  # of integers
+    uniform: float  # integer arithmetic that all the lanes share
+    special: float  # `exp`, a reciprocal or a conversion
+    float64: float
+    shuffle: float
+    barrier: float
+
+    # One SM's cycles for a part of a warp's access, while all the others do the same
+    l1_line: float  # to look up a line
+    l2_line: float  # to send a request for one
+    l2_read: float  # for each sector
+    l2_copy: float  # the same when a copy engine reads whole tiles
+    l2_write: float
+    l2_update: float  # to change a part of a sector
+    shared_float_turn: float  # for each of the float atomics on one bank of shared memory
+
+    # Cycles from one atomic on a cell of global memory to the next
+    atomic_turn: float
+    float_atomic_turn: float
+
+    # Cycles until a result can be used
+    special_latency: float
+    barrier_latency: float
+    shared_latency: float
+    l1_latency: float
+    l2_latency: float
+    dram_latency: float
+    block_latency: float  # from the end of a block to the start of the one that takes its place
+    furthest: float  # the latency of the slowest of many lines, over that of one
+
+    knee: float  # Two parts of the card that each need a time t take `2 ** (1 / knee) * t` together.
 
 
-H100 = Rates()
+H100 = Rates(
+    clock=1.98e9,
+    launch_seconds=3.14e-6,
+    block_seconds=0.602e-9,
+    dram_bytes=3.15e12,
+    scattered_dram_bytes=2.01e12,
+    mma_flops=599e12,
+    wgmma_flops=941e12,
+    l1_bytes=229_000,
+    l2_bytes=28_800_000,
+    integer=0.509,
+    multiply=0.501,
+    uniform=0.547,
+    special=2.0,
+    float64=0.502,
+    shuffle=1.01,
+    barrier=2.08,
+    l1_line=0.334,
+    l2_line=1.96,
+    l2_read=1.02,
+    l2_copy=0.6,
+    l2_write=1.6,
+    l2_update=2.08,
+    shared_float_turn=5.0,
+    atomic_turn=1.45,
+    float_atomic_turn=3.48,
+    special_latency=17,
+    barrier_latency=14.2,
+    shared_latency=30.7,
+    l1_latency=44.1,
+    l2_latency=291,
+    dram_latency=696,
+    block_latency=331,
+    furthest=1.49,
+    knee=2.7,
+)
 
 
 def h100_resident_blocks(block_threads: int, shared_bytes: int) -> int:
@@ -153,7 +202,7 @@ def h100_resident_blocks(block_threads: int, shared_bytes: int) -> int:
 
 
 def slice_of(address: Any) -> Any:
-    """Which slice of the L2 cache has this byte, among nearby ones: two share each KB, 256 bytes at a time."""
+    """Which of the nearby slices of the L2 cache has this byte: two share each KB, 256 bytes at a time."""
     return address // 1024 * 2 + address // 256 % 2
 
 

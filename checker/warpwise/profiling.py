@@ -1,13 +1,13 @@
 """`profile`, and the public `Profile`: the profiler's report, which can also print and draw itself."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from warpwise.diagnostics.errors import CannotProfile, interruptible
 from warpwise.diagnostics.findings import Fault
 from warpwise.diagnostics.terminal import cell_number, emit
-from warpwise.diagnostics.text import describe_finding
+from warpwise.diagnostics.text import describe_finding, paragraph
+from warpwise.judge.verdict import Verdict
 from warpwise.profiler.profiling import report_on
 from warpwise.profiler.report import Report
 from warpwise.profiler.text import describe
@@ -15,7 +15,8 @@ from warpwise.sim.arguments import map_leaves
 from warpwise.sim.geometry import Geometry
 from warpwise.sim.run import placed
 from warpwise.simulation import checked_arguments
-from warpwise.source.function import capture
+from warpwise.source.function import Function, capture
+from warpwise.tools.estimates import estimate_for
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,7 +56,16 @@ def profile(kernel: Any, grid: Any, block: Any, *args: Any, shared_bytes: int = 
         return Profile(**vars(report_on(function, Geometry.of(grid, block), args, int(shared_bytes))))
     except Fault as fault:
         finding = describe_finding(placed(fault.finding, function))
-        raise CannotProfile(f"`{function.name}` cannot be profiled, since it cannot run.\n\n{finding}") from None
+        raise CannotProfile(
+            f"`{function.name}` cannot be profiled, since it cannot run.\n\n{finding}"
+        ) from None
+
+
+def show_for_answer(verdict: Verdict, load: Callable[[], Function]) -> None:
+    if estimate := estimate_for(verdict, load):
+        emit("")
+        Profile(**vars(estimate.report)).show()
+        emit(paragraph(estimate.comparison()))
 
 
 def _on_host(argument: Any) -> Any:

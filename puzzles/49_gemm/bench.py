@@ -1,13 +1,12 @@
 import numpy as np
-from numba import cuda
 
-from warpwise.puzzle import Case, blocks_for, harness_of, square_benchmark
+from warpwise.puzzle import Case, blocks_for, harness_of, multiprocessors, square_benchmark
 
 
 def case(a: np.ndarray, b: np.ndarray) -> Case:
     """The fewest blocks that need no more rounds than one for each SM would."""
     tiles = len(a) // 128 * len(b) // 256
-    rounds = blocks_for(tiles, cuda.get_current_device().MULTIPROCESSOR_COUNT)
+    rounds = blocks_for(tiles, multiprocessors())
     return harness_of(__file__)["launch"](a, b, grid=blocks_for(tiles, rounds))
 
 

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,11 +14,14 @@ from warpwise.course.catalog import Entry, entries, find
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.findings import Fault
 from warpwise.diagnostics.terminal import emit
+from warpwise.diagnostics.text import paragraph
 from warpwise.gpu import machine
 from warpwise.gpu.launcher import WORKER
 from warpwise.judge.answer import Answer
-from warpwise.judge.verdict import Verdict
-from warpwise.tools.timing import SECONDS, Score, TimeKernel, Timing, benchmarks_of, figures, table
+from warpwise.profiler.text import error_of
+from warpwise.profiler.units import duration
+from warpwise.tools.estimates import Estimate, at_full_size
+from warpwise.tools.timing import SECONDS, Score, TimeKernel, Timing, aligned, benchmarks_of, figures, table
 from warpwise.workspace import answers
 
 Json = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Save the figures as JSON.")]
@@ -27,7 +31,7 @@ Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Save a roofline
 def bench(puzzles: Puzzles = None, solution: Solution = False, saved: Json = None, plot: Plot = None) -> None:
     """Check your kernels, then time them at full size beside a library.
 
-    With no PUZZLE, all that you have begun.
+    Without a GPU, it estimates their times beside the solutions'. With no PUZZLE, all that you have begun.
     """
     timed = [entry for entry in entries() if benchmarks_of(entry)]
     chosen = list(dict.fromkeys(map(find, puzzles))) if puzzles else timed
@@ -38,6 +42,8 @@ def bench(puzzles: Puzzles = None, solution: Solution = False, saved: Json = Non
     if plot:
         require_writable(plot, *PICTURES)
     scores: list[Score] = []
+    estimates: list[tuple[Entry, Estimate]] = []
+    reasons: set[str] = set()  # why those were not timed
     failed = begun = False
     for entry in chosen:
         for answer in answers.chosen([entry], None, solution):
@@ -50,11 +56,14 @@ def bench(puzzles: Puzzles = None, solution: Solution = False, saved: Json = Non
                 verdict.display()
                 failed = True
             elif not verdict.stages["gpu"].ran:
-                _show_counts(verdict)
+                estimates += [(entry, each) for each in _estimates(answer, with_solution=True) if each]
+                reasons.add(verdict.stages["gpu"].detail)
             else:
                 scores += _time(answer)
     if not begun:
         emit(f"You have not begun any of the puzzles that are timed: {_numbers(chosen)}. Try --solution.")
+    if estimates:
+        _show_estimates(estimates, reasons)
     right = [(entry, benchmark, timing) for entry, benchmark, timing in scores if not timing.wrong]
     if right:
         _report(right, saved, plot)
@@ -71,19 +80,36 @@ def _progress(text: str) -> None:
     print(f"… {text}", file=sys.stderr, flush=True)
 
 
-def _show_counts(verdict: Verdict) -> None:
-    assert verdict.trial
-    emit(f"{verdict.title} passes, but cannot be timed. GPU: {verdict.stages['gpu'].detail}.")
-    emit(f"  The simulator's counts for {verdict.trial.case.describe()}:")
-    for name, count in verdict.trial.run.counts.items():
-        if count:
-            emit(f"  {count:>12,}  {name.replace('_', ' ')}")
-    emit("")
+def _estimates(answer: Answer, with_solution: bool) -> Iterator[Estimate | None]:
+    """For each of the puzzle's benchmarks. None where the kernel cannot run at that size."""
+    for number, benchmark in enumerate(benchmarks_of(answer.entry)):
+        _progress(f"estimating {answer.entry.title} on {benchmark.work}")
+        try:
+            yield at_full_size(answer.entry, number, answer.load(), with_solution)
+        except Fault as fault:
+            emit(f"{answer.entry.title} on {benchmark.work} has no estimate: {fault.finding.summary}")
+            yield None
+
+
+def _show_estimates(estimates: list[tuple[Entry, Estimate]], reasons: set[str]) -> None:
+    rows = [["Puzzle", "Work", "Estimate", "The solution's", "Limited by"]]
+    for entry, estimate in estimates:
+        assert estimate.solution
+        times = duration(estimate.report.seconds), duration(estimate.solution.seconds)
+        rows.append([entry.title, estimate.work, *times, estimate.report.limit])
+    entry, first = estimates[0]
+    untimed = f"These pass, but cannot be timed. GPU: {'; '.join(sorted(reasons))}."
+    more = f"To see why, and on which lines: `warpwise check {entry.number} --profile`."
+    emit(
+        f"{aligned(rows)}\n\n"
+        + paragraph(f"{untimed} The estimates are for an H100. {error_of(first.report)} {more}")
+    )
 
 
 def _time(answer: Answer) -> Iterator[Score]:
     entry = answer.entry
-    for number, benchmark in enumerate(benchmarks_of(entry)):
+    estimates = _estimates(answer, with_solution=False)
+    for number, (benchmark, estimate) in enumerate(zip(benchmarks_of(entry), estimates, strict=True)):
         _progress(f"timing {entry.title} on {benchmark.work}")
         try:
             timing, _ = WORKER.run(TimeKernel.of(entry, number, answer.load()), SECONDS)
@@ -94,7 +120,7 @@ def _time(answer: Answer) -> Iterator[Score]:
             timing = Timing(0, {}, fault.finding.summary)
         if timing.wrong:
             emit(f"✗ {entry.title} on {benchmark.work}: {timing.wrong}")
-        yield entry, benchmark, timing
+        yield entry, benchmark, replace(timing, estimate=estimate.report.seconds if estimate else None)
 
 
 def _report(scores: list[Score], saved: Path | None, plot: Path | None) -> None:

@@ -9,13 +9,16 @@ from typing import Annotated
 
 import typer
 
-from warpwise.cli.options import COULD_NOT_CHECK, Solution
+from warpwise.cli.options import COULD_NOT_CHECK, Profiled, Solution
 from warpwise.course.catalog import entries, find
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import emit, warn
+from warpwise.diagnostics.text import paragraph
 from warpwise.gpu.machine import NoGpu, require_card
+from warpwise.profiler.text import describe
 from warpwise.source.files import open_file
 from warpwise.source.reading import UnreadableFile
+from warpwise.tools.estimates import estimate_for
 from warpwise.workspace import answers, progress
 from warpwise.workspace.folder import require_workspace
 from warpwise.workspace.watching import Guide, Watched
@@ -33,6 +36,7 @@ def check(
     cpu: Cpu = False,
     gpu: Annotated[bool, typer.Option("--gpu", help="Insist on running on the GPU.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
+    profile: Profiled = False,
 ) -> None:
     """Check your answers. Exits with 0 if all pass, 1 if one fails, and 2 if one cannot be checked.
 
@@ -58,10 +62,14 @@ def check(
             continue
         if gpu and verdict.passed and not verdict.stages["gpu"].ran:
             raise NoGpu(f"{answer.entry.title} did not run on the GPU: {verdict.stages['gpu'].detail}")
-        if as_json:
-            print(json.dumps(verdict.as_json()), flush=True)
-        else:
+        if not as_json:
             verdict.display(with_next=len(chosen) == 1)
+        estimate = estimate_for(verdict, answer.load) if profile else None
+        if as_json:
+            more = {"profile": estimate.report.as_json() if estimate else None} if profile else {}
+            print(json.dumps(verdict.as_json() | more), flush=True)
+        elif estimate:
+            emit(f"\n{describe(estimate.report)}\n\n{paragraph(estimate.comparison())}")
         passed.append(verdict.passed)
     if len(passed) > 1 and not as_json:
         emit(f"\n{sum(passed)} of {len(passed)} passed")

@@ -14,6 +14,10 @@ PICTURES = (".png", ".svg", ".pdf")
 Folder = Annotated[Path, typer.Argument(metavar="DIR", show_default=False)]
 Puzzles = Annotated[list[str] | None, typer.Argument(metavar="[PUZZLE]...", show_default=False)]
 _SOLUTION = typer.Option("--solution", help="Use the reference solution instead of your answer.")
+Profiled = Annotated[
+    bool,
+    typer.Option("--profile", help="Say what limits each kernel's speed, and estimate its time on an H100."),
+]
 Solution = Annotated[bool, _SOLUTION]
 
 

@@ -73,7 +73,7 @@ class Ceilings:
     flops_per_second: float | None  # on float16, if the course has an instruction for these tensor cores
 
 
-def _flops(product: Mma | Wgmma) -> int:
+def flops(product: Mma | Wgmma) -> int:
     return 2 * product.m * product.n * product.k
 
 
@@ -93,10 +93,10 @@ class MeasureCeilings:
         }
         if ONLY_HOPPER.met_by(tuple(device.compute_capability)):
             products = processors * THREADS // WARPGROUP * REPEATS * TILE.steps
-            work["tensor"] = (wgmma_kernel, processors, products * _flops(GROUP_MMA))
+            work["tensor"] = (wgmma_kernel, processors, products * flops(GROUP_MMA))
         elif AMPERE.met_by(tuple(device.compute_capability)):
             products = 2 * processors * THREADS // WARP * REPEATS * 16  # A warp has 16 accumulators.
-            work["tensor"] = (mma_kernel, 2 * processors, products * _flops(WARP_MMA))
+            work["tensor"] = (mma_kernel, 2 * processors, products * flops(WARP_MMA))
         with warnings.catch_warnings(action="ignore"):
             launches = {}
             for name, (kernel, blocks, _) in work.items():

@@ -59,7 +59,9 @@ def compile_run(run: Run) -> Resources:
 def compile_launch(
     kernel: Function, arguments: Sequence[Any], block_threads: int, dynamic_bytes: int, capability: Capability
 ) -> Resources:
-    return resources_in(compile_kernel(kernel, arguments, capability), block_threads, dynamic_bytes, capability)
+    return resources_in(
+        compile_kernel(kernel, arguments, capability), block_threads, dynamic_bytes, capability
+    )
 
 
 def resources_in(log: str, block_threads: int, dynamic_bytes: int, capability: Capability) -> Resources:
@@ -153,7 +155,9 @@ def link(
     chosen = capability or target()
     # From 9.0 on, a launch asks for the `a` target, which has `setmaxnreg` and the card's own instructions.
     cc = (*chosen, "a") if chosen >= H100_CAPABILITY else chosen
-    options = {"cc": cc, "lineinfo": lineinfo} | {name: kernel.options.get(name) for name in ("fastmath", "launch_bounds")}
+    options = {"cc": cc, "lineinfo": lineinfo} | {
+        name: kernel.options.get(name) for name in ("fastmath", "launch_bounds")
+    }
     # numba-cuda asks the current card for its capability when it compiles a device function.
     card = SimpleNamespace(compute_capability=chosen)
     pretence = mock.patch("numba.cuda.dispatcher.get_current_device", lambda: card)

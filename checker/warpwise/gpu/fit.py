@@ -7,7 +7,13 @@ from typing import Any
 from warpwise.diagnostics.findings import Fault
 from warpwise.gpu import machine
 from warpwise.gpu.compiler import compile_launch
-from warpwise.hardware import H100_CAPABILITY, MAX_STATIC_SHARED, MULTIPROCESSORS, max_registers
+from warpwise.hardware import (
+    H100_CAPABILITY,
+    H100_MULTIPROCESSORS,
+    MAX_STATIC_SHARED,
+    MULTIPROCESSORS,
+    max_registers,
+)
 from warpwise.sim.geometry import Geometry
 from warpwise.source.function import Function
 
@@ -17,6 +23,15 @@ def card_has_room(shared_bytes: int) -> bool:
     card = machine.card()
     sm = MULTIPROCESSORS.get(card.capability) if card else None
     return shared_bytes <= (sm.max_block_shared if sm else MAX_STATIC_SHARED)
+
+
+def multiprocessors() -> int:
+    """How many the card has. Without one, as many as the H100 that estimates are for."""
+    if machine.card() is None:
+        return H100_MULTIPROCESSORS
+    from numba.cuda.cudadrv.driver import driver
+
+    return int(driver.get_device(0).MULTIPROCESSOR_COUNT)
 
 
 def fitted(kernel: Function, arguments: Sequence[Any], geometry: Geometry, shared_bytes: int) -> Function:

@@ -29,7 +29,7 @@ _SCOREBOARDS = 6
 
 @dataclass(eq=False)
 class MachineInstruction:
-    """An instruction whose time is not fixed, such as a load, sets a *scoreboard* until its result arrives."""
+    """One whose time is not fixed, such as a load, sets a *scoreboard* until its result arrives."""
 
     opcode: str  # with its modifiers, as in `LDG.E.128`
     place: Place
@@ -71,7 +71,9 @@ def _disassembled(cubin: bytes) -> str:
         path = Path(folder, "kernel.cubin")
         path.write_bytes(cubin)
         options = "--print-code", "--print-line-info-inline", "--print-instruction-encoding"
-        done = subprocess.run([nvdisasm, *options, path], capture_output=True, encoding="utf-8", errors="replace")
+        done = subprocess.run(
+            [nvdisasm, *options, path], capture_output=True, encoding="utf-8", errors="replace"
+        )
     if done.returncode:
         raise NoGpu(f"nvdisasm cannot read the compiler's code: {done.stderr.strip()}")
     return done.stdout

@@ -10,6 +10,7 @@ from warpwise.diagnostics.site import Site
 from warpwise.diagnostics.terminal import emit
 from warpwise.diagnostics.text import details
 from warpwise.host.places import place_of
+from warpwise.host.profiles import Profiles
 from warpwise.sim.run import Run
 
 KEPT_BYTES = 1 << 28  # of arguments, for drawing the latest runs
@@ -27,6 +28,7 @@ class Device:
         self.runs: list[Run] = []
         self.allow_negative_indices = allow_negative_indices
         self.keep_runs = keep_runs
+        self.profiles: Profiles | None = None  # with `warpwise run --profile`
         self.reported: set[object] = set()  # the findings that count against the program
         self.latest: dict[object, str] = {}  # the text of those since `start_afresh`, new or not
         self._stream = stream

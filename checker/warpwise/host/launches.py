@@ -44,6 +44,8 @@ def launch(
         if any(leaf is None for leaf in leaves(tuple(values))):
             raise NotImplementedError("numba-cuda cannot pass None to a kernel")
         work = CARD.ordering.queue(number_of(stream), f"the launch of `{kernel.name}`")
+        if CARD.device.profiles is not None:
+            CARD.device.profiles.add(kernel.function, geometry, values, shared_bytes)
         translation.bind(values)
         try:
             Execution(kernel, translation, work).perform(geometry, values, shared_bytes)

@@ -20,13 +20,16 @@ from warpwise.host.card import CARD
 from warpwise.host.device import Device
 from warpwise.host.errors import BadArgument, LaunchFailed, NotSimulated
 from warpwise.host.places import is_the_programs
+from warpwise.host.profiles import Profiles
 from warpwise.host.takeover import simulating
 
 PYTEST_PLUGIN = "warpwise.host.pytest_plugin"
 NEGATIVE_INDICES = "_WARPWISE_ALLOW_NEGATIVE_INDICES"  # tells the plugin in other processes
 
 
-def run_program(target: str, is_module: bool, arguments: list[str], allow_negative_indices: bool) -> int:
+def run_program(
+    target: str, is_module: bool, arguments: list[str], allow_negative_indices: bool, profile: bool = False
+) -> int:
     """Returns the exit code."""
     _require(target, is_module)
     sys.argv = [target, *arguments]
@@ -40,10 +43,14 @@ def run_program(target: str, is_module: bool, arguments: list[str], allow_negati
     # A stream of its own, since a program may redirect standard error, as pytest does.
     stream = os.fdopen(os.dup(sys.stderr.fileno()), "w", buffering=1, encoding=sys.stderr.encoding)
     device = Device(allow_negative_indices, keep_runs=False, stream=to_the_last.enter_context(stream))
+    device.profiles = Profiles() if profile else None
     to_the_last.enter_context(simulating(device))
     code = _exit_code(target, is_module, device)
     _join_threads()
     CARD.finish(CARD.ordering.busy_buffers)  # a mistake may show only once the work in flight is over
+    if device.profiles is not None:
+        sys.stdout.flush()
+        emit(device.profiles.text(), stream=stream)
     if device.reported:
         sys.stdout.flush()
         emit(f"warpwise: {plural(len(device.reported), 'finding')}", stream=stream)

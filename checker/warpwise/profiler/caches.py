@@ -20,6 +20,7 @@ from warpwise.sim.sampling.tally import Touch
 from warpwise.sim.state.memory import Memory
 from warpwise.staging.threads import Agent
 
+_FEW_BLOCKS = 8  # too few to show how much of an array a launch uses
 _WINDOW_THREADS = 1 << 19  # about two waves
 
 
@@ -56,19 +57,25 @@ class Caches:
         # The L1 cache has room for so many lines, however few of their sectors it has fetched.
         line_times = since(previous(keys // (LINE // SECTOR)), clock)
         earlier = previous(keys)
-        is_gone = since(earlier, clock) > lifetime(line_times, weights, self.occupancy.l1_bytes / LINE / stream.crowd)
-        # Here all warps go in step. On a card, one issues several iterations' loads before others push a line out.
+        is_gone = since(earlier, clock) > lifetime(
+            line_times, weights, self.occupancy.l1_bytes / LINE / stream.crowd
+        )
+        # Here all warps go in step. On a card, a warp issues several iterations' loads in a row.
         is_recent = (earlier >= 0) & (abs(stream.steps - stream.steps[earlier]) <= len(stream.ops))
-        misses_l1 = np.where(passes_l1, 1, is_gone / np.where(is_recent, USUAL_UNROLLING, 1))
+        out_of_step = np.where(is_recent, USUAL_UNROLLING, 1)
+        misses_l1 = np.where(passes_l1, 1, is_gone / out_of_step)
 
         bursts = keys // (BURST // SECTOR)
         times = since(previous(bursts), clock)
-        room = H100_L2_BYTES / BURST / stream.crowd / min(self.launch.geometry.blocks, H100_MULTIPROCESSORS)
-        # Blocks drift apart, so data that is a little too much for the cache is not all lost.
-        edge = lifetime(times, weights, room), lifetime(times, weights, 2 * room) + 1
-        reads = is_read * np.minimum(np.interp(times, edge, (0, 1)), misses_l1)
+        each_burst = BURST * stream.crowd * min(self.launch.geometry.blocks, H100_MULTIPROCESSORS)
+        # The cache keeps some data twice, so losses begin at about half its size.
+        edge = [lifetime(times, weights, nbytes / each_burst) for nbytes in (H100.l2_bytes, H100_L2_BYTES)]
+        reads = is_read * np.interp(times, edge, (0, 1)) * misses_l1
         writes = np.zeros(len(keys))
-        writes[is_write] = np.interp(since(previous(bursts[is_write]), clock[is_write]), edge, (0, 1))
+        times = since(previous(bursts[is_write]), clock[is_write])
+        writes[is_write] = np.interp(times, edge, (0, 1)) / np.where(
+            np.isfinite(times), out_of_step[is_write], 1
+        )
 
         totals = np.array([stream.totals(amounts) for amounts in (1, misses_l1, reads, writes)])
         for op, nbytes, amounts in zip(stream.ops, stream.nbytes, totals.T, strict=True):
@@ -93,6 +100,8 @@ class Caches:
     def _reaching_dram(self, memory: Memory, touches: list[Touch], wanted: float) -> float:
         """Each burst has to come once. It comes again if the part of the array in use overflows the cache."""
         size = _extent([touch.addresses for touch in touches]) // BURST + 1
+        if len(self.launch.sampled) < min(_FEW_BLOCKS, self.launch.geometry.blocks):
+            size = len(memory.data) // BURST + 1
         once, block_warps = min(wanted, size), self.launch.geometry.block_warps
         of_one_block = _extent([touch.addresses[touch.warps < block_warps] for touch in touches[:64]])
         in_use = min(of_one_block + wanted * BURST / self.occupancy.waves, size * BURST)
@@ -105,7 +114,7 @@ class Caches:
 
     @cached_property
     def _unshared(self) -> dict[Memory, float]:
-        """For blocks that run at about the same time: the bursts that they touch together, over the sum of each's."""
+        """For blocks that run at about the same time: the share of their bursts that no other has too."""
         each_own: dict[Memory, int] = defaultdict(int)
         found: dict[Memory, list[np.ndarray]] = defaultdict(list)
         for batch in self.launch.sampler.window(_WINDOW_THREADS):
@@ -119,7 +128,9 @@ class Caches:
                 found[memory].append(distinct(own % (1 << SECTOR_BITS)))
             if sum(len(part) for parts in found.values() for part in parts) * BURST > 2 * H100_L2_BYTES:
                 break
-        return {memory: len(distinct(np.concatenate(found[memory]))) / own for memory, own in each_own.items()}
+        return {
+            memory: len(distinct(np.concatenate(found[memory]))) / own for memory, own in each_own.items()
+        }
 
 
 def _extent(addresses: list[np.ndarray]) -> int:

@@ -14,12 +14,16 @@ from warpwise.sim.sampling.tally import Touch
 
 
 def is_merged(op: ir.Access, listing: Listing) -> bool:
-    """If a warp adds integers to one cell, the compiler has it vote and send a single atomic."""
-    return any(opcode.startswith("VOTE") for opcode in listing.opcodes_at(place_of(op.site))) and op.array.dtype.kind in "iu"
+    """If a warp adds integers to one cell, the compiler has it vote and send a single atomic.
+
+    Shared memory can also count the lanes that add 1 to each cell.
+    """
+    opcodes = listing.opcodes_at(place_of(op.site))
+    return op.array.dtype.kind in "iu" and any(each.startswith(("VOTE", "ATOMS.POPC")) for each in opcodes)
 
 
 def looks_first(op: ir.Access) -> bool:
-    """A maximum or a minimum of floats is a load, and then a compare-and-swap only if that would change it."""
+    """A maximum or minimum of floats is a load, and then a compare-and-swap only if that would change it."""
     return op.array.dtype.kind == "f" and op.update not in (np.add, np.subtract, ir.exchange)
 
 
@@ -46,7 +50,10 @@ class Contention:
 
     def _busiest_slice(self, op: ir.Access, touches: list[Touch]) -> tuple[int, float]:
         # Each request gets a number of its own, so that all can be counted at once.
-        warps, addresses = np.concatenate([each.warps for each in touches]), np.concatenate([each.addresses for each in touches])
+        warps, addresses = (
+            np.concatenate([each.warps for each in touches]),
+            np.concatenate([each.addresses for each in touches]),
+        )
         step = np.arange(len(touches)).repeat([len(each.warps) for each in touches])
         begins = (np.diff(warps, prepend=-1) != 0) | (np.diff(step, prepend=-1) != 0)
         requests = np.cumsum(begins) - 1
@@ -65,11 +72,15 @@ class Contention:
         cycles = turns_there * H100.atomic_turn
         if looks_first(op):  # Once the first threads have been, few others have anything to change.
             cycles *= min(self.resident_threads / self.launch.costs[op]["lanes"], 1)
-        elif op.array.dtype.kind == "f":  # A sum of floats takes longer, and the next on its line has to wait.
+        elif (
+            op.array.dtype.kind == "f"
+        ):  # A sum of floats takes longer, and the next on its line has to wait.
             cycles = max(cycles, most(*traffic.turns(requests, addresses, LINE))[1] * H100.float_atomic_turn)
         return busiest, cycles
 
-    def _most(self, places: np.ndarray, blocks: np.ndarray, amounts: np.ndarray, scale: float) -> tuple[int, float]:
+    def _most(
+        self, places: np.ndarray, blocks: np.ndarray, amounts: np.ndarray, scale: float
+    ) -> tuple[int, float]:
         """The place that gets most in the whole launch, and how much.
 
         A place that only one sampled block uses is that block's own, and the blocks that it stands for have

@@ -36,7 +36,9 @@ class Routine:
             node.predecessors = [each for each in node.predecessors if each in set(self.nodes)]
         self.dominators = _dominators(self.nodes, lambda node: node.predecessors, lambda node: node is entry)
         """For each node, those that every path to it goes through."""
-        self.postdominators = _dominators(self.nodes[::-1], lambda node: node.successors, lambda node: node.may_leave)
+        self.postdominators = _dominators(
+            self.nodes[::-1], lambda node: node.successors, lambda node: node.may_leave
+        )
         """Those that every path from it goes through."""
         self.loops = self._natural_loops()
 
@@ -103,7 +105,11 @@ def _dominators(
     while changed:
         changed = False
         for node in nodes:
-            common = frozenset() if is_start(node) else frozenset.intersection(*(found[each] for each in before(node)))
+            common = (
+                frozenset()
+                if is_start(node)
+                else frozenset.intersection(*(found[each] for each in before(node)))
+            )
             changed |= common | {node} != found[node]
             found[node] = common | {node}
     return found

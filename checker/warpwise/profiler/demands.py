@@ -36,6 +36,7 @@ class Part(Enum):
 class Demand:
     seconds: float
     by_line: Mapping[Place, float]  # in any unit: only the shares matter
+    imbalance: float = 1  # how much longer it takes than if all the SMs shared it evenly
 
 
 class Demands:
@@ -60,18 +61,35 @@ class Demands:
 
     @property
     def seconds(self) -> float:
-        """Close to the longest demand, if that is far the longest. Parts that are all busy hold each other up."""
+        """Close to the longest demand, if no other is near it. Parts that are all busy hold each other up."""
         powers = sum(demand.seconds**H100.knee for demand in self.parts.values())
         return H100.launch_seconds + powers ** (1 / H100.knee)
 
+    @property
+    def is_tiny(self) -> bool:
+        """Whether starting the launch takes longer than its work."""
+        return self.seconds < 2 * H100.launch_seconds
+
+    @property
+    def telling(self) -> dict[Part, float]:
+        """The seconds of each part. For a tiny launch, those that would tell with many more such blocks."""
+        if not self.is_tiny:
+            return {part: demand.seconds for part, demand in self.parts.items()}
+        working = (part for part in self.parts if part not in (Part.WAITING, Part.BLOCKS))
+        return {part: self.parts[part].seconds / self.parts[part].imbalance for part in working}
+
+    @property
+    def dram_bytes(self) -> float:
+        return sum(traffic.dram_bytes for traffic in self.routes.values())
+
     def shares(self) -> ByLine:
         """Each line's share of the time. A part of the card that has time to spare counts for little."""
-        longest = max(demand.seconds for demand in self.parts.values())
         shares: ByLine = defaultdict(float)
-        for demand in self.parts.values():
-            for place, amount in demand.by_line.items():
-                if amount:
-                    shares[place] += (demand.seconds / longest) ** H100.knee * amount / sum(demand.by_line.values())
+        for part, seconds in self.telling.items():
+            by_line = self.parts[part].by_line
+            total = sum(by_line.values())
+            for place in filter(by_line.get, by_line):
+                shares[place] += seconds**H100.knee * by_line[place] / total
         total = sum(shares.values())
         return {place: share / total for place, share in shares.items()}
 
@@ -87,7 +105,8 @@ class Demands:
         def cycles(route: Route, traffic: Traffic) -> float:
             requests = traffic.l2_lines * H100.l2_line
             if route.kind == "load":
-                return max(requests, traffic.l2_sectors * H100.l2_read)
+                read = (traffic.l2_sectors - traffic.l2_copies) * H100.l2_read
+                return max(requests, read) + traffic.l2_copies * H100.l2_copy
             whole = traffic.l2_sectors - traffic.l2_updates
             return requests + whole * H100.l2_write + traffic.l2_updates * H100.l2_update
 
@@ -101,10 +120,14 @@ class Demands:
             if route.space == "constant":
                 return 2 * (traffic.words - traffic.requests)
             if route[1:] != ("shared", "atomic"):
-                return max(traffic.wavefronts, traffic.lines * H100.l1_line, traffic.l2_lines, traffic.l2_sectors / 2)
+                return max(traffic.wavefronts, traffic.lines * H100.l1_line, traffic.l2_lines)
             opcodes = " ".join(self.listing.opcodes_at(route.place))
-            if "ATOMS.CAS" in opcodes:  # there is no such atomic, so threads compare and swap until they succeed
-                return traffic.on_one_bank * H100.shared_float_turn * traffic.bytes / traffic.lanes / BANK_BYTES
+            if (
+                "ATOMS.CAS" in opcodes
+            ):  # there is no such atomic, so threads compare and swap until they succeed
+                return (
+                    traffic.on_one_bank * H100.shared_float_turn * traffic.bytes / traffic.lanes / BANK_BYTES
+                )
             return traffic.wavefronts if "ATOMS.POPC" in opcodes or "VOTE" in opcodes else traffic.on_one_bank
 
         by_line = self._by_line(cycles)
@@ -114,20 +137,20 @@ class Demands:
         return self._on_busiest_sm(by_line)
 
     def _pipes(self) -> dict[Pipe | None, Demand]:
-        """A scheduler issues one instruction in a cycle, of any kind, and most pipes then take longer over it."""
+        """A scheduler issues one instruction of any kind in a cycle. Most pipes then take longer over it."""
         intervals = {
             Pipe.INTEGER: H100.integer,
             Pipe.MULTIPLY: H100.multiply,
             Pipe.UNIFORM: H100.uniform,
             Pipe.SPECIAL: H100.special,
             Pipe.FLOAT64: H100.float64,
-            Pipe.BARRIER: H100.barrier * WARP_SCHEDULERS,
+            Pipe.BARRIER: H100.barrier,
         }
         cycles: dict[Pipe | None, ByLine] = {pipe: defaultdict(float) for pipe in (None, *intervals)}
         for instruction, runs, _ in self.listing:
             cycles[None][instruction.place] += runs / WARP_SCHEDULERS
             if (pipe := pipe_of(instruction)) in intervals:
-                cycles[pipe][instruction.place] += runs * turns_of(instruction) * intervals[pipe] / WARP_SCHEDULERS
+                cycles[pipe][instruction.place] += runs * turns_of(instruction) * intervals[pipe]
         return {pipe: self._on_busiest_sm(by_line) for pipe, by_line in cycles.items()}
 
     def _tensor_cores(self) -> Demand:
@@ -135,7 +158,9 @@ class Demands:
         for op, costs in self.launch.costs.items():
             if isinstance(op, ir.Issue) and op.instruction.product:
                 rate = H100.wgmma_flops if op.instruction.engine else H100.mma_flops
-                cycles[place_of(op.site)] += 2 * costs["tensor_multiply_adds"] / rate * H100.clock * H100_MULTIPROCESSORS
+                cycles[place_of(op.site)] += (
+                    2 * costs["tensor_multiply_adds"] / rate * H100.clock * H100_MULTIPROCESSORS
+                )
         return self._on_busiest_sm(cycles)
 
     def _waiting(self) -> Demand:
@@ -153,7 +178,12 @@ class Demands:
         """An SM works for its own blocks alone, so a small grid or one long block leaves others idle."""
         blocks = self.launch.geometry.blocks
         share = sum(cycles.values()) / blocks * ceil_div(blocks, H100_MULTIPROCESSORS)
-        return Demand(max(share, self._by_warp(cycles).sum(axis=1).max()) / H100.clock, cycles)
+        busiest = max(share, self._by_warp(cycles).sum(axis=1).max())
+        return Demand(
+            busiest / H100.clock,
+            cycles,
+            busiest * H100_MULTIPROCESSORS / sum(cycles.values()) if busiest else 1,
+        )
 
     def _by_warp(self, by_line: Mapping[Place, float]) -> np.ndarray:
         """Each sampled warp's part of these amounts, by block and warp."""

@@ -5,6 +5,7 @@ several copies of its body, and adds paths for rare operands. So each loop of th
 the loop that it came from, and each branch gets the odds of the lines behind it.
 """
 
+import math
 import re
 import statistics
 from collections import Counter, defaultdict
@@ -69,7 +70,9 @@ class _Frequencies:
             if nest := self._source_of(loop):
                 self.sources[loop] = nest
         self._copies: dict[tuple[MachineLoop | None, Nest], int] = {}
-        self.unrolled = {loop: self._copies_in(loop, nest) for loop, nest in self.sources.items() if loop and nest}
+        self.unrolled = {
+            loop: self._copies_in(loop, nest) for loop, nest in self.sources.items() if loop and nest
+        }
         self.rounds: dict[MachineLoop | None, float] = {None: launch.warps}
         self.left_over: dict[Nest, float] = {}  # the iterations that no machine loop does
         for nest in dict.fromkeys(filter(None, self.sources.values())):
@@ -97,32 +100,47 @@ class _Frequencies:
     def _copies_in(self, loop: MachineLoop | None, nest: Nest) -> int:
         if (loop, nest) not in self._copies:
             own = [node for node in self.routine.nodes if self._home(node.loop) is loop]
-            self._copies[loop, nest] = copies([each for node in own for each in node.instructions], nest, self.launch)
+            self._copies[loop, nest] = copies(
+                [each for node in own for each in node.instructions], nest, self.launch
+            )
         return self._copies[loop, nest]
 
     def _share_out(self, nest: Nest) -> None:
         """The most unrolled loop does all the iterations that it can, and the next does those left over."""
         loops = [loop for loop, source in self.sources.items() if loop and source is nest]
+        self.rounds |= dict.fromkeys(loops, 0)
+        shares = self._shares_of_versions(loops, nest)
         entries, left = self.launch.entries(nest), self.launch.iterations(nest)
-        for factor in sorted({self.unrolled[loop] for loop in loops}, reverse=True):
+        for factor in sorted({self.unrolled[loop] for loop in shares}, reverse=True):
             trips = left / max(entries, 1)
             # If the number of trips varies from warp to warp, any remainder is as likely as another.
             over = round(trips) % factor if abs(trips - round(trips)) < 0.01 else min(trips, (factor - 1) / 2)
-            alike = {loop: self._liveness(loop, nest) for loop in loops if self.unrolled[loop] == factor}
+            alike = {loop: share for loop, share in shares.items() if self.unrolled[loop] == factor}
             for loop, share in alike.items():
                 self.rounds[loop] = max(left - over * entries, 0) / factor * share / sum(alike.values())
             left = over * entries
         self.left_over[nest] = left
 
-    def _liveness(self, loop: MachineLoop, nest: Nest) -> float:
-        """Of several versions of a loop, one for each side of an `if`, only some may ever run."""
-        odds = [
-            self._odds(each.place, nest, lambda inner, place: self.launch.entries(inner))
-            for each in loop.header.instructions
-            if is_work(each)
-        ]
-        outer_rounds = self.rounds[self._home(loop.outer)] if self._home(loop.outer) in self.rounds else 1
-        return max(min((each for each in odds if each is not None), default=1) * outer_rounds, 1e-9)
+    def _shares_of_versions(self, loops: list[MachineLoop], nest: Nest) -> dict[MachineLoop, float]:
+        """The compiler may make a version for each side of an `if`, or for a divisor of 0.
+
+        One that has next to no code for a line that usually runs is not the one in use.
+        """
+        sizes = {
+            loop: Counter(each.place for node in loop.nodes for each in node.instructions) for loop in loops
+        }
+        launch, lacking = self.launch, Counter[MachineLoop]()
+        for place in set().union(*sizes.values()) - {(), place_of(nest.loop.site)}:
+            inner = launch.nest_at(place)
+            if inner and nest in inner.and_outer() and launch.runs_at(place) > launch.iterations(nest) / 2:
+                each_copy = {loop: sizes[loop][place] / self.unrolled[loop] for loop in loops}
+                most = max(each_copy.values())
+                # An inner loop may be unrolled in one version alone, so there any code is enough.
+                enough = min((most - 2) / 4, math.inf if inner is nest else 0.1)
+                lacking.update({loop: math.ceil(most) for loop, size in each_copy.items() if size < enough})
+        in_use = [loop for loop in loops if lacking[loop] == min(lacking[each] for each in loops)]
+        shares = {loop: self.rounds.get(self._home(loop.outer), 1) for loop in in_use}
+        return {loop: share for loop, share in shares.items() if share}
 
     def _runs(self) -> dict[Node, float]:
         # Nodes that always run together vote together. The first of them leads.
@@ -161,7 +179,11 @@ class _Frequencies:
         instructions = [each for node in nodes for each in node.instructions]
         if (rarity := self._rarity(nodes, home)) is not None:
             return most * rarity
-        ahead = {nest for loop, nest in self.sources.items() if loop and nodes[0] in self.routine.dominators[loop.header]}
+        ahead = {
+            nest
+            for loop, nest in self.sources.items()
+            if loop and nodes[0] in self.routine.dominators[loop.header]
+        }
 
         def runs_of_inner(nest: Nest, place: Place) -> float:
             if nest in ahead or place == place_of(nest.loop.site):  # it prepares that loop
@@ -186,8 +208,10 @@ class _Frequencies:
         in_library_loop = {each.name for node in nodes if node.loop is not home for each in node.instructions}
         return 0 if "STL" in in_library_loop else None  # the sine or cosine of a huge angle
 
-    def _odds(self, place: Place, nest: Nest | None, runs_of_inner: Callable[[Nest, Place], float]) -> float | None:
-        """That a line runs in one iteration of `nest`. None if its instruction has been moved in from outside.
+    def _odds(
+        self, place: Place, nest: Nest | None, runs_of_inner: Callable[[Nest, Place], float]
+    ) -> float | None:
+        """That a line runs in one iteration of `nest`. None if it has been moved in from outside.
 
         A line of an inner loop is here as one copy of that loop's body, or has been moved out of it.
         """

@@ -37,7 +37,9 @@ class Launch:
 
     def _by_warp(self, block: ir.Block) -> np.ndarray:
         warps = self.geometry.block_warps
-        parts = [each.tally.runs.get(block, np.zeros(len(each.blocks) * warps)) for each in self.sampler.rounds]
+        parts = [
+            each.tally.runs.get(block, np.zeros(len(each.blocks) * warps)) for each in self.sampler.rounds
+        ]
         return np.concatenate(parts).reshape(-1, warps)
 
     @property
@@ -75,15 +77,27 @@ class Launch:
 
     def divisions(self, place: Place, name: str = "divisions") -> float:
         """Above 0 if the line divides integers by a variable."""
-        return sum(costs.get(name, 0) for op, costs in self.costs.items() if place_of(op.site) == place)
+        return sum(costs.get(name, 0) for costs in self._costs_by_line.get(place, ()))
+
+    @cached_property
+    def _costs_by_line(self) -> dict[Place, list[Costs]]:
+        by_line = defaultdict(list)
+        for op, costs in self.costs.items():
+            by_line[place_of(op.site)].append(costs)
+        return by_line
 
     def wide_divisions(self, place: Place) -> float:
         """The share of those whose numbers need more than 32 bits."""
         return self.divisions(place, "wide divisions") / (self.divisions(place) or 1)
 
     def is_scattered(self, op: ir.Access) -> bool:
-        """Whether most lanes' addresses follow no stride from their neighbours', as when data decides them."""
+        """Whether most lanes' addresses follow no stride, as when the data decides them."""
         return self.costs[op]["irregular"] > self.costs[op]["lanes"] / 2
+
+    @cached_property
+    def with_ptx(self) -> set[Place]:
+        """The lines that have an instruction of `warpwise.ptx`."""
+        return {place_of(op.site) for op in self.program.ops if isinstance(op, ir.Issue)}
 
     def nest_at(self, place: Place) -> Nest | None:
         return self._headed_by.get(place) or self.nests.get(self.busiest[place])

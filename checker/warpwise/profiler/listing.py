@@ -1,5 +1,7 @@
 """The instructions that a kernel runs, each with how often."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from warpwise.gpu.sass import MachineInstruction, Place
@@ -14,11 +16,24 @@ class Entry(NamedTuple):
 class Listing(list[Entry]):
     """In the order in which a warp meets them."""
 
+    def __init__(self) -> None:
+        self._opcodes: dict[Place, set[str]] = defaultdict(set)
+
     def opcodes_at(self, place: Place) -> set[str]:
-        return {entry.instruction.opcode for entry in self if entry.instruction.place == place}
+        return self._opcodes[place]
+
+    def runs_by_line(
+        self, chosen: Callable[[MachineInstruction], object] = lambda each: True
+    ) -> dict[Place, float]:
+        runs: dict[Place, float] = defaultdict(float)
+        for entry in self:
+            if chosen(entry.instruction):
+                runs[entry.instruction.place] += entry.runs
+        return runs
 
     def add(self, instruction: MachineInstruction, runs: float, loop: object) -> None:
         """One that has no line of its own goes with the one before."""
         if not instruction.place and self:
             instruction = instruction.at(self[-1].instruction.place)
+        self._opcodes[instruction.place].add(instruction.opcode)
         self.append(Entry(instruction, runs, loop))

@@ -50,7 +50,7 @@ class Occupancy:
 
     @property
     def cap(self) -> str | None:
-        """What keeps places empty: "grid", "registers", "shared memory" or "block size". None if they are full."""
+        """What keeps places empty, if any are: "grid", "registers", "shared memory" or "block size"."""
         threads = self.geometry.block_threads
         if self.blocks_at_once < self.blocks_per_sm:
             return "grid"

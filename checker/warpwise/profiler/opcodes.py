@@ -47,7 +47,7 @@ _NAMES = {  # Any other is `INTEGER`, or `UNIFORM` if it begins with a U.
     Pipe.MEMORY: "SHFL MATCH REDUX LDSM STSM " + " ".join(_ACCESSES),
     Pipe.TENSOR: "HMMA IMMA QMMA HGMMA IGMMA QGMMA",
     Pipe.BARRIER: "BAR",
-    Pipe.CONTROL: "BRA BRX EXIT RET CALL BSSY BSYNC WARPSYNC NOP YIELD BREAK LDC S2R S2UR MEMBAR DEPBAR SYNCS",
+    Pipe.CONTROL: "BRA BRX EXIT RET CALL BSSY BSYNC WARPSYNC NOP YIELD BREAK LDC S2R S2UR DEPBAR SYNCS",
 }
 _PIPES = {name: pipe for pipe, names in _NAMES.items() for name in names.split()}
 _FLOPS = {"FADD": 1, "FMUL": 1, "FFMA": 2, "DADD": 1, "DMUL": 1, "DFMA": 2}

@@ -1,20 +1,20 @@
 """One profile from start to end: sample the launch, weigh its instructions, and see what takes longest."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from warpwise.diagnostics.findings import Fault
+from warpwise.diagnostics.findings import Fault, Finding
 from warpwise.gpu.compiler import resources_in
 from warpwise.gpu.machine import NoGpu
-from warpwise.gpu.sass import MachineInstruction, Place, machine_code
+from warpwise.gpu.sass import machine_code
 from warpwise.hardware import H100, H100_CAPABILITY, H100_MULTIPROCESSORS, WARP, WARP_SCHEDULERS
 from warpwise.profiler import rough
-from warpwise.profiler.demands import Demands, Part
-from warpwise.profiler.diagnosis import CURES, Doctor
+from warpwise.profiler.cures import CURES
+from warpwise.profiler.demands import Demands
+from warpwise.profiler.diagnosis import Doctor
 from warpwise.profiler.frequencies import weighed
 from warpwise.profiler.launch import Launch
 from warpwise.profiler.occupancy import Occupancy
@@ -22,12 +22,11 @@ from warpwise.profiler.opcodes import flops_of, is_float64
 from warpwise.profiler.report import Line, Report, Roofline
 from warpwise.profiler.waste import Waste, wastes
 from warpwise.sim.geometry import Geometry
-from warpwise.sim.ir import Program
 from warpwise.sim.run import translated
 from warpwise.sim.sampling.sample import Sampler
 from warpwise.source.function import Function
-from warpwise.diagnostics.findings import Finding
 
+_TOO_UNEVEN = 0.15  # the standard error of the mean work, over that mean
 _COUNTS = ("sectors", "bytes", "wavefronts", "conflicts", "l2_sectors", "dram_bytes")
 
 
@@ -39,17 +38,23 @@ def report_on(
     fills_card: bool = False,
     use_compiler: bool = True,
 ) -> Report:
-    """Raises `Fault` if the kernel cannot run. With `fills_card`, the grid is as many blocks as fit at once."""
+    """Raises `Fault` if the kernel cannot run. With `fills_card`, the grid is as many blocks as fit."""
     geometry.require_launchable()
     program = translated(kernel, geometry, arguments, shared_bytes, {}, allow_negative_indices=True)
-    occupancy, code, not_compiled = Occupancy(geometry, program.shared_bytes), None, "the compiler was not asked"
+    occupancy, code, not_compiled = (
+        Occupancy(geometry, program.shared_bytes),
+        None,
+        "the compiler was not asked",
+    )
     try:
         if use_compiler:
             code, log = machine_code(kernel, arguments)
             resources = resources_in(log, geometry.block_threads, shared_bytes, H100_CAPABILITY)
             if resources.shortage:
                 raise Fault(Finding("error", f"the launch does not fit an H100: {resources.shortage}"))
-            occupancy = Occupancy(geometry, resources.shared_bytes, resources.registers, resources.stack_bytes)
+            occupancy = Occupancy(
+                geometry, resources.shared_bytes, resources.registers, resources.stack_bytes
+            )
     except NoGpu as problem:
         not_compiled = str(problem)
     if fills_card:
@@ -73,7 +78,8 @@ def _report(name: str, demands: Demands, not_compiled: str | None) -> Report:
         demands.seconds,
         limit,
         why,
-        *CURES[cure],
+        CURES[cure].words,
+        CURES[cure].puzzle,
         lines=tuple(_lines(demands, found)),
         demands=dict(sorted(seconds.items(), key=lambda item: item[1], reverse=True)),
         occupancy=demands.occupancy,
@@ -89,9 +95,7 @@ def _report(name: str, demands: Demands, not_compiled: str | None) -> Report:
 def _lines(demands: Demands, found: list[Waste]) -> Iterator[Line]:
     """A line of a device function stands once, for all the calls."""
     shares, places = demands.shares(), defaultdict(list)
-    issued: dict[Place, float] = defaultdict(float)
-    for instruction, runs, _ in demands.listing:
-        issued[instruction.place] += runs
+    issued = demands.listing.runs_by_line()
     for place in demands.launch.sites:
         if issued[place] or shares.get(place):
             places[place[0]].append(place)
@@ -102,7 +106,9 @@ def _lines(demands: Demands, found: list[Waste]) -> Iterator[Line]:
         counts["instructions"] = sum(issued[place] for place in here)
         counts["lanes"] = demands.launch.lanes_at(max(here, key=issued.__getitem__))
         words = dict.fromkeys(each.words for each in found if each.place in here)
-        yield Line(demands.launch.sites[here[0]], sum(shares.get(place, 0) for place in here), tuple(words), counts)
+        yield Line(
+            demands.launch.sites[here[0]], sum(shares.get(place, 0) for place in here), tuple(words), counts
+        )
 
 
 def _roofline(demands: Demands) -> Roofline:
@@ -114,14 +120,21 @@ def _roofline(demands: Demands) -> Roofline:
             flops[kind] += flops_of(instruction) * runs * launch.lanes_at(instruction.place)
     flops["tensor cores"] = 2 * sum(costs.get("tensor_multiply_adds", 0) for costs in launch.costs.values())
     fused = 2 * WARP * WARP_SCHEDULERS * H100_MULTIPROCESSORS * H100.clock  # if each cycle starts one
-    peaks = {"float32": fused, "float64": fused / H100.float64, "tensor cores": H100.wgmma_flops}
+    peaks = {
+        "float32": fused,
+        "float64": fused / WARP_SCHEDULERS / H100.float64,
+        "tensor cores": H100.wgmma_flops,
+    }
     kind = max(flops, key=flops.__getitem__)
-    return Roofline(sum(flops.values()), sum(demands.parts[Part.DRAM].by_line.values()), peaks[kind], kind)
+    return Roofline(sum(flops.values()), demands.dram_bytes, peaks[kind], kind)
 
 
 def _warnings(sampler: Sampler) -> Iterator[str]:
     for finding in sampler.findings[:1]:
         advice = "Such accesses are left out. Mend that first: `simulate`, on a small input, says more."
         yield f"on line {finding.remarks[0].site.line}, {finding.summary}. {advice}"
+    sampled = sum(len(each.blocks) for each in sampler.rounds)
+    if sampled < sampler.geometry.blocks and sampler.unevenness() > _TOO_UNEVEN * math.sqrt(sampled):
+        yield "the blocks differ too much in their work for so small a sample, so the estimate is rougher."
     if not all(each.finished for each in sampler.rounds):
-        yield "the sample was stopped inside a loop whose length cannot be foreseen, so the real time is longer, perhaps far longer."
+        yield "a loop with no foreseeable end was stopped, so the real time is longer, perhaps far longer."

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from warpwise.diagnostics.site import Site
 from warpwise.profiler.occupancy import Occupancy
@@ -23,7 +23,7 @@ Limit = Literal[
 
 
 class Accuracy(NamedTuple):
-    """Of the estimates for kernels that played no part in making the model. A test holds it to their record."""
+    """On kernels that played no part in making the model. A test holds it to their record."""
 
     median: float  # the factor by which half of them are off, or less
     within_two: float  # the share that are off by a factor of 2 or less
@@ -77,6 +77,14 @@ class Report:
     shortened_loops: tuple[Site, ...]
     not_compiled: str | None  # why the instructions are only guessed, if they are
     warnings: tuple[str, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        lines = [
+            {"line": each.line, "share": each.share, "waste": each.waste, "counts": each.counts}
+            for each in self.lines
+        ]
+        words = {"limit": self.limit, "why": self.why, "cure": self.cure, "puzzle": self.puzzle}
+        return {"seconds": self.seconds, **words, "lines": lines, "compiled": not self.not_compiled}
 
     @property
     def accuracy(self) -> Accuracy:

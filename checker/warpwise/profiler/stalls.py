@@ -1,4 +1,4 @@
-"""How long a warp takes if it has the card to itself: it issues in order, and waits for each result it uses."""
+"""How long a warp takes with the card to itself: it issues in order, and waits for each result it uses."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -72,7 +72,7 @@ class Stalls:
             return H100.shared_latency if pipe_of(instruction) is Pipe.MEMORY else H100.special_latency
         route = Route(instruction.place, access.space, access.kind)
         traffic = self.routes.get(route)
-        if not traffic or not traffic.requests:
+        if not traffic or not traffic.requests or "CONSTANT" in instruction.opcode:
             return H100.l1_latency
         replays = max(traffic.wavefronts, traffic.l2_lines, traffic.on_one_bank) / traffic.requests - 1
         if access.space == "shared":
@@ -81,7 +81,9 @@ class Stalls:
         self._together[route] += 1
         past_l1 = min(self._together[route] * traffic.l1_misses / traffic.requests, 1)
         past_l2 = min(self._together[route] * traffic.l2_misses / traffic.requests, 1)
-        beyond = past_l1 * (H100.l2_latency - H100.l1_latency) + past_l2 * (H100.dram_latency - H100.l2_latency)
+        beyond = past_l1 * (H100.l2_latency - H100.l1_latency) + past_l2 * (
+            H100.dram_latency - H100.l2_latency
+        )
         # Some lines are further away than others, and a warp waits for the furthest.
         self._lines += traffic.l2_lines / (traffic.l1_misses or 1)
         slowest = 1 + (H100.furthest - 1) * (1 - 1 / max(self._lines, 1))

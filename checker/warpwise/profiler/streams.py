@@ -1,6 +1,6 @@
 """The sectors that a batch of the sample touches, in the order in which a multiprocessor (SM) would see them.
 
-The blocks are dealt out in *groups*, each as large as an SM holds at once, and an SM's groups follow one another.
+The blocks are dealt out in *groups* as large as an SM holds at once. An SM's groups follow one another.
 """
 
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _MOST_ADDRESSES = 1_000_000  # A larger batch is thinned to its first few groups
 
 @dataclass(frozen=True)
 class Stream:
-    """Each array has an entry for each sector of each access. Warps that want one at the same moment ask once."""
+    """Each array has an entry for each sector of each access. Warps that want one together ask once."""
 
     keys: np.ndarray
     steps: np.ndarray  # the number of the access
@@ -37,7 +37,9 @@ class Stream:
         group_warps = together * occupancy.geometry.block_warps
         groups = ceil_div(len(batch.blocks), together) * min(_MOST_ADDRESSES / batch.tally.touched, 1)
         arrays = list(dict.fromkeys(touch.memory for touch in batch.tally.touches))
-        ops = {op: number for number, op in enumerate(dict.fromkeys(touch.op for touch in batch.tally.touches))}
+        ops = {
+            op: number for number, op in enumerate(dict.fromkeys(touch.op for touch in batch.tally.touches))
+        }
         # An operation that only later groups make is followed there.
         first_warp = {touch.op: touch.warps[0] for touch in reversed(batch.tally.touches)}
         parts, nbytes = [], np.zeros(len(ops))
@@ -56,7 +58,16 @@ class Stream:
         weights = np.array([touch.weight for touch in batch.tally.touches])[steps]
         clock = _clock(weights, np.array([touch.skips for touch in batch.tally.touches])[steps])
         op_numbers = np.array([ops[touch.op] for touch in batch.tally.touches])[steps]
-        return cls(keys[order], steps, clock, weights, op_numbers, list(ops), nbytes, occupancy.blocks_at_once / together)
+        return cls(
+            keys[order],
+            steps,
+            clock,
+            weights,
+            op_numbers,
+            list(ops),
+            nbytes,
+            occupancy.blocks_at_once / together,
+        )
 
     def where(self, chosen: list[bool]) -> np.ndarray:
         """From something true or false of each operation, the same for each entry."""

@@ -9,7 +9,7 @@ from warpwise.diagnostics.text import WIDTH, paragraph
 from warpwise.diagnostics.wording import plural
 from warpwise.hardware import H100, H100_MULTIPROCESSORS
 from warpwise.profiler.report import Line, Report
-from warpwise.profiler.units import duration, size
+from warpwise.profiler.units import duration, percent, size
 
 _MOST_LINES = 12
 _LEAST_SHARE = 0.01
@@ -20,7 +20,7 @@ _DECADES = -2, 3  # of operations for each byte, across the roofline
 
 def describe(report: Report, with_charts: bool = True) -> str:
     parts = [
-        f"{report.name} on {report.occupancy.geometry}",
+        f"Profile of {report.name} on {report.occupancy.geometry}",
         "\n".join(map(paragraph, (f"Limited by {report.limit}: {report.why}", advice(report)))),
         *(paragraph(f"Warning: {warning}") for warning in report.warnings),
         _listing(report.lines),
@@ -37,9 +37,13 @@ def advice(report: Report) -> str:
 
 
 def estimate(report: Report) -> str:
+    kind = "Rough estimate" if report.not_compiled else "Estimate"
+    return f"{kind} for an H100: {duration(report.seconds)}. {error_of(report)}"
+
+
+def error_of(report: Report) -> str:
     median, within_two = report.accuracy
-    error = f"Half of such estimates are within {median:g}× of the card's time, and {within_two:.0%} within 2×."
-    return f"{'Rough estimate' if report.not_compiled else 'Estimate'} for an H100: {duration(report.seconds)}. {error}"
+    return f"On test kernels, half were within {median:g}× of the card, and {within_two:.0%} within 2×."
 
 
 def method(report: Report) -> str:
@@ -47,20 +51,28 @@ def method(report: Report) -> str:
     if report.sampled_blocks < blocks:
         sentences.append(f"Extrapolated from a sample of {report.sampled_blocks:,} of the {blocks:,} blocks")
     if loops := sorted({site.line for site in report.shortened_loops}):
-        which = f"the loop on line {loops[0]}" if len(loops) == 1 else f"the loops on lines {', '.join(map(str, loops))}"
+        which = (
+            f"the loop on line {loops[0]}"
+            if len(loops) == 1
+            else f"the loops on lines {', '.join(map(str, loops))}"
+        )
         sentences = [f"{sentences[0]}, and" if sentences else "Extrapolated", f"from a part of {which}"]
     text = " ".join(sentences) + "." if sentences else "Every thread was simulated."
     if report.not_compiled:
-        text += f" Instructions are guessed from the source, and registers are unknown: {report.not_compiled}."
+        text += (
+            f" Instructions are guessed from the source, and registers are unknown: {report.not_compiled}."
+        )
     return text
 
 
 def place_on_roofline(report: Report) -> str:
     roofline, seconds = report.roofline, report.seconds
-    moved = f"{size(roofline.dram_bytes)} to and from DRAM, at {roofline.dram_bytes / seconds / H100.dram_bytes:.0%} of its speed"
+    speed = percent(roofline.dram_bytes / seconds / H100.dram_bytes)
+    moved = f"{size(roofline.dram_bytes)} to and from DRAM, at {speed} of its speed"
     if not roofline.flops:
-        return f"{moved}, and no floating-point arithmetic"
-    return f"{moved}; {roofline.kind} at {roofline.flops / seconds / roofline.peak_flops:.0%} of the peak"
+        return f"{moved}, and does no floating-point arithmetic"
+    reached = percent(roofline.flops / seconds / roofline.peak_flops)
+    return f"{moved}, and reaches {reached} of the peak for {roofline.kind}"
 
 
 def _listing(lines: tuple[Line, ...]) -> str:
@@ -87,9 +99,12 @@ def _listing(lines: tuple[Line, ...]) -> str:
 def _occupancy(report: Report) -> str:
     occupancy = report.occupancy
     blocks = occupancy.geometry.blocks
-    held = f"an SM holds {plural(occupancy.blocks_at_once, 'block')}, or {plural(occupancy.warps_at_once, 'warp')}"
+    warps = plural(occupancy.warps_at_once, "warp")
+    held = f"an SM holds {plural(occupancy.blocks_at_once, 'block')}, or {warps}"
     caps = {None: "", "grid": ", since the grid has no more", "block size": ", capped by the size of a block"}
-    text = f"Occupancy {occupancy.share:.0%}: {held}{caps.get(occupancy.cap, f', capped by {occupancy.cap}')}."
+    text = (
+        f"Occupancy {occupancy.share:.0%}: {held}{caps.get(occupancy.cap, f', capped by {occupancy.cap}')}."
+    )
     if occupancy.registers:
         memory = f"{occupancy.stack_bytes:,} bytes in local memory" if report.spills else "no spills"
         text += f" A thread has {occupancy.registers} registers and {memory}."
@@ -107,7 +122,10 @@ def _charts(report: Report) -> str:
     """The parts of the card on the left, and the roofline on the right."""
     demands = list(report.demands.items())[:_CHART_ROWS]
     longest = demands[0][1]
-    bars = [f"{name:15}{'█' * round(_BAR * seconds / longest):{_BAR}} {duration(seconds):>7}" for name, seconds in demands]
+    bars = [
+        f"{name:15}{'█' * round(_BAR * seconds / longest):{_BAR}} {duration(seconds):>7}"
+        for name, seconds in demands
+    ]
     left = ["Each part of the card, by itself", *bars]
     right = ["Roofline, with this kernel at ●", *_roofline(report)]
     rows = [f"  {bar:48}{row}".rstrip() for bar, row in zip_longest(left, right, fillvalue="")]
@@ -129,7 +147,9 @@ def _roofline(report: Report) -> list[str]:
         cells[row_of(rate)][column] = "·" if rate < roofline.peak_flops else "─"
     intensity = min(max(roofline.flops / max(roofline.dram_bytes, 1), 10**first), 10**last)
     column = round((math.log10(intensity) - first) / (last - first) * (_CHART_COLUMNS - 1))
-    cells[row_of(roofline.flops / report.seconds)][column] = "●"
+    rate, roof = roofline.flops / report.seconds, min(intensity * H100.dram_bytes, roofline.peak_flops)
+    is_well_below = max(rate, roofline.dram_bytes / report.seconds * intensity) < 0.7 * roof
+    cells[min(max(row_of(rate), row_of(roof) + is_well_below), _CHART_ROWS - 2)][column] = "●"
     labels = [f"{roofline.peak_flops / 1e12:.0f} TFLOP/s", *[""] * (_CHART_ROWS - 3), f"{lowest / 1e12:.2f}"]
     rows = [f"{label:>11} │{''.join(row)}" for label, row in zip(labels, cells, strict=True)]
     return [*rows, f"{'':12}{10**first:g}{'operations a byte':^{_CHART_COLUMNS - 7}}{10**last:,}"]

@@ -13,6 +13,7 @@ from warpwise.profiler.listing import Listing
 from warpwise.profiler.occupancy import Occupancy
 from warpwise.profiler.opcodes import access_of
 from warpwise.sim import ir
+from warpwise.staging.threads import Agent
 
 _WIDEST_WAVEFRONT = 8  # the most bytes that one serves to each lane, when lanes share them
 
@@ -39,6 +40,7 @@ class Traffic:
     on_one_bank: float = 0
     l2_sectors: float = 0
     l2_lines: float = 0
+    l2_copies: float = 0  # those of the sectors that a copy engine reads
     l2_updates: float = 0  # the sectors that are changed in part, which the cache has to read too
     dram_bytes: float = 0
     scattered_bytes: float = 0  # those of them that lie far from any other
@@ -67,11 +69,10 @@ def traffic_of(launch: Launch, listing: Listing, occupancy: Occupancy) -> dict[R
             each = compiled[Route(instruction.place, access.space, access.kind)]
             each.requests += runs
             each.bytes += runs * access.width * WARP
-    with_ptx = {place_of(op.site) for op in launch.program.ops if isinstance(op, ir.Issue)}
     for route in [*routes, *(route for route in compiled if route not in routes)]:
         if route.space == "local":
-            routes[route] = _in_local_memory(routes[route], compiled[route], route.kind, occupancy)
-        elif route.space != "constant" and route.kind != "atomic" and route.place not in with_ptx:
+            routes[route] = _in_local_memory(routes[route], compiled[route], route.kind, launch, occupancy)
+        elif route.space != "constant" and route.kind != "atomic" and route.place not in launch.with_ptx:
             _keep_only(routes[route], compiled[route], route.kind)
     return {route: traffic for route, traffic in routes.items() if traffic.bytes}
 
@@ -87,15 +88,17 @@ def _add_journey(traffic: Traffic, op: ir.Access, journey: Journey, launch: Laun
         sectors, lines = costs["sector_turns"], costs["line_turns"]
     traffic.l2_sectors += sectors  # The L1 cache passes each write on.
     traffic.l2_lines += lines
+    if op.agent is not Agent.THREAD and op.kind == "load":  # past the L1 cache, straight to shared memory
+        traffic.l2_copies += sectors
+        traffic.l2_lines -= lines
+        traffic.wavefronts = traffic.conflicts = traffic.lines = 0
     if op.kind == "atomic" or (op.kind == "store" and costs["bytes"] < 0.75 * sectors * SECTOR):
         traffic.l2_updates += sectors
     moved = BURST * (journey.read_bursts + journey.written_bursts + journey.fills)
     traffic.dram_bytes += moved
-    is_scattered = launch.is_scattered(op)
-    if is_scattered and sectors * SECTOR <= lines * BURST:
-        traffic.scattered_bytes += moved
+    traffic.scattered_bytes += moved * costs["far apart"] / (costs["lanes"] or 1)
     # A request waits for its slowest sector. Lanes that follow a stride all hit or all miss together.
-    chances = costs["sectors"] / requests if is_scattered else 1
+    chances = costs["sectors"] / requests if launch.is_scattered(op) else 1
     past_l1 = min(journey.l2_sectors / journey.sectors, 1)
     past_l2 = min(journey.read_bursts * BURST / SECTOR / journey.sectors, past_l1)
     traffic.l1_misses += requests * (1 - (1 - past_l1) ** chances)
@@ -103,7 +106,7 @@ def _add_journey(traffic: Traffic, op: ir.Access, journey: Journey, launch: Laun
 
 
 def _keep_only(written: Traffic, compiled: Traffic, kind: str) -> None:
-    """The compiler keeps a value in a register rather than load it again, and merges neighbouring accesses."""
+    """The compiler keeps a value in a register rather than load it again, and merges adjacent accesses."""
     if compiled.requests >= written.requests:
         return
     if kind == "store" and compiled.requests:
@@ -113,7 +116,9 @@ def _keep_only(written: Traffic, compiled: Traffic, kind: str) -> None:
     written.wavefronts = max(written.wavefronts, compiled.bytes / WARP / _WIDEST_WAVEFRONT)
 
 
-def _in_local_memory(written: Traffic, compiled: Traffic, kind: str, occupancy: Occupancy) -> Traffic:
+def _in_local_memory(
+    written: Traffic, compiled: Traffic, kind: str, launch: Launch, occupancy: Occupancy
+) -> Traffic:
     """Only the compiler knows which local arrays are not in registers, and what it has spilled."""
     requests = min(compiled.requests, written.requests or compiled.requests)
     if not requests:
@@ -123,7 +128,7 @@ def _in_local_memory(written: Traffic, compiled: Traffic, kind: str, occupancy: 
     sectors = requests * words * (written.sectors / written.requests if written.requests else LINE / SECTOR)
     is_scattered = sectors < 2 * lines
 
-    on_sm = (occupancy.stack_bytes or 1) * occupancy.warps_at_once * WARP
+    on_sm = (occupancy.stack_bytes or launch.program.local_bytes or 1) * occupancy.warps_at_once * WARP
     on_card = on_sm * min(occupancy.geometry.blocks, H100_MULTIPROCESSORS)
     past_l1, past_l2 = max(1 - occupancy.l1_bytes / on_sm, 0), max(1 - H100.l2_bytes / on_card, 0)
     passed_on = past_l1 if kind == "load" else 1

@@ -10,12 +10,16 @@ def size(nbytes: float) -> str:
 
 
 def many(count: float) -> str:
-    return f"{count:,.0f}" if count < 100 else _scaled(count, ("", "thousand", "million", "billion")).strip()
+    return f"{float(f'{count:.2g}'):,.0f}" if count < 1e6 else _scaled(count / 1e6, ("million", "billion"))
 
 
 def few(number: float) -> str:
     """An average, which is often a whole number."""
     return f"{round(number, 1 if number < 10 else 0):g}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"
 
 
 def _scaled(amount: float, units: tuple[str, ...]) -> str:

@@ -1,6 +1,6 @@
 """All that it takes to write a puzzle, or to test a kernel. See `docs/writing-a-puzzle.md`."""
 
-from warpwise.gpu.fit import card_has_room
+from warpwise.gpu.fit import card_has_room, multiprocessors
 from warpwise.puzzle import rules
 from warpwise.puzzle.case import Case, Tolerance
 from warpwise.puzzle.definition import SAMPLED, Benchmark, Puzzle, harness_of
@@ -10,5 +10,5 @@ from warpwise.puzzle.products import multiply_adds, operand, product, product_ca
 __all__ = ["Case", "Puzzle", "Tolerance", "rules"]
 __all__ += ["blocks_for", "distinct", "normal", "per_group", "small", "tied", "tiny"]  # for cases, references
 __all__ += ["multiply_adds", "operand", "product", "product_case"]  # for tensor cores
-__all__ += ["card_has_room"]  # for cases that run on a card
+__all__ += ["card_has_room", "multiprocessors"]  # for cases that run on a card
 __all__ += ["SAMPLED", "Benchmark", "harness_of", "square_benchmark"]  # for a `bench.py`

@@ -16,7 +16,7 @@ from warpwise.puzzle import Benchmark, Case
 from warpwise.source.function import Function
 
 SECONDS = 180
-COLUMNS = ["Puzzle", "Work", "ms", "Rate", "Of ceiling", "Library's time ÷ ours"]
+COLUMNS = ["Puzzle", "Work", "ms", "Rate", "Of ceiling", "Library's time ÷ ours", "Estimate, ms"]
 Score = tuple[Entry, Benchmark, "Timing"]
 
 
@@ -30,6 +30,7 @@ class Timing:
     seconds: float
     libraries: dict[str, float]
     wrong: str | None = None  # where the result is wrong, if it is; nothing is timed then
+    estimate: float | None = None  # a profile's, which is for an H100 whatever the card
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class TimeKernel:
         benchmark = benchmarks_of(self.entry)[self.number]
         case = benchmark.case(np.random.default_rng())
         with warnings.catch_warnings(action="ignore"):
-            launch = Launch(self._job(benchmark, case))
+            launch = Launch(job_for(self.entry, benchmark, case, self.kernel))
             compiled()
             launch()
             if wrong := first_wrong(benchmark, case, launch.arrays[0].copy_to_host()):
@@ -63,14 +64,18 @@ class TimeKernel:
             seconds = median_seconds({"": launch, **_rivals(benchmark, launch)})
         return Timing(seconds.pop(""), seconds)
 
-    def _job(self, benchmark: Benchmark, case: Case) -> Job:
-        puzzle = self.entry.puzzle
-        (name,) = puzzle.outputs
-        dtype = puzzle.output_dtype(case, np.dtype(np.float32))
-        output = np.full(benchmark.shape, 0 if puzzle.zeroed else np.nan, dtype)
-        arguments = case.as_passed({name: output, **case.inputs})
-        kernel = self.kernel.specialise(case.constants)
-        return Job(kernel, case.geometry, arguments, case.shared_bytes, case.fills_card)
+
+def job_for(entry: Entry, benchmark: Benchmark, case: Case, kernel: Function, fill: float = np.nan) -> Job:
+    """The output starts as `fill`, unless the puzzle has it zeroed. Zeros take no room until touched."""
+    puzzle = entry.puzzle
+    (name,) = puzzle.outputs
+    output = np.zeros(benchmark.shape, puzzle.output_dtype(case, np.dtype(np.float32)))
+    if fill and not puzzle.zeroed:
+        output.fill(fill)
+    arguments = case.as_passed({name: output, **case.inputs})
+    return Job(
+        kernel.specialise(case.constants), case.geometry, arguments, case.shared_bytes, case.fills_card
+    )
 
 
 def first_wrong(benchmark: Benchmark, case: Case, output: np.ndarray) -> str | None:
@@ -123,9 +128,15 @@ def figures(card: str, bandwidth: float, peak_flops: float | None, scores: list[
             share = benchmark.nbytes / seconds / bandwidth
         percent = f"{share:.0%}" if share else ""
         ratios = "; ".join(f"{time / seconds:.2f} {name}" for name, time in timing.libraries.items())
-        rows.append([entry.title, benchmark.work, f"{1e3 * seconds:.3f}", rate, percent, ratios])
+        estimate = f"{float(f'{1e3 * timing.estimate:.2g}'):g}" if timing.estimate else ""
+        rows.append([entry.title, benchmark.work, f"{1e3 * seconds:.3f}", rate, percent, ratios, estimate])
         what = {"puzzle": entry.number, "name": entry.name, "work": benchmark.work}
-        cost = {"seconds": seconds, "bytes": benchmark.nbytes, "flops": benchmark.flops}
+        cost = {
+            "seconds": seconds,
+            "estimate": timing.estimate,
+            "bytes": benchmark.nbytes,
+            "flops": benchmark.flops,
+        }
         results.append({**what, **cost, "share": share, "libraries": timing.libraries})
     ceilings = f"{bandwidth / 1e9:,.0f} GB/s"
     if peak_flops:
@@ -136,11 +147,15 @@ def figures(card: str, bandwidth: float, peak_flops: float | None, scores: list[
 
 
 def table(figures: dict[str, Any]) -> str:
-    rows = [COLUMNS, *figures["rows"]]
-    below = ["", figures["caption"]]
+    columns, below = [0, 1, 2, 6, 3, 4, 5], ["", figures["caption"], "The estimates are for an H100."]
     if not any(result["libraries"] for result in figures["results"]):
-        rows = [row[:-1] for row in rows]
+        columns.pop()
         below.append("No library was timed beside them: that needs PyTorch, built for CUDA.")
+    return "\n".join(
+        [aligned([[row[column] for column in columns] for row in (COLUMNS, *figures["rows"])]), *below]
+    )
+
+
+def aligned(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join([*lines, *below])
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -228,7 +228,7 @@ def length(builder: Builder, sequence: Value) -> Scalar:
         case Array(shape=(first, *_)):
             return first
         case Group(kind="tuple", items=items):
-            return constant(len(items))
+            return constant(len(items), foldable=True)
         case Group(kind="range"):
             return apply(range_length, I64, *(cast(bound, I64) for bound in values.scalars(sequence)))
         case Group(form=form) if form is not None:

@@ -38,7 +38,7 @@ class Nest:
         return frozenset(name for name in carried if all(_adds_to(name, op) for op in self._writers[name]))
 
     @cached_property
-    def _exits(self) -> list[ir.Terminator]:
+    def exits(self) -> list[ir.Terminator]:
         inside = set(self.blocks)
         ends = (block.end for block in self.blocks)
         return [end for end in ends if isinstance(end, ir.Exit) or not inside.issuperset(end.targets)]
@@ -60,17 +60,23 @@ class Nest:
     @property
     def may_end_early(self) -> bool:
         """Whether anything but the test can end it."""
-        return len(self._exits) > 1 or not isinstance(self.test, ir.Branch)
+        return len(self.exits) > 1 or not isinstance(self.test, ir.Branch)
 
     def changes(self, number: Scalar) -> bool:
         """Whether it may differ from one iteration to the next."""
         return not self._writers.keys().isdisjoint(number.reads)
 
+    def hoists(self, access: ir.Access) -> bool:
+        """Whether the compiler can make this load once, before the loop, since nothing there changes it."""
+        writes = (
+            op for op in self.ops if isinstance(op, ir.Access) and op.kind != "load" and op.space != "local"
+        )
+        may_change = any(writes) or any(isinstance(op, ir.Wait) for op in self.ops)
+        return not may_change and not any(map(self.changes, access.numbers))
+
     def is_regular(self, access: ir.Access) -> bool:
         """Whether its address rests on no load in the loop."""
-        loaded = {name for op in self.ops if isinstance(op, ir.Access) for name in op.results}
-        copied = {name for op in self.ops if not loaded.isdisjoint(op.reads) for name in op.results}
-        return access.address_reads.isdisjoint(loaded | copied)
+        return access.address_reads.isdisjoint(from_memory(self.ops))
 
     def _is_invariant(self, name: str) -> bool:
         """A bound such as `starts[row + 1]` is loaded in each iteration, but stays the same."""
@@ -79,7 +85,7 @@ class Nest:
 
     def is_left_by(self, side: ir.Block) -> bool:
         """Whether that side of a branch lies outside the loop, or ends in a `break` or a `return`."""
-        return side not in self.blocks or (isinstance(side.end, ir.Jump | ir.Exit) and side.end in self._exits)
+        return side not in self.blocks or (isinstance(side.end, ir.Jump | ir.Exit) and side.end in self.exits)
 
     @cached_property
     def actions(self) -> set[Action]:
@@ -94,6 +100,15 @@ class Nest:
         yield self
         if self.outer:
             yield from self.outer.and_outer()
+
+
+def from_memory(ops: list[ir.Op]) -> set[str]:
+    """The registers that these operations load, or work out from what they load."""
+    reads = {op: op.reads for op in ops if op.results}
+    loaded = {name for op in ops if isinstance(op, ir.Access) for name in op.results}
+    while derived := {name for op in reads if loaded & reads[op] for name in op.results} - loaded:
+        loaded |= derived
+    return loaded
 
 
 def _adds_to(name: str, op: ir.Op) -> bool:
@@ -111,7 +126,10 @@ def _is_sum_with(name: str, number: Scalar) -> bool:
 def innermost_nests(program: ir.Program) -> dict[ir.Block, Nest]:
     """For each basic block that is in a loop. Blocks stand in source order, so a loop's are consecutive."""
     ends = {block.end.loop: block for block in program.blocks if isinstance(block.end, ir.Repeat)}
-    nests = [Nest(loop, program.blocks[last.end.targets[0].number : last.number + 1]) for loop, last in ends.items()]
+    nests = [
+        Nest(loop, program.blocks[last.end.targets[0].number : last.number + 1])
+        for loop, last in ends.items()
+    ]
     innermost: dict[ir.Block, Nest] = {}
     for nest in sorted(nests, key=lambda each: len(each.blocks), reverse=True):
         nest.outer = innermost.get(nest.blocks[0])

@@ -1,30 +1,29 @@
 """Chooses the blocks of a sample, and runs them within a budget of work. The arguments end as they began."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from warpwise.diagnostics.findings import Fault, Finding
-from warpwise.hardware import WARP
 from warpwise.sim import ir
 from warpwise.sim.checks import bounds
 from warpwise.sim.core.batching import BATCH_THREADS, blocks_together
 from warpwise.sim.core.scheduler import THREADS_PER_STEP, Scheduler
 from warpwise.sim.geometry import Batch, Geometry
+from warpwise.sim.sampling.nests import from_memory, innermost_nests
 from warpwise.sim.sampling.skipping import GLANCE, HURRIED, THOROUGH, Pace, Skipper
-from warpwise.sim.sampling.tally import Tally
+from warpwise.sim.sampling.tally import MOST_TOUCHED, Tally
 from warpwise.sim.state.events import Accessing, BlockEntered
 from warpwise.sim.state.machine import Machine
 from warpwise.sim.state.memory import Memory, host_memories
 from warpwise.sim.state.report import Report
 
-BUDGET = 600_000  # in the scheduler's steps. It is not a time, so that a sample is the same on any machine.
+BUDGET = 450_000  # in the scheduler's steps. It is not a time, so that a sample is the same on any machine.
+_OVERRUN = 1.75  # A batch that uses up the budget hurries, and is stopped at so many times that.
 ROUNDS = 64  # the most batches in a sample
 _ALIKE = 0.05  # If the work of the blocks so far differs by less than this, more would tell nothing new.
-_KEPT_TOUCHES = 4_000_000
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -54,7 +53,9 @@ class Sampler:
         self.memories = host_memories(self.program, (), ())
         self.cluster = self.program.cluster
         self.clusters = self.geometry.blocks // self.cluster
-        together = min(blocks_together(self.program, self.geometry), BATCH_THREADS // self.geometry.block_threads)
+        together = min(
+            blocks_together(self.program, self.geometry), BATCH_THREADS // self.geometry.block_threads
+        )
         self._per_batch = max(together // self.cluster, 1)
 
     def take(self) -> None:
@@ -68,13 +69,15 @@ class Sampler:
     def _take_spread(self) -> None:
         """First a few blocks, to see what one costs. Then as many as the budget allows, if they differ."""
         order = _spread(self.clusters, ROUNDS * self._per_batch)
-        count = 1 if self.program.asynchronous else 3
+        count, data_decides = 3, _has_loop_that_data_decides(self.program)  # a rare block may then be long
+        if self.program.asynchronous:  # Each block costs so much that there may be no room for the ends.
+            order, count = order[np.argsort(self.stands_alone(order * self.cluster), kind="stable")], 1
         while len(order) and count and len(self.rounds) < ROUNDS:
             self.rounds.append(self._run(np.sort(order[:count]), THOROUGH, BUDGET))
             order = order[count:]
-            if len(self.rounds) > 2 and self._blocks_are_alike():
+            if len(self.rounds) > 2 and self.unevenness() <= _ALIKE and not data_decides:
                 return
-            if sum(each.tally.touched for each in self.rounds) > _KEPT_TOUCHES and len(self.rounds) > 2:
+            if len(self.rounds) > 2 and sum(each.tally.touched for each in self.rounds) > MOST_TOUCHED / 2:
                 self.rounds[-1].tally.touches.clear()
             count = self._affordable(BUDGET - sum(each.work for each in self.rounds))
 
@@ -83,15 +86,17 @@ class Sampler:
         last = self.rounds[-1]
         fixed = last.tally.skipper.cost if not self.program.asynchronous else 0
         each = max(last.work - fixed, 1) / len(last.blocks) * self.cluster
-        return int(np.clip((budget - fixed) / each, 0, self._per_batch))
+        with_room = MOST_TOUCHED * len(last.blocks) / self.cluster / max(last.tally.touched, 1)
+        return int(np.clip((budget - fixed) / each, 0, min(self._per_batch, max(with_room, 1))))
 
-    def _blocks_are_alike(self) -> bool:
+    def unevenness(self) -> float:
+        """How much the work of the sampled blocks differs: its standard deviation over its mean."""
         work = []
         for each in self.rounds:
             by_warp = sum(block.cost * runs for block, runs in each.tally.runs.items())
             by_block = np.reshape(by_warp, (len(each.blocks), -1)).sum(axis=1)
             work += list(by_block[~self.stands_alone(each.blocks)])
-        return bool(np.std(work) <= _ALIKE * np.mean(work))
+        return float(np.std(work) / np.mean(work)) if work else 0
 
     def stands_alone(self, blocks: np.ndarray) -> np.ndarray:
         """The first and the last block often have work of their own, so they stand for no others."""
@@ -103,7 +108,9 @@ class Sampler:
         first, budget = (self.clusters - wanted) // 2, BUDGET / 3
         with suppress(Fault):
             for start in range(first, first + wanted, self._per_batch):
-                latest = self._run(np.arange(start, min(start + self._per_batch, first + wanted)), GLANCE, budget)
+                latest = self._run(
+                    np.arange(start, min(start + self._per_batch, first + wanted)), GLANCE, budget
+                )
                 yield latest
                 budget -= latest.work
                 if budget < latest.work:
@@ -116,14 +123,18 @@ class Sampler:
         done = Round(blocks, Tally(machine, skipper), skipper.skipped, 0, finished=False)
 
         def spend(event: BlockEntered) -> None:
-            done.work += event.block.cost * (1 + len(machine.threads) / THREADS_PER_STEP)
+            # Threads that have parted take longer, since their registers are saved among the whole batch's.
+            threads = max(len(machine.threads), machine.batch.size / 4)
+            done.work += event.block.cost * (1 + threads / THREADS_PER_STEP)
             if done.work > budget and skipper.pace is THOROUGH:
                 skipper.pace = HURRIED
-            if done.work > 2 * budget:
+            if done.work > _OVERRUN * budget:
                 raise _OutOfBudget
+            if machine.report.findings:  # the first is enough
+                machine.detach_checks()
 
         machine.on(BlockEntered, spend)
-        bounds.watch(machine)
+        machine.attach_checks([bounds.watch])
         undo = _Undo(machine)
         try:
             with np.errstate(all="ignore"), suppress(_OutOfBudget):
@@ -148,11 +159,18 @@ class _Undo:
     def _accessing(self, event: Accessing) -> None:
         access = event.access
         if access.op.kind != "load" and access.memory.space == "global":
-            self._log.append((access.memory, access.cells, access.memory.bits[access.cells]))
+            cells = access.cells.astype(np.min_scalar_type(access.memory.cells))
+            self._log.append((access.memory, cells, access.memory.bits[access.cells]))
 
     def restore(self) -> None:
         for memory, cells, bits in reversed(self._log):
             memory.bits[cells] = bits
+
+
+def _has_loop_that_data_decides(program: ir.Program) -> bool:
+    loaded = from_memory(program.ops)
+    branches = (op for nest in set(innermost_nests(program).values()) for op in nest.exits)
+    return any(loaded & op.reads for op in branches)
 
 
 def _spread(count: int, most: int) -> np.ndarray:

@@ -86,7 +86,9 @@ class Skipper:
     def _at_test(self, nest: Nest) -> None:
         visit = self._visits.get(nest)
         if visit is None:
-            self._visits[nest] = Visit(self.cost, {name: self._of_all(name) for name in self._advancing(nest)})
+            self._visits[nest] = Visit(
+                self.cost, {name: self._of_all(name) for name in self._advancing(nest)}
+            )
             return
         visit.done += 1
         if not visit.burst and self._has_seen_enough(nest, visit):
@@ -158,11 +160,16 @@ class Skipper:
             low, high = np.where(further, middle, low), np.where(further, high, middle)
         return high
 
-    def _advanced(self, visit: Visit, iterations: np.ndarray, only: frozenset[str] | None = None) -> dict[str, Vector]:
+    def _advanced(
+        self, visit: Visit, iterations: np.ndarray, only: frozenset[str] | None = None
+    ) -> dict[str, Vector]:
         assert visit.steps is not None
         registers, advanced = self.machine.registers, {}
         for name in visit.steps.keys() & (only or visit.steps):
-            value, change = registers[name], self.machine.batch.pick(visit.steps[name], registers.threads) * iterations
+            value, change = (
+                registers[name],
+                self.machine.batch.pick(visit.steps[name], registers.threads) * iterations,
+            )
             if value.dtype.kind != "f":
                 change = np.rint(change).astype(np.int64)
             advanced[name] = value + change.astype(value.dtype)

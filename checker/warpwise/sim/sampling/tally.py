@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warpwise.hardware import BANK_BYTES, BANKS, LINE, SECTOR
+from warpwise.hardware import BANK_BYTES, BANKS, BURST, LINE, SECTOR
 from warpwise.sim import ir, traffic
+from warpwise.sim.allocation import Space
 from warpwise.sim.geometry import lane_of
 from warpwise.sim.observers.counters import costs_the_same
-from warpwise.sim.sampling.skipping import Skipper
+from warpwise.sim.sampling.skipping import GLANCE, Skipper
 from warpwise.sim.state.events import Accessed, BlockEntered, Counted, MemoryAccess, OpStarted
 from warpwise.sim.state.machine import Machine
 from warpwise.sim.state.memory import Memory
@@ -19,6 +20,11 @@ from warpwise.sim.values import Scalar, steps_of
 from warpwise.staging.threads import Agent
 
 Costs = defaultdict[str, float]
+MOST_TOUCHED = 8_000_000  # addresses that a batch keeps
+_IN_FULL, _FEW_WARPS = (
+    8,
+    64,
+)  # Once an access has run so often, only so many of its warps are measured, in turn.
 
 
 class Touch(NamedTuple):
@@ -40,8 +46,9 @@ class Tally:
         self.costs: dict[ir.Op, Costs] = defaultdict(lambda: defaultdict(float))
         self.touches: list[Touch] = []
         self.touched = 0  # the addresses in those
-        self._nests = {block.end: skipper.nests.get(block) for block in machine.program.blocks}
-        self._nests |= {op: skipper.nests.get(block) for block in machine.program.blocks for op in block.ops}
+        self._nests = {
+            op: skipper.nests.get(block) for block in machine.program.blocks for op in (*block.ops, block.end)
+        }
         self._latest: dict[ir.Access, tuple[MemoryAccess, dict[str, float]]] = {}
         self._group: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
         machine.on(BlockEntered, self._block_entered)
@@ -50,6 +57,7 @@ class Tally:
         divisions = {op: list(filter(_is_division, steps_of(op.numbers))) for op in machine.program.ops}
         self._divisions = {op: found for op, found in divisions.items() if found}
         self._times_run: Counter[ir.Op] = Counter()
+        self._times_started: Counter[ir.Op] = Counter()
         if self._divisions:
             machine.on(OpStarted, self._op_started)
 
@@ -81,8 +89,8 @@ class Tally:
         op = event.op
         if op not in self._divisions:
             return
-        self._times_run[op] += 1
-        if self._times_run[op].bit_count() == 1:
+        self._times_started[op] += 1
+        if self._times_started[op].bit_count() == 1:
             for division in self._divisions[op]:
                 dividend, divisor = (each.evaluate(self.machine.registers) for each in division.made_from)
                 self.costs[op]["divisions"] += 1
@@ -94,43 +102,66 @@ class Tally:
         if op.issue and space == "local":  # an instruction's registers
             return
         weight = self._weight(op.issue or op, access.threads)
-        if op not in self._latest or not costs_the_same(access, self._latest[op][0], LINE):
-            self._latest[op] = access, dict(self._cost(access))
-        costs = self.costs[op]
-        for name, amount in self._latest[op][1].items():
-            costs[name] += weight * amount
-        if space == "global":
+        if self.skipper.pace is not GLANCE:  # which is only for the addresses
+            self._times_run[op] += 1
+            if op not in self._latest or not costs_the_same(access, self._latest[op][0], LINE):
+                self._latest[op] = access, self._cost(access)
+            costs = self.costs[op]
+            for name, amount in self._latest[op][1].items():
+                costs[name] += weight * amount
+        if space == "global" and (self.touched < MOST_TOUCHED or self._times_run[op] == 1):
             warps = batch.pick(batch.warp, access.threads)
             self.touches.append(Touch(op, access.memory, warps, access.addresses, weight, self.skipper.skips))
             self.touched += len(warps)
 
-    def _cost(self, access: MemoryAccess) -> Iterator[tuple[str, float]]:
-        op, space, batch = access.op, access.memory.space, self.machine.batch
-        threads, addresses = access.threads, access.addresses
-        yield "bytes", op.width * len(threads)
+    def _cost(self, access: MemoryAccess) -> dict[str, float]:
+        op, batch, threads = access.op, self.machine.batch, access.threads
+        cost: dict[str, float] = {"bytes": op.width * len(threads)}
         if op.agent not in (Agent.THREAD, Agent.CP_ASYNC):  # an engine moves whole lines, past the L1 cache
-            return
-        warps, lanes = batch.pick(batch.warp, threads), lane_of(batch.ids_of(threads))
-        yield "requests", len(self._warps_of(threads)[0])
-        yield "lanes", len(threads)
-        if space in ("local", "constant"):
-            yield "words", traffic.pieces(warps, access.offsets, max(op.width, BANK_BYTES))
+            return cost
+        lanes_of_warps = self._warps_of(threads)[1]
+        cost |= {"requests": len(lanes_of_warps), "lanes": len(threads)}
+        part = slice(None)
+        if self._times_run[op] > _IN_FULL and len(lanes_of_warps) > _FEW_WARPS:
+            first = self._times_run[op] * _FEW_WARPS % (len(lanes_of_warps) - _FEW_WARPS)
+            part = slice(lanes_of_warps[:first].sum(), lanes_of_warps[: first + _FEW_WARPS].sum())
+        some = threads[part]
+        addresses = (access.addresses if access.memory.space in ("global", "shared") else access.offsets)[
+            part
+        ]
+        pattern = _pattern(op, access.memory.space, batch.warp[some], lane_of(batch.ids[some]), addresses)
+        return cost | {name: amount * len(threads) / len(some) for name, amount in pattern}
+
+
+def _pattern(
+    op: ir.Access, space: Space, warps: np.ndarray, lanes: np.ndarray, addresses: np.ndarray
+) -> Iterator[tuple[str, float]]:
+    """What the addresses of some warps cost. In local and constant memory, they are offsets in the array."""
+    if space in ("local", "constant"):
+        yield "words", traffic.pieces(warps, addresses, max(op.width, BANK_BYTES))
         if space == "local":  # It is laid out so that the same word of a warp's lanes makes one line.
-            yield "sectors", traffic.pieces(warps, access.offsets // BANK_BYTES * LINE + lanes * BANK_BYTES, SECTOR)
-        if space in ("local", "constant"):
-            return
-        wavefronts, conflicts = traffic.wavefronts(warps, lanes, addresses, op.width, traffic.loads_may_pair(op))
-        yield "wavefronts", wavefronts
-        yield "conflicts", conflicts
-        if space == "global":
-            yield "sectors", traffic.pieces(warps, addresses, SECTOR)
-            yield "lines", traffic.pieces(warps, addresses, LINE)
-            yield "irregular", np.count_nonzero(np.diff(addresses, 2))
-        if op.kind == "atomic":
-            yield "on_one_cell", traffic.turns(warps, addresses)[-1].sum()
-        if op.kind == "atomic" and space == "shared":
+            yield (
+                "sectors",
+                traffic.pieces(warps, addresses // BANK_BYTES * LINE + lanes * BANK_BYTES, SECTOR),
+            )
+        return
+    wavefronts, conflicts = traffic.wavefronts(warps, lanes, addresses, op.width, traffic.loads_may_pair(op))
+    yield "wavefronts", wavefronts
+    yield "conflicts", conflicts
+    if space == "global":
+        yield "sectors", traffic.pieces(warps, addresses, SECTOR)
+        yield "lines", (lines := traffic.pieces(warps, addresses, LINE))
+        yield "irregular", int(np.count_nonzero(np.diff(addresses, 2)))
+        if lines > len(lanes) / 4:  # DRAM is quickest when a burst has neighbours
+            is_apart = traffic.pieces(warps, addresses, BURST) < 1.25 * traffic.pieces(
+                warps, addresses, 2 * LINE
+            )
+            yield "far apart", len(lanes) * is_apart
+    if op.kind == "atomic":
+        yield "on_one_cell", traffic.turns(warps, addresses)[-1].sum()
+        if space == "shared":
             yield "on_one_bank", traffic.turns(warps, addresses // BANK_BYTES % BANKS)[-1].sum()
-        elif op.kind == "atomic":
+        else:
             yield "sector_turns", traffic.turns(warps, addresses, SECTOR)[-1].sum()
             yield "line_turns", traffic.turns(warps, addresses, LINE)[-1].sum()
 

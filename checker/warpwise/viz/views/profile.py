@@ -16,7 +16,9 @@ _LEAST_INTENSITY, _MOST_INTENSITY = 1e-2, 1e4  # a kernel beyond these is drawn 
 
 
 def draw_profile(report: Report) -> Drawing:
-    title = f"{report.name}: limited by {report.limit}, about {duration(report.seconds)} on an H100 (an estimate)"
+    title = (
+        f"{report.name}: limited by {report.limit}, about {duration(report.seconds)} on an H100 (an estimate)"
+    )
     page = Page(title, f"It moves {text.place_on_roofline(report)}.")
     top = page.y + 34
     page.text(MARGIN, top - 18, "The time that each part of the card would need by itself", 9.5, align="left")
@@ -48,5 +50,7 @@ def _roofline(page: Page, report: Report, top: float) -> None:
     x, y = axes.x_of(intensity), axes.y_of(teraflops)
     mark(page, x, y, 0)
     is_right = x > (_ROOFLINE_LEFT + RIGHT) / 2
-    page.text(x + (-12 if is_right else 12), y + 9, "this kernel", 9, SERIES[0], "right" if is_right else "left")
+    page.text(
+        x + (-12 if is_right else 12), y + 9, "this kernel", 9, SERIES[0], "right" if is_right else "left"
+    )
     page.text(RIGHT - 8, axes.y_of(roofline.peak_flops / 1e12) + 12, roofline.kind, 9, MUTED, "right")

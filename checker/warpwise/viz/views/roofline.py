@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from warpwise.viz.painter.drawing import Drawing
-from warpwise.viz.painter.page import MARGIN, RIGHT, Page
+from warpwise.viz.painter.page import RIGHT, Page
 from warpwise.viz.painter.palette import BLANK, FAINT, IDLE, INK, MUTED, SERIES
 from warpwise.viz.painter.text import text_width
 
@@ -24,7 +24,12 @@ class Axes:
     """A frame with a grid, on which both axes are logarithmic and just hold the given values."""
 
     def __init__(
-        self, page: Page, frame: tuple[float, ...], xs: Sequence[float], ys: Sequence[float], titles: tuple[str, str]
+        self,
+        page: Page,
+        frame: tuple[float, ...],
+        xs: Sequence[float],
+        ys: Sequence[float],
+        titles: tuple[str, str],
     ) -> None:
         left, top, width, height = frame
         bottom = top + height
@@ -88,7 +93,9 @@ def draw_roofline(record: Mapping[str, Any]) -> Drawing:
     return page.finish()
 
 
-def _log_axis(values: Sequence[float], start: float, end: float) -> tuple[Callable, Iterator[tuple[float, str]]]:
+def _log_axis(
+    values: Sequence[float], start: float, end: float
+) -> tuple[Callable, Iterator[tuple[float, str]]]:
     """Where a value lies between two pixels; and the ticks, of which the powers of ten have labels."""
     low, high = math.log10(min(values)), math.log10(max(values))
     margin = 0.05 * (high - low) or 1

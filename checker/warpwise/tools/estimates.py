@@ -1,0 +1,78 @@
+"""Profiles a puzzle's answer: at its benchmark's full size if it has one, and else on its largest case."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from warpwise.course import stubs
+from warpwise.course.catalog import Entry
+from warpwise.diagnostics.findings import Fault
+from warpwise.diagnostics.terminal import warn
+from warpwise.gpu.job import Job
+from warpwise.judge.verdict import Verdict
+from warpwise.profiler.profiling import report_on
+from warpwise.profiler.report import Report
+from warpwise.profiler.units import duration
+from warpwise.puzzle import Puzzle
+from warpwise.puzzle.trial import Trial
+from warpwise.source.function import Function, fingerprint
+from warpwise.tools.timing import benchmarks_of, job_for
+
+
+@dataclass(frozen=True)
+class Estimate:
+    work: str  # the launch, in words
+    report: Report
+    solution: Report | None = None  # for the same launch, if the puzzle is timed
+
+    def comparison(self) -> str:
+        if self.solution is None:
+            return f"That is for the puzzle's largest case: {self.work}."
+        ours, theirs = duration(self.report.seconds), duration(self.solution.seconds)
+        return f"That is at full size: {self.work}. Your estimate is {ours}, and the solution's {theirs}."
+
+
+def estimate_for(verdict: Verdict, load: Callable[[], Function]) -> Estimate | None:
+    """If there is none, it says why on standard error. A profile never changes a verdict.
+
+    An answer that only breaks a rule is right, and often slow, so it gets one too.
+    """
+    if not verdict.trial or any(finding.kind != "rule" for finding in verdict.findings):
+        warn(f"{verdict.title} gets a profile once its results are right")
+        return None
+    try:
+        return _estimate(verdict.entry, verdict.trial.puzzle, load())
+    except Fault as fault:
+        warn(f"{verdict.title} cannot be profiled: {fault.finding.summary}")
+        return None
+
+
+def _estimate(entry: Entry | None, puzzle: Puzzle, kernel: Function) -> Estimate:
+    if entry and benchmarks_of(entry):
+        return at_full_size(entry, 0, kernel)
+    cases = puzzle.make_cases(puzzle.cases, np.random.default_rng(0))
+    case = max(
+        cases, key=lambda each: (sum(array.nbytes for array in each.arrays.values()), each.geometry.threads)
+    )
+    trial = Trial(puzzle, case, kernel)
+    return Estimate(
+        case.describe(), _report(Job(trial.kernel, case.geometry, trial.fresh_arguments(), case.shared_bytes))
+    )
+
+
+def at_full_size(entry: Entry, number: int, kernel: Function, with_solution: bool = True) -> Estimate:
+    """For one of the puzzle's benchmarks."""
+    benchmark = benchmarks_of(entry)[number]
+    case = benchmark.case(np.random.default_rng(0))
+    ours = job_for(entry, benchmark, case, kernel, fill=0)
+    report = _report(ours)
+    if not with_solution:
+        return Estimate(benchmark.work, report)
+    solution = stubs.solution(entry).specialise(case.constants)
+    is_same = fingerprint(solution) == fingerprint(ours.kernel)
+    return Estimate(benchmark.work, report, report if is_same else _report(replace(ours, kernel=solution)))
+
+
+def _report(job: Job) -> Report:
+    return report_on(job.kernel, job.geometry, job.arguments, job.shared_bytes, job.fill_card)
