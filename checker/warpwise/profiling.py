@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from warpwise.diagnostics.errors import CannotProfile, interruptible
 from warpwise.diagnostics.findings import Fault
-from warpwise.diagnostics.terminal import cell_number, emit
+from warpwise.diagnostics.terminal import cell_number, emit, printable
 from warpwise.diagnostics.text import describe_finding, paragraph
 from warpwise.judge.verdict import Verdict
 from warpwise.profiler.profiling import report_on
@@ -26,7 +26,7 @@ class Profile(Report):
     _shown_in: int | None = None  # the number of the notebook cell that has already displayed this
 
     def __repr__(self) -> str:
-        return describe(self)
+        return printable(describe(self))
 
     @interruptible("drawing")
     def show(self) -> "Figure":

@@ -1,6 +1,7 @@
 """What `warpwise bench` does, short of the card."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,7 @@ from warpwise.gpu.launcher import WORKER
 from warpwise.judge.answer import Answer
 from warpwise.judge.verdict import Stage
 from warpwise.puzzle import Case, square_benchmark
-from warpwise.tools.timing import TimeKernel, Timing, benchmarks_of, first_wrong
+from warpwise.tools.timing import TimeKernel, Timing, benchmarks_of, first_wrong, job_for
 
 
 def run(*arguments):
@@ -55,7 +56,10 @@ def test_it_prints_and_saves_time_rate_ratio_and_share(card, tmp_path):
     card(Timing(0.0004, {"torch.add": 0.0005}))
     result = run(27, "--solution", "--json", tmp_path / "x.json", "--plot", tmp_path / "x.png")
     assert result.exit_code == 0
-    assert "27 vector_add 10⁸ float32 0.400 3,000 GB/s 75% 1.25 torch.add" in " ".join(result.stdout.split())
+    assert re.search(
+        r"27 vector_add 10⁸ float32 0.400 0.4\d 3,000 GB/s 75% 1.25 torch.add",
+        " ".join(result.stdout.split()),
+    )
     assert "timing 27 vector_add" in result.stderr
     (saved,) = json.loads((tmp_path / "x.json").read_text(encoding="utf-8"))["results"]
     assert (saved["puzzle"], saved["seconds"], saved["share"], saved["libraries"]) == (
@@ -64,6 +68,7 @@ def test_it_prints_and_saves_time_rate_ratio_and_share(card, tmp_path):
         0.75,
         {"torch.add": 0.0005},
     )
+    assert saved["estimate"] == pytest.approx(0.0004, rel=0.2)
     assert (tmp_path / "x.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -81,11 +86,15 @@ def test_a_kernel_that_is_wrong_at_full_size_gets_no_time(card, outcome):
     assert result.stdout == "✗ 27 vector_add on 10⁸ float32: out[5] is 1\n"
 
 
-def test_with_no_gpu_it_says_so_and_shows_the_counts(monkeypatch):
+def test_with_no_gpu_it_says_so_and_shows_the_estimate_beside_the_solutions(monkeypatch):
     monkeypatch.setattr(machine, "card", lambda: None)
     result = run(22, "--solution")
     assert result.exit_code == 0
-    assert "cannot be timed. GPU: none found" in result.stdout and "1  global atomics" in result.stdout
+    printed = " ".join(result.stdout.split())
+    assert re.search(
+        r"The solution's Limited by 22 grid_sum 10⁸ float32 (1\d0 µs) \1 memory bandwidth", printed
+    )
+    assert "cannot be timed. GPU: none found" in printed and "estimates are for an H100" in printed
 
 
 @pytest.mark.parametrize(
@@ -126,7 +135,7 @@ def test_a_benchmark_is_launched_as_its_puzzle_says():
     entry = find(40)
     (benchmark,) = benchmarks_of(entry)
     case = benchmark.case(np.random.default_rng(0))
-    job = TimeKernel(entry, 0, stubs.solution(entry))._job(benchmark, case)
+    job = job_for(entry, benchmark, case, stubs.solution(entry))
     out, a, b = job.arguments
     assert (out.dtype, out.shape) == (np.float16, (4096, 4096)) and np.isnan(out).all()
     assert a is case.a and b is case.b

@@ -56,7 +56,8 @@ def bench(puzzles: Puzzles = None, solution: Solution = False, saved: Json = Non
                 verdict.display()
                 failed = True
             elif not verdict.stages["gpu"].ran:
-                estimates += [(entry, each) for each in _estimates(answer, with_solution=True) if each]
+                found = (_estimate(answer, number, True) for number in range(len(benchmarks_of(entry))))
+                estimates += [(entry, each) for each in found if each]
                 reasons.add(verdict.stages["gpu"].detail)
             else:
                 scores += _time(answer)
@@ -80,15 +81,14 @@ def _progress(text: str) -> None:
     print(f"… {text}", file=sys.stderr, flush=True)
 
 
-def _estimates(answer: Answer, with_solution: bool) -> Iterator[Estimate | None]:
-    """For each of the puzzle's benchmarks. None where the kernel cannot run at that size."""
-    for number, benchmark in enumerate(benchmarks_of(answer.entry)):
-        _progress(f"estimating {answer.entry.title} on {benchmark.work}")
-        try:
-            yield at_full_size(answer.entry, number, answer.load(), with_solution)
-        except Fault as fault:
-            emit(f"{answer.entry.title} on {benchmark.work} has no estimate: {fault.finding.summary}")
-            yield None
+def _estimate(answer: Answer, number: int, with_solution: bool) -> Estimate | None:
+    launch = f"{answer.entry.title} on {benchmarks_of(answer.entry)[number].work}"
+    _progress(f"estimating {launch}")
+    try:
+        return at_full_size(answer.entry, number, answer.load(), with_solution)
+    except Fault as fault:
+        emit(f"{launch} has no estimate: {fault.finding.summary}")
+        return None
 
 
 def _show_estimates(estimates: list[tuple[Entry, Estimate]], reasons: set[str]) -> None:
@@ -100,16 +100,14 @@ def _show_estimates(estimates: list[tuple[Entry, Estimate]], reasons: set[str]) 
     entry, first = estimates[0]
     untimed = f"These pass, but cannot be timed. GPU: {'; '.join(sorted(reasons))}."
     more = f"To see why, and on which lines: `warpwise check {entry.number} --profile`."
-    emit(
-        f"{aligned(rows)}\n\n"
-        + paragraph(f"{untimed} The estimates are for an H100. {error_of(first.report)} {more}")
-    )
+    rough = f"They are rough: {first.report.not_compiled}. " if first.report.not_compiled else ""
+    emit(aligned(rows) + "\n")
+    emit(paragraph(f"{untimed} The estimates are for an H100. {rough}{error_of(first.report)} {more}"))
 
 
 def _time(answer: Answer) -> Iterator[Score]:
     entry = answer.entry
-    estimates = _estimates(answer, with_solution=False)
-    for number, (benchmark, estimate) in enumerate(zip(benchmarks_of(entry), estimates, strict=True)):
+    for number, benchmark in enumerate(benchmarks_of(entry)):
         _progress(f"timing {entry.title} on {benchmark.work}")
         try:
             timing, _ = WORKER.run(TimeKernel.of(entry, number, answer.load()), SECONDS)
@@ -120,7 +118,9 @@ def _time(answer: Answer) -> Iterator[Score]:
             timing = Timing(0, {}, fault.finding.summary)
         if timing.wrong:
             emit(f"✗ {entry.title} on {benchmark.work}: {timing.wrong}")
-        yield entry, benchmark, replace(timing, estimate=estimate.report.seconds if estimate else None)
+        elif estimate := _estimate(answer, number, with_solution=False):
+            timing = replace(timing, estimate=estimate.report.seconds)
+        yield entry, benchmark, timing
 
 
 def _report(scores: list[Score], saved: Path | None, plot: Path | None) -> None:

@@ -6,6 +6,7 @@ import copy
 import functools
 import re
 import warnings
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -112,14 +113,21 @@ def dispatcher(kernel: Function, lineinfo: bool = False) -> Any:
         options = {name: value for name, value in function.options.items() if name != "debug"}
         inline = "always" if function.pasted_in else "never"
         jit = cuda.jit(signatures, device=is_helper, inline=inline, lineinfo=lineinfo, **options)
-        made[function] = jit(_define(function, namespace))
+        made[function] = jit(
+            _define(function, namespace, alias_of(function.file) if lineinfo else function.file)
+        )
         namespace |= dict.fromkeys(own_names, made[function])
         return made[function]
 
     return make(kernel)
 
 
-def _define(function: Function, namespace: dict[str, Any]) -> Any:
+def alias_of(file: str) -> str:
+    """Its name in the compiled code's table of lines. The toolchain rewrites a path, or a notebook's cell."""
+    return f"{zlib.crc32(ascii(file).encode()):x}.py"
+
+
+def _define(function: Function, namespace: dict[str, Any], file: str) -> Any:
     """Decorators, defaults and annotations were evaluated where the function was written, so drop them."""
     tree = copy.deepcopy(function.tree)
     tree.decorator_list = []
@@ -129,7 +137,7 @@ def _define(function: Function, namespace: dict[str, Any]) -> Any:
         if isinstance(node, ast.arg):
             node.annotation = None
     defined: dict[str, Any] = {}
-    exec(compile(ast.Module([tree], []), function.file, "exec", dont_inherit=True), namespace, defined)
+    exec(compile(ast.Module([tree], []), file, "exec", dont_inherit=True), namespace, defined)
     python = defined[function.name]
     python.__defaults__ = function.defaults or None
     return python
@@ -161,7 +169,8 @@ def link(
     # numba-cuda asks the current card for its capability when it compiles a device function.
     card = SimpleNamespace(compute_capability=chosen)
     pretence = mock.patch("numba.cuda.dispatcher.get_current_device", lambda: card)
-    with pretence, warnings.catch_warnings(action="ignore"):
+    flags = mock.patch("numba.cuda.debuginfo.DIBuilder._set_module_flags", _flag_as_nvrtc_does)
+    with pretence, flags, warnings.catch_warnings(action="ignore"):
         python = dispatcher(kernel, lineinfo).py_func
         signature = cuda.void(*argument_types(arguments))
         parts, _ = cuda.compile_all(python, signature, device=False, abi="numba", output="ltoir", **options)
@@ -184,6 +193,14 @@ def link(
     )
     linker = Linker(*objects, options=settings)
     return linker.link(output).code, linker.get_info_log()
+
+
+def _flag_as_nvrtc_does(builder: Any) -> None:
+    """numba marks a table of lines in a way that the linker cannot join with float16's code in CUDA C++."""
+    must_agree = builder._const_int(1)
+    flag = must_agree, "Debug Info Version", builder._const_int(builder.DEBUG_INFO_VERSION)
+    if "llvm.module.flags" not in builder.module.namedmetadata:
+        builder.module.add_named_metadata("llvm.module.flags", flag)
 
 
 @functools.cache

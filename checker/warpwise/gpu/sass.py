@@ -3,12 +3,12 @@
 import re
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from warpwise.gpu.compiler import compiling, link
+from warpwise.gpu.compiler import alias_of, compiling, link
 from warpwise.gpu.machine import NoGpu
 from warpwise.hardware import H100_CAPABILITY
 from warpwise.source.function import Function
@@ -54,19 +54,18 @@ class MachineInstruction:
         return found[1] if found else None
 
 
-def machine_code(kernel: Function, arguments: Sequence[Any]) -> tuple[list[MachineInstruction], str]:
+def compiled_for_h100(kernel: Function, arguments: Sequence[Any]) -> tuple[bytes, str]:
     """With the linker's log. Raises `Fault` if the kernel is to blame, and `NoGpu` if the toolchain is."""
     with compiling(kernel):
-        cubin, log = link(kernel, arguments, capability=H100_CAPABILITY, lineinfo=True)
-    return parse(_disassembled(cubin)), log
+        return link(kernel, arguments, capability=H100_CAPABILITY, lineinfo=True)
 
 
-def _disassembled(cubin: bytes) -> str:
+def disassembled(cubin: bytes, kernel: Function) -> list[MachineInstruction]:
     from cuda import pathfinder
 
     nvdisasm = pathfinder.find_nvidia_binary_utility("nvdisasm")
     if nvdisasm is None:
-        raise NoGpu("the CUDA toolchain lacks nvdisasm")
+        raise NoGpu("nvdisasm is missing, which `pip install nvidia-cuda-nvdisasm` brings")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "kernel.cubin")
         path.write_bytes(cubin)
@@ -76,17 +75,21 @@ def _disassembled(cubin: bytes) -> str:
         )
     if done.returncode:
         raise NoGpu(f"nvdisasm cannot read the compiler's code: {done.stderr.strip()}")
-    return done.stdout
+    return parse(done.stdout, {alias_of(each.file): each.file for each in kernel.family()})
 
 
-def parse(listing: str) -> list[MachineInstruction]:
+def parse(listing: str, files: Mapping[str, str]) -> list[MachineInstruction]:
+    """`files` has the real name for each that the listing uses."""
     instructions = []
     labels: list[str] = []
     place: Place = ()
     is_inlined = False  # then the next line that is named is the caller
     for part in _PARTS.finditer(listing):
         if part["file"]:
-            place = (*(place if is_inlined else ()), (part["file"], int(part["line"])))
+            place = (
+                *(place if is_inlined else ()),
+                (files.get(PureWindowsPath(part["file"]).name, ""), int(part["line"])),
+            )
             is_inlined = bool(part["inlined"])
         elif part["label"]:
             labels.append(part["label"])

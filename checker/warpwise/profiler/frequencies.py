@@ -19,6 +19,7 @@ from warpwise.profiler.listing import Listing
 from warpwise.profiler.unrolling import copies, is_work
 from warpwise.sim.sampling.nests import Nest
 
+_LIBRARY = re.compile("__internal|__cuda|__nv_")
 _RARE_CALL = re.compile("__cuda_sm|slowpath")  # such as a division of huge or tiny numbers
 _WIDE_DIVISION = re.compile("(div|rem)_[su]64")
 
@@ -31,14 +32,33 @@ def weighed(instructions: Sequence[MachineInstruction], launch: Launch) -> Listi
     entry = next((node for node in nodes if called.isdisjoint(node.instructions[0].labels)), nodes[0])
     runs = _Frequencies(Routine(entry), launch).runs
     routines = {label: Routine(by_label[label]) for label in called if label in by_label}
-    listing = Listing()
+    of_libraries = {label for label in routines if _LIBRARY.search(label)}
+    listing = Listing(place_of(launch.program.ops[0].site))
     for node in nodes:
         for instruction in node.instructions if runs.get(node) else ():
             listing.add(instruction, runs[node], node.loop)
-            if instruction.name == "CALL" and instruction.target in routines:
+            if instruction.name == "CALL" and instruction.target in of_libraries:
                 for part in _usual_path(routines[instruction.target]):
                     listing.add(part.at(instruction.place), runs[node], node.loop)
+    for label in sorted(routines.keys() - of_libraries):
+        _add_device_function(listing, routines[label], launch)
     return listing
+
+
+def _add_device_function(listing: Listing, routine: Routine, launch: Launch) -> None:
+    """One that is not inlined, since it is recursive or very large. Each node runs as often as its lines."""
+    for node in routine.nodes:
+        places = [each.place for each in node.instructions if each.place]
+        if (
+            any(each.name == "CALL" and _RARE_CALL.search(each.operands) for each in node.instructions)
+            or not places
+        ):
+            continue
+        runs = statistics.median_low(map(launch.runs_at, places))
+        if node.loop and (nest := launch.nest_at(statistics.mode(places))):
+            runs /= copies([each for part in node.loop.nodes for each in part.instructions], nest, launch)
+        for instruction in node.instructions:
+            listing.add(instruction, runs, node.loop)
 
 
 def _usual_path(routine: Routine) -> Iterable[MachineInstruction]:
@@ -124,7 +144,8 @@ class _Frequencies:
     def _shares_of_versions(self, loops: list[MachineLoop], nest: Nest) -> dict[MachineLoop, float]:
         """The compiler may make a version for each side of an `if`, or for a divisor of 0.
 
-        One that has next to no code for a line that usually runs is not the one in use.
+        One that has next to no code for a line that usually runs is not the one in use. Of the
+        others, those with the fewest lines that never run are.
         """
         sizes = {
             loop: Counter(each.place for node in loop.nodes for each in node.instructions) for loop in loops
@@ -138,7 +159,11 @@ class _Frequencies:
                 # An inner loop may be unrolled in one version alone, so there any code is enough.
                 enough = min((most - 2) / 4, math.inf if inner is nest else 0.1)
                 lacking.update({loop: math.ceil(most) for loop, size in each_copy.items() if size < enough})
-        in_use = [loop for loop in loops if lacking[loop] == min(lacking[each] for each in loops)]
+        faults = {
+            loop: (lacking[loop], sum(not launch.runs_at(place) for place in sizes[loop] if place))
+            for loop in loops
+        }
+        in_use = [loop for loop in loops if faults[loop] == min(faults.values())]
         shares = {loop: self.rounds.get(self._home(loop.outer), 1) for loop in in_use}
         return {loop: share for loop, share in shares.items() if share}
 
@@ -205,8 +230,9 @@ class _Frequencies:
                 return self.launch.wide_divisions(call.place)
             if _RARE_CALL.search(call.operands):
                 return 0
-        in_library_loop = {each.name for node in nodes if node.loop is not home for each in node.instructions}
-        return 0 if "STL" in in_library_loop else None  # the sine or cosine of a huge angle
+        # The sine or cosine of a huge angle goes through a table of the digits of 2/π.
+        in_library_loop = (each for node in nodes if node.loop is not home for each in node.instructions)
+        return 0 if any("CONSTANT" in each.opcode for each in in_library_loop) else None
 
     def _odds(
         self, place: Place, nest: Nest | None, runs_of_inner: Callable[[Nest, Place], float]

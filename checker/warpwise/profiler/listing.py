@@ -16,7 +16,8 @@ class Entry(NamedTuple):
 class Listing(list[Entry]):
     """In the order in which a warp meets them."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_line: Place) -> None:
+        self._first_line = first_line
         self._opcodes: dict[Place, set[str]] = defaultdict(set)
 
     def opcodes_at(self, place: Place) -> set[str]:
@@ -33,7 +34,7 @@ class Listing(list[Entry]):
 
     def add(self, instruction: MachineInstruction, runs: float, loop: object) -> None:
         """One that has no line of its own goes with the one before."""
-        if not instruction.place and self:
-            instruction = instruction.at(self[-1].instruction.place)
+        if not instruction.place:
+            instruction = instruction.at(self[-1].instruction.place if self else self._first_line)
         self._opcodes[instruction.place].add(instruction.opcode)
         self.append(Entry(instruction, runs, loop))

@@ -9,7 +9,7 @@ from typing import Any
 from warpwise.diagnostics.findings import Fault, Finding
 from warpwise.gpu.compiler import resources_in
 from warpwise.gpu.machine import NoGpu
-from warpwise.gpu.sass import machine_code
+from warpwise.gpu.sass import compiled_for_h100, disassembled
 from warpwise.hardware import H100, H100_CAPABILITY, H100_MULTIPROCESSORS, WARP, WARP_SCHEDULERS
 from warpwise.profiler import rough
 from warpwise.profiler.cures import CURES
@@ -41,22 +41,23 @@ def report_on(
     """Raises `Fault` if the kernel cannot run. With `fills_card`, the grid is as many blocks as fit."""
     geometry.require_launchable()
     program = translated(kernel, geometry, arguments, shared_bytes, {}, allow_negative_indices=True)
-    occupancy, code, not_compiled = (
-        Occupancy(geometry, program.shared_bytes),
-        None,
-        "the compiler was not asked",
-    )
+    occupancy, code = Occupancy(geometry, program.shared_bytes), None
+    not_compiled = "the compiler was left out"
     try:
         if use_compiler:
-            code, log = machine_code(kernel, arguments)
+            cubin, log = compiled_for_h100(kernel, arguments)
             resources = resources_in(log, geometry.block_threads, shared_bytes, H100_CAPABILITY)
-            if resources.shortage:
-                raise Fault(Finding("error", f"the launch does not fit an H100: {resources.shortage}"))
             occupancy = Occupancy(
                 geometry, resources.shared_bytes, resources.registers, resources.stack_bytes
             )
+            code = disassembled(cubin, kernel)
     except NoGpu as problem:
         not_compiled = str(problem)
+    except Fault as fault:
+        not_compiled = f"the compiler refuses the kernel ({fault.finding.summary})"
+    if not occupancy.blocks_per_sm:
+        threads = f"{geometry.block_threads:,} threads with {occupancy.registers} each"
+        raise Fault(Finding("error", f"an H100 has too few registers for a block of {threads}"))
     if fills_card:
         geometry = Geometry.of(occupancy.resident, geometry.block)
         occupancy = replace(occupancy, geometry=geometry)

@@ -32,12 +32,12 @@ _STALL = 3
 
 
 def guessed(launch: Launch) -> Listing:
-    listing, in_memory = Listing(), _local_arrays_in_memory(launch)
+    listing, in_memory = Listing(place_of(launch.program.ops[0].site)), _local_arrays_in_memory(launch)
     loaded = {name for op in launch.program.accesses for name in op.results}
     for op in launch.program.ops:
         block = launch.block_of[op]
         nest, runs, place = launch.nests.get(block), launch.runs[block], place_of(op.site)
-        is_unrolled = nest is not None and _vanishes(nest, launch)
+        is_unrolled = nest is not None and _vanishes(nest)
         if (
             not runs
             or ir.is_advice(op)
@@ -62,14 +62,8 @@ def guessed(launch: Launch) -> Listing:
     return listing
 
 
-def _vanishes(nest: Nest, launch: Launch) -> bool:
-    if not (nest.loop.counted and nest.test):
-        return False
-    length = nest.test.operands[0].made_from[-1]
-    is_constant = length.known is not None and (
-        length.foldable or any(stop.foldable for stop in length.made_from[1:2])
-    )
-    return is_constant and length.known <= _UNROLLED_WHOLE
+def _vanishes(nest: Nest) -> bool:
+    return nest.length is not None and nest.length <= _UNROLLED_WHOLE
 
 
 def _overlaps_loads(nest: Nest) -> bool:

@@ -59,9 +59,7 @@ def method(report: Report) -> str:
         sentences = [f"{sentences[0]}, and" if sentences else "Extrapolated", f"from a part of {which}"]
     text = " ".join(sentences) + "." if sentences else "Every thread was simulated."
     if report.not_compiled:
-        text += (
-            f" Instructions are guessed from the source, and registers are unknown: {report.not_compiled}."
-        )
+        text += f" The instructions are only guessed from the source: {report.not_compiled}."
     return text
 
 

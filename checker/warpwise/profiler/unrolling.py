@@ -9,7 +9,7 @@ from functools import lru_cache
 from warpwise.gpu.sass import MachineInstruction
 from warpwise.hardware import REGISTER_BYTES, ceil_div
 from warpwise.profiler.launch import Launch, place_of
-from warpwise.profiler.opcodes import Pipe, access_of, flops_of, pipe_of
+from warpwise.profiler.opcodes import access_of, flops_of
 from warpwise.sim import ir
 from warpwise.sim.sampling.nests import Nest
 from warpwise.sim.values import Scalar, cast, steps_of
@@ -31,14 +31,28 @@ def is_work(instruction: MachineInstruction) -> bool:
 def copies(instructions: Sequence[MachineInstruction], nest: Nest, launch: Launch) -> int:
     """It compares them with what the body has to do. If that is unclear, it looks for a repeating pattern."""
     own = [each for each in instructions if each.place and launch.nest_at(each.place) is nest]
-    body = [each for each in own if each.place != place_of(nest.loop.site)] or own
-    compiled = _compiled(own)
-    # A load whose address does not change may have been moved out of the loop, or it may not.
-    if_moved, if_not = (_ratio(compiled, _written(nest, launch, hoisting)) for hoisting in (True, False))
-    if if_moved and if_not:
-        return if_moved if _repeat(body, if_moved, _AGREEMENT / 2) else if_not
+    body = [each for each in own if each.place != place_of(nest.loop.site)]
+    compiled, lines = _compiled(own), {each.place for each in own}
+    ops = [op for op in nest.ops if launch.nests[launch.block_of[op]] is nest]
+    # A version of the loop may leave out a line that a flag turns off.
+    ops = [op for op in ops if place_of(op.site) in lines or launch.runs[launch.block_of[op]]]
+    if_saved, if_not = (_ratio(compiled, _written(ops, nest, saving)) for saving in (True, False))
+    if if_saved and if_not:
+        return if_saved if _repeat(body, if_saved, _AGREEMENT / 2) else if_not
+    if not if_saved and (inner := _unrolled_whole(instructions, nest, launch)):
+        trips = launch.iterations(inner) / launch.entries(inner)
+        return max(round(copies(instructions, inner, launch) / max(trips, 1)), 1)
     periods = range(min(len(body), _MOST_COPIES), 1, -1)
-    return if_moved or next((period for period in periods if _repeat(body, period, _AGREEMENT)), 1)
+    return if_saved or next((period for period in periods if _repeat(body, period, _AGREEMENT)), 1)
+
+
+def _unrolled_whole(instructions: Sequence[MachineInstruction], nest: Nest, launch: Launch) -> Nest | None:
+    """The loop just inside this one to which most of the work belongs, if there is one."""
+    nests = Counter(launch.nest_at(each.place) for each in instructions if each.place and is_work(each))
+    inner = max(nests, key=nests.__getitem__, default=None)
+    if inner is None or inner.outer is not nest or not launch.entries(inner):
+        return None
+    return inner if inner.length is not None else None
 
 
 def _ratio(compiled: Counter[str], written: Counter[str]) -> int | None:
@@ -49,14 +63,17 @@ def _ratio(compiled: Counter[str], written: Counter[str]) -> int | None:
     return None
 
 
-def _written(nest: Nest, launch: Launch, hoisting: bool) -> Counter[str]:
-    """For each kind of work: the bytes that one iteration accesses, or how often it does the thing."""
+def _written(ops: list[ir.Op], nest: Nest, saving: bool) -> Counter[str]:
+    """For each kind of work: the bytes that one iteration accesses, or how often it does the thing.
+
+    With `saving`, a load does not count if it looks like an earlier one, or can be made before the loop.
+    """
     work: Counter[str] = Counter()
-    ops, loaded = [op for op in nest.ops if launch.nests[launch.block_of[op]] is nest], set()
+    loaded = set()
     for op in ops:
         if isinstance(op, ir.Access) and op.space in ("global", "shared"):
             address = op.array.origins, *map(_spelling, op.numbers)
-            if op.kind != "load" or not ((hoisting and nest.hoists(op)) or address in loaded):
+            if not (saving and op.kind == "load" and (nest.hoists(op) or address in loaded)):
                 work[op.kind] += 1 if op.kind == "atomic" else op.width
             loaded.add(address)
         elif isinstance(op, ir.Barrier):
@@ -93,9 +110,8 @@ def _compiled(instructions: list[MachineInstruction]) -> Counter[str]:
 
 def _repeat(instructions: list[MachineInstruction], period: int, share: float) -> bool:
     """Whether that share of them occur a multiple of `period` times, with the same constants."""
-    alike, special = _occurrences(tuple(instructions))
-    # The compiler spells a sum in several ways, to keep all pipes busy, but it has no choice over these.
-    if any(count % period for count in special):
+    alike, rigid = _occurrences(tuple(instructions))
+    if any(count % period for count in rigid):
         return False
     return sum(count for count in alike if count % period == 0) >= share * len(instructions)
 
@@ -103,5 +119,6 @@ def _repeat(instructions: list[MachineInstruction], period: int, share: float) -
 @lru_cache(maxsize=1)
 def _occurrences(instructions: tuple[MachineInstruction, ...]) -> tuple[list[int], list[int]]:
     alike = Counter((each.place, each.opcode, *_CONSTANTS.findall(each.operands)) for each in instructions)
-    special = Counter((each.place, each.opcode) for each in instructions if pipe_of(each) is Pipe.SPECIAL)
-    return list(alike.values()), list(special.values())
+    # The compiler spells an integer sum in several ways, to keep all pipes busy. Other work has one spelling.
+    is_rigid = (each for each in instructions if is_work(each) and each.name not in ("LDL", "STL"))
+    return list(alike.values()), list(Counter((each.place, each.name) for each in is_rigid).values())

@@ -49,13 +49,29 @@ class Nest:
 
         That may be only a part of the condition, as in `while error > 1e-6 and count < 100`.
         """
+        tests = {}
         for op in self.ops:
             is_exit = isinstance(op, ir.Branch) and any(map(self.is_left_by, op.targets))
             if isinstance(op, ir.Branch | ir.Assign) and (is_exit or op.site == self.loop.site):
                 changing = {name for name in op.reads if not self._is_invariant(name)}
                 if op.operands[0].dtype == BOOL and changing and changing <= self.induction_variables:
-                    return op
-        return None
+                    tests[op] = changing
+        # A sum of what is loaded is an induction variable too, but it says less of when the loop will end.
+        loaded = from_memory(self.ops)
+        return min(tests, key=lambda op: bool(tests[op] & loaded), default=None)
+
+    @property
+    def length(self) -> int | None:
+        """The number of iterations of a `for` loop, if the compiler knows it."""
+        if not (self.loop.counted and self.test and self.test is self.blocks[0].end):
+            return None
+        length = self.test.operands[0].made_from[-1]
+        is_constant = length.foldable or any(stop.foldable for stop in length.made_from[1:2])
+        return int(length.known) if is_constant and length.known is not None else None
+
+    @cached_property
+    def has_inner_loop(self) -> bool:
+        return any(isinstance(op, ir.Enter) for op in self.ops)
 
     @property
     def may_end_early(self) -> bool:

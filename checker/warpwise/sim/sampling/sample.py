@@ -13,11 +13,12 @@ from warpwise.sim.core.batching import BATCH_THREADS, blocks_together
 from warpwise.sim.core.scheduler import THREADS_PER_STEP, Scheduler
 from warpwise.sim.geometry import Batch, Geometry
 from warpwise.sim.sampling.nests import from_memory, innermost_nests
+from warpwise.sim.sampling.others import Undo, share_tickets
 from warpwise.sim.sampling.skipping import GLANCE, HURRIED, THOROUGH, Pace, Skipper
 from warpwise.sim.sampling.tally import MOST_TOUCHED, Tally
-from warpwise.sim.state.events import Accessing, BlockEntered
+from warpwise.sim.state.events import BlockEntered
 from warpwise.sim.state.machine import Machine
-from warpwise.sim.state.memory import Memory, host_memories
+from warpwise.sim.state.memory import host_memories
 from warpwise.sim.state.report import Report
 
 BUDGET = 450_000  # in the scheduler's steps. It is not a time, so that a sample is the same on any machine.
@@ -135,7 +136,9 @@ class Sampler:
 
         machine.on(BlockEntered, spend)
         machine.attach_checks([bounds.watch])
-        undo = _Undo(machine)
+        undo = Undo(machine)
+        if pace:
+            share_tickets(machine, self.geometry.blocks / len(blocks))
         try:
             with np.errstate(all="ignore"), suppress(_OutOfBudget):
                 machine.start(Batch(self.geometry, blocks))
@@ -147,24 +150,6 @@ class Sampler:
         if not skipper.skipped:  # or else an index may only have been thrown off by a skip
             self.findings += machine.report.findings
         return done
-
-
-class _Undo:
-    """Keeps what each write to an argument replaces. A copy of the arguments could be far too large."""
-
-    def __init__(self, machine: Machine) -> None:
-        self._log: list[tuple[Memory, np.ndarray, np.ndarray]] = []
-        machine.on(Accessing, self._accessing)
-
-    def _accessing(self, event: Accessing) -> None:
-        access = event.access
-        if access.op.kind != "load" and access.memory.space == "global":
-            cells = access.cells.astype(np.min_scalar_type(access.memory.cells))
-            self._log.append((access.memory, cells, access.memory.bits[access.cells]))
-
-    def restore(self) -> None:
-        for memory, cells, bits in reversed(self._log):
-            memory.bits[cells] = bits
 
 
 def _has_loop_that_data_decides(program: ir.Program) -> bool:

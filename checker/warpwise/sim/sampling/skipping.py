@@ -19,6 +19,7 @@ from warpwise.staging.actions import Action
 
 BURST_COST = 3000  # A burst of costly iterations ends sooner. The unit is that of `ir.Block.cost`.
 PATIENCE = 40_000  # the same for a loop that may end early, which only running it can show
+_ALIGNED = 16  # the floats in a burst of DRAM
 _FARTHEST = 1 << 40  # A loop that would go on for longer is taken to have no bound.
 _MOST_STAGES = 16  # A loop that only sets up a pipeline has no more iterations than this.
 
@@ -43,6 +44,7 @@ class Visit:
     burst: int = 0  # the length of the later ones, once the first is over
     stretches_left: int = 0
     stretch: np.ndarray | None = None  # the length of one, for each thread
+    owed: np.ndarray | float = 0  # what was rounded off the last skip
     steps: dict[str, np.ndarray] | None = None  # what an iteration adds to each induction variable
 
 
@@ -129,8 +131,10 @@ class Skipper:
     def _next_burst(self, nest: Nest, visit: Visit, gap: np.ndarray) -> None:
         skipped = self._iterations_left(nest, visit)
         if visit.stretches_left:
-            whole_bursts = (gap[self.machine.threads] // visit.burst).astype(np.int64)
-            skipped = np.minimum(skipped, whole_bursts * visit.burst)
+            # A thread that walks along a row has to land where it would have begun a sector.
+            unit = 1 if nest.has_inner_loop else min(visit.burst, _ALIGNED)
+            whole_gap, visit.owed = np.divmod(gap + visit.owed, unit)
+            skipped = np.minimum(skipped, unit * whole_gap[self.machine.threads].astype(np.int64))
         else:
             visit.stretch = None
         advanced = self._advanced(visit, skipped)
@@ -193,5 +197,4 @@ def _may_skip(nest: Nest) -> bool:
 
 
 def _sets_up(nest: Nest, left: np.ndarray) -> bool:
-    has_inner_loop = any(isinstance(op, ir.Enter) for op in nest.ops)
-    return left.max() < _MOST_STAGES and not (has_inner_loop and Action.WAIT_FOR_PHASE in nest.actions)
+    return left.max() < _MOST_STAGES and not (nest.has_inner_loop and Action.WAIT_FOR_PHASE in nest.actions)

@@ -112,9 +112,9 @@ def _log_axis(
     )
 
 
-def mark(page: Page, x: float, y: float, number: int) -> None:
+def mark(page: Page, x: float, y: float, number: int, radius: float = 6.5) -> None:
     """Nine shapes and ten colours go round together, so 90 kernels all differ."""
     corners, bearing = _MARKERS[number % len(_MARKERS)]
     angles = np.radians(bearing + 360 / corners * np.arange(corners + 2))
-    outline = zip(x + 6.5 * np.sin(angles), y - 6.5 * np.cos(angles), strict=True)
+    outline = zip(x + radius * np.sin(angles), y - radius * np.cos(angles), strict=True)
     page.line(list(outline), SERIES[number % len(SERIES)], 1.6)

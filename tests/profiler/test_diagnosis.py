@@ -1,0 +1,83 @@
+"""A slow kernel's profile names its limit, its line and its cure."""
+
+import pytest
+from numba import cuda, float32
+
+from tests.profiler.kernels import SLOW, N, along, copy
+from tests.support import marked_lines, needs_compiler, zeros
+from warpwise import profile
+from warpwise.course.catalog import find
+from warpwise.profiler.cures import CURES
+
+
+@pytest.mark.parametrize("name", SLOW)
+def test_the_cause_is_named(name, either_way):
+    make, limit, puzzle, waste = SLOW[name]
+    launch = make()
+    found = profile(*launch)
+    assert (found.limit, found.puzzle) == (limit, puzzle)
+    costliest = max(found.lines, key=lambda line: line.share)
+    assert (costliest.line,) == marked_lines(launch[0])
+    assert waste in " ".join(costliest.waste) if waste else not costliest.waste
+    assert sum(line.share for line in found.lines) == pytest.approx(1)
+
+
+def test_a_copy_is_at_the_limit_and_wastes_nothing(either_way):
+    found = profile(*along(copy, zeros(N), zeros(N), grid=N // 1024, block=1024))
+    assert found.limit == "memory bandwidth" and not any(line.waste for line in found.lines)
+    assert found.roofline.dram_bytes == pytest.approx(8 * N, rel=0.01)
+
+
+def test_tiny_blocks_cost_more_to_start_than_to_run(either_way):
+    found = profile(*along(copy, zeros(N), zeros(N), grid=N // 32, block=32))
+    assert found.limit == "launch overhead" and "128 or 256" in found.cure
+    assert (found.occupancy.share, found.occupancy.cap) == (0.5, "block size")
+
+
+def test_a_tiny_launch_says_what_would_limit_a_large_one(either_way):
+    kernel = SLOW["banks"][0]()[0]
+    found = profile(kernel, 1, (32, 8), zeros((32, 32)), zeros((32, 32)))
+    assert found.limit == "launch overhead" and "it would be bank conflicts" in found.why
+
+
+def test_shared_memory_caps_occupancy_and_the_last_wave_is_told(either_way):
+    found = profile(*along(copy, zeros(N), zeros(N), grid=300), shared_bytes=100_000)
+    occupancy = found.occupancy
+    assert (occupancy.blocks_per_sm, occupancy.cap, occupancy.waves) == (2, "shared memory", 2)
+    assert "capped by shared memory" in " ".join(
+        repr(found).split()
+    ) and occupancy.last_wave == pytest.approx(36 / 264)
+
+
+def test_a_loop_over_a_tuple_costs_nothing_since_it_is_unrolled(either_way):
+    @cuda.jit
+    def warp_sum(out, a):
+        total = a[cuda.grid(1)]
+        for d in (16, 8, 4, 2, 1):  # here
+            total += cuda.shfl_down_sync(0xFFFFFFFF, total, d)
+        out[cuda.grid(1)] = total
+
+    lines = profile(*along(warp_sum, zeros(N), zeros(N))).lines
+    issued = {line.line: line.counts["instructions"] / (N / 32) for line in lines}
+    (header,) = marked_lines(warp_sum)
+    assert issued.get(header, 0) == 0 and issued[header + 1] == pytest.approx(10, abs=1)
+
+
+@needs_compiler
+def test_a_line_of_a_device_function_has_its_own_share():
+    @cuda.jit(device=True)
+    def fetch(a, i):
+        return a[32 * i]  # here
+
+    @cuda.jit
+    def twice(out, a):
+        i = cuda.grid(1)
+        out[i] = fetch(a, i) + fetch(a, i + out.size) * float32(2)
+
+    lines = profile(twice, 4096, 256, zeros(1 << 20), zeros(1 << 26)).lines
+    costliest = max(lines, key=lambda line: line.share)
+    assert (costliest.line,) == marked_lines(fetch) and costliest.counts["sectors"] == pytest.approx(2 << 20)
+
+
+def test_each_cure_names_a_puzzle_of_the_course():
+    assert [cure.puzzle for cure in CURES.values() if find(cure.puzzle.split()[0]).title != cure.puzzle] == []
