@@ -102,19 +102,54 @@ def square(kernel, rows_for_a_block=8):
 
 
 SLOW = {  # the launch, its limit, the puzzle with the cure, and what the line's waste says
-    "strided": (lambda: square(down_the_columns), "L2 traffic", "25 coalescing", "32 sectors, or 1,024 bytes, for 128"),
-    "transpose": (lambda: square(transpose), "L2 traffic", "26 transpose", "writing `out`, a warp moves 32 sectors"),
-    "banks": (lambda: square(unpadded, 32), "bank conflicts", "26 transpose", "32 wavefronts where 1 would do"),
-    "gather": (lambda: along(gather, zeros(N), zeros(4 * N), scattered(4 * N)), "memory bandwidth", "25 coalescing", "reading `a`"),
-    "one cell": (lambda: along(one_cell, zeros(1), zeros(N)), "contended atomics", "22 grid_sum", "17 million atomics take turns"),
-    "few cells": (lambda: along(histogram, zeros(64, np.int32), scattered(64)), "contended atomics", "21 histogram", "take turns on one cell"),
+    "strided": (
+        lambda: square(down_the_columns),
+        "L2 traffic",
+        "25 coalescing",
+        "32 sectors, or 1,024 bytes, for 128",
+    ),
+    "transpose": (
+        lambda: square(transpose),
+        "L2 traffic",
+        "26 transpose",
+        "writing `out`, a warp moves 32 sectors",
+    ),
+    "banks": (
+        lambda: square(unpadded, 32),
+        "bank conflicts",
+        "26 transpose",
+        "32 wavefronts where 1 would do",
+    ),
+    "gather": (
+        lambda: along(gather, zeros(N), zeros(4 * N), scattered(4 * N)),
+        "memory bandwidth",
+        "25 coalescing",
+        "reading `a`",
+    ),
+    "one cell": (
+        lambda: along(one_cell, zeros(1), zeros(N)),
+        "contended atomics",
+        "22 grid_sum",
+        "17 million atomics take turns",
+    ),
+    "few cells": (
+        lambda: along(histogram, zeros(64, np.int32), scattered(64)),
+        "contended atomics",
+        "21 histogram",
+        "take turns on one cell",
+    ),
     "few blocks": (lambda: along(grid_stride, zeros(N), zeros(N), grid=4), "latency", "27 vector_add", None),
     "float64": (lambda: along(by_accident, zeros(N), zeros(N)), "float64", "10 pooling", "in float64"),
-    "idle lanes": (lambda: along(one_lane_in_eight, zeros(N), zeros(N), 100), "instruction issue", "17 divergence", "4 of its 32 lanes"),
+    "idle lanes": (
+        lambda: along(one_lane_in_eight, zeros(N), zeros(N), 100),
+        "instruction issue",
+        "17 divergence",
+        "4 of its 32 lanes",
+    ),
     "local memory": (
         lambda: along(indexed_by_data, zeros(N // 32), scattered(64).reshape(32, -1), grid=N // 32 // 256),
         "memory bandwidth",
         "28 register_tiles",
         "`counts` is in local memory",
     ),
-}  # fmt: skip
+}

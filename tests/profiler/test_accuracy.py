@@ -41,7 +41,8 @@ def test_the_held_out_launches_meet_the_targets():
 def test_a_profile_and_the_docs_state_the_measured_error(mode, stated):
     score = estimates.score(ESTIMATES, mode, held_out=True)
     assert stated == (round(score.median, 2), round(score.within_two, 2))
-    row = f"| {score.median:.2f}× | {score.within_two:.0%} | {score.worst:.1f}× | {score.named} of {score.pairs} |"
+    row = f"| {score.median:.2f}× | {score.within_two:.0%} | {score.worst:.1f}× | "
+    row += f"{score.named} of {score.pairs} |"
     assert row in (ROOT / "docs" / "profiling.md").read_text(encoding="utf-8")
 
 

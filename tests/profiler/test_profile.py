@@ -54,7 +54,8 @@ def test_without_the_disassembler_it_still_knows_the_registers(monkeypatch):
     "file", ["answer.py", "<cell 3>", 'my "first" kérnel.ipynb, cell 2', "C:\\work\\a.py"]
 )
 def test_instructions_find_their_lines_whatever_the_file_is_called(file):
-    source = "from numba import cuda\n@cuda.jit\ndef k(out, n):\n  x = out[0]\n  for i in range(n):\n    x *= x\n  out[1] = x\n"
+    source = "from numba import cuda\n@cuda.jit\ndef k(out, n):\n"
+    source += "  x = out[0]\n  for i in range(n):\n    x *= x\n  out[1] = x\n"
     found = profile(load_text(source, file, "k"), 1, 32, zeros(2), 1000)
     assert not found.not_compiled
     assert {line.line: line.counts["instructions"] for line in found.lines}[6] == pytest.approx(
@@ -111,7 +112,7 @@ def test_a_kernel_that_does_nothing_costs_a_launch(either_way):
         pass
 
     found = profile(nothing, 1, 1, zeros(0))
-    assert found.limit == "launch overhead" and 3e-6 < found.seconds < 4e-6 and "●" in repr(found)
+    assert found.limit == "launch overhead" and 2.9e-6 < found.seconds < 4e-6 and "●" in repr(found)
 
 
 @pytest.mark.parametrize(

@@ -109,9 +109,19 @@ def longer_for_later_threads(out, a):
 
 @pytest.mark.parametrize(
     "kernel",
-    [counted, by_while, backwards, with_break, with_two_conditions, to_a_loaded_bound, by_a_float, triangular, longer_for_later_threads],
+    [
+        counted,
+        by_while,
+        backwards,
+        with_break,
+        with_two_conditions,
+        to_a_loaded_bound,
+        by_a_float,
+        triangular,
+        longer_for_later_threads,
+    ],
     ids=lambda kernel: kernel.__name__,
-)  # fmt: skip
+)
 def test_a_long_loop_is_shortened_and_still_counted(kernel):
     arguments = zeros(64), np.ones(640_000, np.float32)
     launch = sampled(kernel, 1, 64, *arguments)

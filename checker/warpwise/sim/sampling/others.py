@@ -1,4 +1,4 @@
-"""What a sample does to global memory besides running: it undoes its writes, and stands in for other blocks."""
+"""What else a sample does to global memory: it undoes its writes, and stands in for other blocks."""
 
 import numpy as np
 
