@@ -1,4 +1,4 @@
-"""Follows a sample's accesses to global memory through the L1 and L2 caches, down to DRAM."""
+"""Follows a sample's accesses to global and local memory through the L1 and L2 caches, down to DRAM."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -16,9 +16,7 @@ from warpwise.sim.sampling.tally import Touch
 from warpwise.sim.state.memory import Memory
 from warpwise.staging.threads import Agent
 
-_DRIFT = (
-    0.3  # Blocks drift apart, so losses grow gradually, from this share below a cache's size to as far above.
-)
+_DRIFT = 0.3  # Blocks drift apart, so losses grow gradually: from this far below a cache's size to above it.
 
 
 @dataclass
@@ -37,14 +35,14 @@ class Caches:
         self.launch, self.occupancy = launch, occupancy
         self._sharing = Sharing(launch, occupancy)
         self.journeys: dict[ir.Access, Journey] = {}
-        touches: dict[Memory, list[Touch]] = defaultdict(list)
+        touches: dict[Memory | None, list[Touch]] = defaultdict(list)  # by array, or None for local memory
         for batch in sorted(launch.sampler.rounds, key=lambda each: each.tally.touched, reverse=True):
             if any(touch.op not in self.journeys for touch in batch.tally.touches):
                 self._follow(Stream.of(batch, occupancy))
             for touch in batch.tally.touches:
-                touches[touch.memory].append(touch)
-        for memory, found in touches.items():
-            self._share_between_sms(memory, found)
+                touches[touch.memory if touch.memory.space == "global" else None].append(touch)
+        for found in touches.values():
+            self._share_between_sms(found)
 
     def _follow(self, stream: Stream) -> None:
         keys, clock, weights = stream.keys, stream.clock, stream.weights
@@ -79,14 +77,15 @@ class Caches:
         """A load cannot go ahead of an earlier iteration's store, which might be to the same place."""
         nest = self.launch.nests.get(self.launch.block_of[op.issue or op])
         accesses = [each for each in nest.ops if isinstance(each, ir.Access)] if nest else []
-        return all(each.kind == "load" for each in accesses if each.space == "global")
+        is_unrolled = nest is None or nest.loop.counted or nest.is_regular(op)
+        return is_unrolled and all(each.kind == "load" for each in accesses if each.space == op.space)
 
-    def _share_between_sms(self, memory: Memory, touches: list[Touch]) -> None:
+    def _share_between_sms(self, touches: list[Touch]) -> None:
         """So far, each SM has had a copy of its own from DRAM."""
         costs, journeys = self.launch.costs, {touch.op: self.journeys[touch.op] for touch in touches}
         for name in ("read_bursts", "written_bursts"):
             if wanted := sum(getattr(each, name) for each in journeys.values()):
-                share = self._sharing.from_dram(memory, touches, wanted) / wanted
+                share = self._sharing.from_dram(touches, wanted) / wanted
                 for each in journeys.values():
                     setattr(each, name, getattr(each, name) * share)
         written = sum(each.written_bursts for each in journeys.values())

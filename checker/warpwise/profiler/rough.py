@@ -14,8 +14,10 @@ from warpwise.profiler.launch import Launch, place_of
 from warpwise.profiler.listing import Listing
 from warpwise.sim import ir
 from warpwise.sim.allocation import Allocation
+from warpwise.sim.frontend.arithmetic import power
 from warpwise.sim.numeric import F64
-from warpwise.sim.sampling.nests import Nest
+from warpwise.sim.sampling.nests import Nest, local_arrays_in_memory
+from warpwise.sim.sampling.tally import divides_by_a_variable
 from warpwise.sim.values import Scalar, cast, steps_of
 from warpwise.staging.actions import Action
 
@@ -27,17 +29,16 @@ _OPCODES = {
 }
 _FOR_ACTIONS = {Action.PRODUCT: "HMMA", Action.MATRIX_LOAD: "LDSM", Action.MATRIX_STORE: "STSM"}
 _SIMPLE_FUNCTIONS = ("fma", "abs", "min", "max", "floor", "ceil", "trunc", "popc", "clz", "copysign", "isnan")
-_UNROLLED_WHOLE = 32  # A `for` loop with a constant number of iterations, up to this, leaves no loop behind.
 _STALL = 3
 
 
 def guessed(launch: Launch) -> Listing:
-    listing, in_memory = Listing(place_of(launch.program.ops[0].site)), _local_arrays_in_memory(launch)
+    listing, in_memory = Listing(place_of(launch.program.ops[0].site)), local_arrays_in_memory(launch.program)
     loaded = {name for op in launch.program.accesses for name in op.results}
     for op in launch.program.ops:
         block = launch.block_of[op]
         nest, runs, place = launch.nests.get(block), launch.runs[block], place_of(op.site)
-        is_unrolled = nest is not None and _vanishes(nest)
+        is_unrolled = nest is not None and nest.vanishes
         if (
             not runs
             or ir.is_advice(op)
@@ -62,10 +63,6 @@ def guessed(launch: Launch) -> Listing:
     return listing
 
 
-def _vanishes(nest: Nest) -> bool:
-    return nest.length is not None and nest.length <= _UNROLLED_WHOLE
-
-
 def _overlaps_loads(nest: Nest) -> bool:
     """A load cannot pass a branch, nor a store that might be to the same place, nor the load of its index."""
     accesses = [op for op in nest.ops if isinstance(op, ir.Access) and op.space != "local"]
@@ -75,20 +72,6 @@ def _overlaps_loads(nest: Nest) -> bool:
         and is_straight
         and all(op.kind == "load" and nest.is_regular(op) for op in accesses)
     )
-
-
-def _local_arrays_in_memory(launch: Launch) -> set[Allocation]:
-    """Registers have no addresses, so an index has to be a constant once the loops are unrolled."""
-    found: set[Allocation] = set()
-    for op, costs in launch.costs.items():
-        if isinstance(op, ir.Access) and op.space == "local":
-            nest = launch.nests.get(launch.block_of[op])
-            in_a_while = (
-                nest and not nest.loop.counted and any(nest.changes(each) for each in op.indices if each)
-            )
-            if in_a_while or costs["words"] > 1.01 * costs["requests"]:
-                found |= op.array.origins
-    return found
 
 
 def _access(op: ir.Op, in_memory: set[Allocation]) -> str | None:
@@ -111,9 +94,11 @@ def _opcodes(
         part for step in steps if step.made_by in (operator.add, operator.sub) for part in step.made_from
     }
     for step in steps:
-        if step.dtype.kind == "f" or any(part.dtype.kind == "f" for part in step.made_from):
+        if step.dtype.kind == "c":
+            yield from _for_complex(step)
+        elif step.dtype.kind == "f" or any(part.dtype.kind == "f" for part in step.made_from):
             yield from () if step in fused and step.made_by is operator.mul else _for_floats(step)
-        elif not (is_unrolled and isinstance(op, ir.Access)):
+        elif not (is_unrolled and isinstance(op, ir.Access)) or divides_by_a_variable(step):
             yield from _for_integers(step, launch.wide_divisions(place_of(op.site)) > 0.5)
     if isinstance(op, ir.Access) and is_access:
         changing = [index for index in op.indices if index and (not nest or nest.changes(index))]
@@ -143,11 +128,26 @@ def _for_floats(step: Scalar) -> list[str]:
         return ["F2F.F64" if is_wide else "F2I"]
     if step.made_by is operator.truediv or "sqrt" in step.library:
         return ["MUFU", *[arithmetic] * 6, "ISETP", "BRA"]
+    is_power = step.made_by is power or "pow" in step.library
+    if is_power and step.made_from[-1].dtype.kind == "f":  # a logarithm and an exponential, with extra digits
+        return ["MUFU", *[arithmetic, arithmetic, "SEL"] * (50 if is_wide else 20)]
     if step.library and not any(name in step.library for name in _SIMPLE_FUNCTIONS):
         return ["MUFU", *[arithmetic] * (25 if is_wide else 12), *["SEL", "MOV"] * (10 if is_wide else 3)]
-    if step.made_by in (operator.add, operator.sub, operator.mul):
+    if is_power or step.made_by in (operator.add, operator.sub, operator.mul):
         return [arithmetic]
     return ["DSETP" if is_wide else "FSETP"]
+
+
+def _for_complex(step: Scalar) -> list[str]:
+    sizes: dict[object, int] = {
+        cast: 0,
+        operator.add: 2,
+        operator.sub: 2,
+        operator.mul: 4,
+        operator.truediv: 60,
+    }
+    count = sizes.get(step.made_by, 300 if step.made_by is power or step.library else 2)
+    return ["DFMA" if step.dtype.itemsize > 8 else "FFMA"] * count
 
 
 def _for_integers(step: Scalar, divides_wide: bool) -> list[str]:

@@ -34,9 +34,13 @@ class Sharing:
     def __init__(self, launch: Launch, occupancy: Occupancy) -> None:
         self.launch, self.occupancy = launch, occupancy
 
-    def from_dram(self, memory: Memory, touches: list[Touch], wanted: float) -> float:
+    def from_dram(self, touches: list[Touch], wanted: float) -> float:
         """The bursts that really move, of those `wanted` if each multiprocessor had a copy of its own."""
         geometry, room = self.launch.geometry, H100.l2_bytes / BURST
+        memory = touches[0].memory
+        if memory.space == "local":  # A block takes over that of the one whose place it takes.
+            threads = min(self.occupancy.resident, geometry.blocks) * geometry.block_threads
+            return wanted if memory.stride * threads > H100_L2_BYTES else 0
         size = _extent([touch.addresses for touch in touches]) // BURST + 1
         if len(self.launch.sampled) < min(_FEW_BLOCKS, geometry.blocks):
             size = len(memory.data) // BURST + 1

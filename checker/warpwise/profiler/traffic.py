@@ -1,11 +1,11 @@
 """The memory traffic of each line, as the compiled kernel makes it."""
 
 from collections import defaultdict
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
 from warpwise.gpu.sass import Place
-from warpwise.hardware import BANK_BYTES, BURST, H100, H100_MULTIPROCESSORS, LINE, SECTOR, WARP
+from warpwise.hardware import BURST, LINE, SECTOR, WARP
 from warpwise.profiler.caches import Caches, Journey
 from warpwise.profiler.contention import is_merged, looks_first
 from warpwise.profiler.launch import Launch, place_of
@@ -35,7 +35,7 @@ class Traffic:
     lines: float = 0
     wavefronts: float = 0
     conflicts: float = 0  # the wavefronts beyond the least possible
-    words: float = 0  # of local or constant memory: how many different ones the lanes ask for
+    words: float = 0  # of constant memory: how many different ones the lanes ask for
     on_one_cell: float = 0  # of atomics: the most lanes of each request that want the same cell
     on_one_bank: float = 0
     l2_sectors: float = 0
@@ -71,7 +71,7 @@ def traffic_of(launch: Launch, listing: Listing, occupancy: Occupancy) -> dict[R
             each.bytes += runs * access.width * WARP
     for route in [*routes, *(route for route in compiled if route not in routes)]:
         if route.space == "local":
-            routes[route] = _in_local_memory(routes[route], compiled[route], route.kind, launch, occupancy)
+            routes[route] = _in_local_memory(routes[route], compiled[route], route.kind)
         elif route.space != "constant" and route.kind != "atomic" and route.place not in launch.with_ptx:
             _keep_only(routes[route], compiled[route], route.kind)
     return {route: traffic for route, traffic in routes.items() if traffic.bytes}
@@ -116,34 +116,14 @@ def _keep_only(written: Traffic, compiled: Traffic, kind: str) -> None:
     written.wavefronts = max(written.wavefronts, compiled.bytes / WARP / _WIDEST_WAVEFRONT)
 
 
-def _in_local_memory(
-    written: Traffic, compiled: Traffic, kind: str, launch: Launch, occupancy: Occupancy
-) -> Traffic:
+def _in_local_memory(written: Traffic, compiled: Traffic, kind: str) -> Traffic:
     """Only the compiler knows which local arrays are not in registers, and what it has spilled."""
-    requests = min(compiled.requests, written.requests or compiled.requests)
-    if not requests:
-        return Traffic()
-    words = max(compiled.bytes / compiled.requests / WARP / BANK_BYTES, 1)  # that each lane moves
-    lines = requests * words * (written.words / written.requests if written.requests else 1)
-    sectors = requests * words * (written.sectors / written.requests if written.requests else LINE / SECTOR)
-    is_scattered = sectors < 2 * lines
-
-    on_sm = (occupancy.stack_bytes or launch.program.local_bytes or 1) * occupancy.warps_at_once * WARP
-    on_card = on_sm * min(occupancy.geometry.blocks, H100_MULTIPROCESSORS)
-    past_l1, past_l2 = max(1 - occupancy.l1_bytes / on_sm, 0), max(1 - H100.l2_bytes / on_card, 0)
-    passed_on = past_l1 if kind == "load" else 1
-    moved = sectors * past_l2 * (BURST if is_scattered else SECTOR)
-    return Traffic(
-        requests,
-        bytes=compiled.bytes,
-        sectors=sectors,
-        lines=lines,
-        wavefronts=lines,
-        l2_sectors=sectors * passed_on,
-        l2_lines=lines * passed_on,
-        l2_updates=sectors if kind == "store" and compiled.bytes < 0.75 * sectors * SECTOR else 0,
-        dram_bytes=moved,
-        scattered_bytes=moved if is_scattered else 0,
-        l1_misses=requests * past_l1,
-        l2_misses=requests * past_l2,
-    )
+    if written.requests:
+        each_lane = written.bytes / written.lanes
+        written.scale(min(compiled.bytes / WARP / each_lane / written.requests, 1), *vars(written))
+    else:
+        lines = max(compiled.bytes / LINE, compiled.requests)
+        written = replace(compiled, sectors=lines * LINE / SECTOR, lines=lines, wavefronts=lines)
+    if kind == "store" and not written.l2_sectors:  # What was not followed is taken to stay in the caches.
+        written.l2_sectors, written.l2_lines = written.sectors, written.lines
+    return written

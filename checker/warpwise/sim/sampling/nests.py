@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from warpwise.sim import ir
+from warpwise.sim.allocation import Allocation
 from warpwise.sim.numeric import BOOL
 from warpwise.sim.values import Scalar, cast
 from warpwise.staging.actions import SPLIT_BARRIER_ACTIONS, Action
+
+_UNROLLED_WHOLE = 64
 
 
 @dataclass(eq=False)
@@ -68,6 +71,15 @@ class Nest:
         length = self.test.operands[0].made_from[-1]
         is_constant = length.foldable or any(stop.foldable for stop in length.made_from[1:2])
         return int(length.known) if is_constant and length.known is not None else None
+
+    @property
+    def vanishes(self) -> bool:
+        """Whether the compiler is likely to unroll it whole."""
+        return self.length is not None and self.length <= _UNROLLED_WHOLE
+
+    @cached_property
+    def reaches_global_memory(self) -> bool:
+        return any(isinstance(op, ir.Access) and op.space == "global" for op in self.ops)
 
     @cached_property
     def has_inner_loop(self) -> bool:
@@ -151,3 +163,19 @@ def innermost_nests(program: ir.Program) -> dict[ir.Block, Nest]:
         nest.outer = innermost.get(nest.blocks[0])
         innermost |= dict.fromkeys(nest.blocks, nest)
     return innermost
+
+
+def local_arrays_in_memory(program: ir.Program) -> set[Allocation]:
+    """A guess at those that cannot be registers, since an index is no constant once loops are unrolled."""
+    nests, loaded = innermost_nests(program), from_memory(program.ops)
+    found: set[Allocation] = set()
+    for block in program.blocks:
+        nest = nests.get(block)
+        for op in block.ops:
+            if isinstance(op, ir.Access) and op.space == "local":
+                stays_a_loop = (
+                    nest and not nest.vanishes and any(nest.changes(each) for each in op.indices if each)
+                )
+                if stays_a_loop or not loaded.isdisjoint(op.address_reads):
+                    found |= op.array.origins
+    return found

@@ -98,20 +98,25 @@ class Skipper:
         elif visit.stretch is not None and visit.done == visit.burst:
             self._next_burst(nest, visit, visit.stretch - visit.burst)
 
-    def _has_seen_enough(self, nest: Nest, visit: Visit) -> bool:
+    def _pace_of(self, nest: Nest) -> Pace:
         assert self.pace
-        cost = self.cost - visit.cost_at_start
+        if nest.is_pipelined:
+            return HURRIED
+        # A glance is for addresses, and a loop that accesses nothing may be working one out.
+        return THOROUGH if self.pace is GLANCE and not nest.reaches_global_memory else self.pace
+
+    def _has_seen_enough(self, nest: Nest, visit: Visit) -> bool:
+        pace, cost = self._pace_of(nest), self.cost - visit.cost_at_start
         if nest.is_pipelined:
             return True  # after one iteration, for its producers and its consumers alike
-        if nest.may_end_early and self.pace is THOROUGH and cost < PATIENCE:
+        if nest.may_end_early and pace is THOROUGH and cost < PATIENCE:
             return False
-        return visit.done >= self.pace.burst or (visit.done.bit_count() == 1 and cost >= BURST_COST)
+        return visit.done >= pace.burst or (visit.done.bit_count() == 1 and cost >= BURST_COST)
 
     def _plan(self, nest: Nest, visit: Visit) -> None:
         """The first burst is over."""
-        assert self.pace
         machine, warps = self.machine, self.machine.batch.warp
-        pace = HURRIED if nest.is_pipelined else self.pace
+        pace = self._pace_of(nest)
         visit.burst = min(1 << visit.done.bit_length() - 1, pace.burst)
         visit.steps = {name: (self._of_all(name) - old) / visit.done for name, old in visit.at_start.items()}
         left = np.zeros(warps[-1] + 1, np.int64)  # A warp goes round until its last lane has finished.

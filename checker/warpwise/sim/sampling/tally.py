@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warpwise.hardware import BANK_BYTES, BANKS, BURST, LINE, SECTOR
+from warpwise.hardware import BANK_BYTES, BANKS, BURST, LINE, SECTOR, WARP
 from warpwise.sim import ir, traffic
 from warpwise.sim.allocation import Space
 from warpwise.sim.geometry import lane_of
 from warpwise.sim.observers.counters import costs_the_same
+from warpwise.sim.sampling.nests import local_arrays_in_memory
 from warpwise.sim.sampling.skipping import GLANCE, Skipper
 from warpwise.sim.state.events import Accessed, BlockEntered, Counted, MemoryAccess, OpStarted
 from warpwise.sim.state.machine import Machine
@@ -28,7 +29,7 @@ _IN_FULL, _FEW_WARPS = (
 
 
 class Touch(NamedTuple):
-    """One access to global memory, by any number of warps."""
+    """One access to global or local memory, by any number of warps."""
 
     op: ir.Access
     memory: Memory
@@ -45,6 +46,7 @@ class Tally:
         self.lanes: dict[ir.Block, float] = defaultdict(float)  # the threads in those runs, summed
         self.costs: dict[ir.Op, Costs] = defaultdict(lambda: defaultdict(float))
         self.touches: list[Touch] = []
+        self._in_memory = local_arrays_in_memory(machine.program)
         self.touched = 0  # the addresses in those
         self._nests = {
             op: skipper.nests.get(block) for block in machine.program.blocks for op in (*block.ops, block.end)
@@ -54,7 +56,9 @@ class Tally:
         machine.on(BlockEntered, self._block_entered)
         machine.on(Accessed, self._accessed)
         machine.on(Counted, self._counted)
-        divisions = {op: list(filter(_is_division, steps_of(op.numbers))) for op in machine.program.ops}
+        divisions = {
+            op: list(filter(divides_by_a_variable, steps_of(op.numbers))) for op in machine.program.ops
+        }
         self._divisions = {op: found for op, found in divisions.items() if found}
         self._times_run: Counter[ir.Op] = Counter()
         self._times_started: Counter[ir.Op] = Counter()
@@ -109,10 +113,22 @@ class Tally:
             costs = self.costs[op]
             for name, amount in self._latest[op][1].items():
                 costs[name] += weight * amount
-        if space == "global" and (self.touched < MOST_TOUCHED or self._times_run[op] == 1):
+        is_cached = space == "global" or access.allocation in self._in_memory
+        if is_cached and (self.touched < MOST_TOUCHED or self._times_run[op] == 1):
             warps = batch.pick(batch.warp, access.threads)
-            self.touches.append(Touch(op, access.memory, warps, access.addresses, weight, self.skipper.skips))
+            self.touches.append(
+                Touch(op, access.memory, warps, self._addresses(access), weight, self.skipper.skips)
+            )
             self.touched += len(warps)
+
+    def _addresses(self, access: MemoryAccess) -> np.ndarray:
+        """A card keeps local memory in global memory, with the same element of a warp's lanes in a row."""
+        if access.memory.space != "local":
+            return access.addresses
+        batch, size = self.machine.batch, max(access.op.width, BANK_BYTES)
+        elements = (access.allocation.base + access.offsets) // size
+        of_warps = batch.warp[access.threads] * access.memory.stride * WARP
+        return of_warps + (elements * WARP + lane_of(batch.ids_of(access.threads))) * size
 
     def _cost(self, access: MemoryAccess) -> dict[str, float]:
         op, batch, threads = access.op, self.machine.batch, access.threads
@@ -126,9 +142,7 @@ class Tally:
             first = self._times_run[op] * _FEW_WARPS % (len(lanes_of_warps) - _FEW_WARPS)
             part = slice(lanes_of_warps[:first].sum(), lanes_of_warps[: first + _FEW_WARPS].sum())
         some = threads[part]
-        addresses = (access.addresses if access.memory.space in ("global", "shared") else access.offsets)[
-            part
-        ]
+        addresses = self._addresses(access)[part]
         pattern = _pattern(op, access.memory.space, batch.warp[some], lane_of(batch.ids[some]), addresses)
         return cost | {name: amount * len(threads) / len(some) for name, amount in pattern}
 
@@ -136,19 +150,14 @@ class Tally:
 def _pattern(
     op: ir.Access, space: Space, warps: np.ndarray, lanes: np.ndarray, addresses: np.ndarray
 ) -> Iterator[tuple[str, float]]:
-    """What the addresses of some warps cost. In local and constant memory, they are offsets in the array."""
-    if space in ("local", "constant"):
+    """What the addresses of some warps cost."""
+    if space == "constant":
         yield "words", traffic.pieces(warps, addresses, max(op.width, BANK_BYTES))
-        if space == "local":  # It is laid out so that the same word of a warp's lanes makes one line.
-            yield (
-                "sectors",
-                traffic.pieces(warps, addresses // BANK_BYTES * LINE + lanes * BANK_BYTES, SECTOR),
-            )
         return
     wavefronts, conflicts = traffic.wavefronts(warps, lanes, addresses, op.width, traffic.loads_may_pair(op))
     yield "wavefronts", wavefronts
     yield "conflicts", conflicts
-    if space == "global":
+    if space != "shared":
         yield "sectors", traffic.pieces(warps, addresses, SECTOR)
         yield "lines", (lines := traffic.pieces(warps, addresses, LINE))
         yield "irregular", int(np.count_nonzero(np.diff(addresses, 2)))
@@ -166,7 +175,7 @@ def _pattern(
             yield "line_turns", traffic.turns(warps, addresses, LINE)[-1].sum()
 
 
-def _is_division(step: Scalar) -> bool:
+def divides_by_a_variable(step: Scalar) -> bool:
     """By a whole number that the compiler does not know, and so cannot turn into a product."""
     divides = step.made_by in (operator.floordiv, operator.mod) and step.dtype.kind in "iu"
     return divides and not step.made_from[1].foldable
