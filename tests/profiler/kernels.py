@@ -93,6 +93,25 @@ def indexed_by_data(out, index):
     out[cuda.grid(1)] = counts[3]
 
 
+@cuda.jit
+def row_sums(out, a):
+    row, total = cuda.grid(1), float32(0)
+    if row < a.shape[0]:
+        for col in range(a.shape[1]):
+            total += a[row, col]  # here
+        out[row] = total
+
+
+@cuda.jit
+def once_for_each_block(out, index):
+    counts = cuda.shared.array(256, np.int32)
+    counts[cuda.threadIdx.x] = 0
+    cuda.syncthreads()
+    cuda.atomic.add(counts, index[cuda.grid(1)], 1)
+    cuda.syncthreads()
+    cuda.atomic.add(out, cuda.threadIdx.x, counts[cuda.threadIdx.x])  # here
+
+
 def along(kernel, *arguments, grid=N // 256, block=256):
     return kernel, grid, block, *arguments
 
@@ -138,8 +157,31 @@ SLOW = {  # the launch, its limit, the puzzle with the cure, and what the line's
         "21 histogram",
         "take turns on one cell",
     ),
-    "few blocks": (lambda: along(grid_stride, zeros(N), zeros(N), grid=4), "latency", "27 vector_add", None),
-    "float64": (lambda: along(by_accident, zeros(N), zeros(N)), "float64", "10 pooling", "in float64"),
+    "rows": (
+        lambda: along(row_sums, zeros(N // 256), zeros((N // 256, 256)), grid=N // 256 // 256),
+        "L1 traffic",
+        "14 axis_sum",
+        "reading `a`, a warp moves 32 sectors",
+    ),
+    "empty blocks": (
+        lambda: along(row_sums, zeros(SIDE), zeros((SIDE, SIDE)), grid=1024),
+        "too few blocks",
+        "14 axis_sum",
+        "reading `a`",
+    ),
+    "too many blocks": (
+        lambda: along(once_for_each_block, zeros(256, np.int32), scattered(256)),
+        "contended atomics",
+        "22 grid_sum",
+        "take turns on one cell",
+    ),
+    "few blocks": (lambda: along(grid_stride, zeros(N), zeros(N), grid=4), "latency", "14 axis_sum", None),
+    "float64": (
+        lambda: along(by_accident, zeros(N), zeros(N)),
+        "float64",
+        "10 pooling",
+        "makes this float64",
+    ),
     "idle lanes": (
         lambda: along(one_lane_in_eight, zeros(N), zeros(N), 100),
         "instruction issue",

@@ -29,6 +29,16 @@ total[1024, 256](out, a)
 double[1024, 256](a)
 print(out[0], a[5])
 """
+BY_ROWS = """
+from numba import cuda
+
+@cuda.jit
+def coalescing_kernel(out, a):
+    rows, columns = a.shape
+    for row in range(cuda.grid(1), rows, cuda.gridsize(1)):
+        for col in range(columns):
+            out[row, col] = a[rows - 1 - row, col]
+"""
 
 
 def check(*arguments):
@@ -50,6 +60,17 @@ def test_another_puzzle_is_profiled_on_its_largest_case():
     result = check(12, "--solution")
     assert result.exit_code == 0 and "Profile of dot_product_kernel" in result.stdout
     assert "the puzzle's largest case" in result.stdout
+
+
+def test_a_small_case_is_not_blamed_for_a_grid_that_the_puzzle_chose(tmp_path):
+    (tmp_path / "a.py").write_text(BY_ROWS, encoding="utf-8")
+    found = json.loads(check(25, tmp_path / "a.py", "--json").stdout)["profile"]
+    assert "With many more such blocks" in found["why"] and found["puzzle"] == "25 coalescing"
+
+
+def test_a_terminal_with_only_ascii_gets_the_whole_profile():
+    result = CliRunner(charset="ascii").invoke(app, ["check", "--cpu", "--profile", "--solution", "12"])
+    assert " us" in result.stdout and "####" in result.stdout and "?" not in result.stdout
 
 
 def test_a_wrong_answer_gets_no_profile_and_is_told_why(tmp_path):

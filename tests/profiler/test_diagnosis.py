@@ -40,6 +40,10 @@ def test_a_tiny_launch_says_what_would_limit_a_large_one(either_way):
     assert found.limit == "launch overhead" and "it would be bank conflicts" in found.why
 
 
+def test_a_sector_that_a_tiny_array_leaves_empty_is_not_taken_for_reuse(either_way):
+    assert "again and again" not in profile(copy, 1, 4, zeros(4), zeros(4)).why
+
+
 def test_shared_memory_caps_occupancy_and_the_last_wave_is_told(either_way):
     found = profile(*along(copy, zeros(N), zeros(N), grid=300), shared_bytes=100_000)
     occupancy = found.occupancy

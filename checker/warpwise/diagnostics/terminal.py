@@ -4,6 +4,8 @@ import sys
 import unicodedata
 from typing import Any, TextIO
 
+_PLAIN = str.maketrans({"✓": "ok", "✗": "FAILED", "…": "..."}) | str.maketrans("│↑·×–─µ█●", "|^-x--u#o")
+
 
 def printable(text: str) -> str:
     """A student's text with control characters spelt out, so that it cannot steer a terminal."""
@@ -21,8 +23,7 @@ def emit(text: str, style: str = "", stream: TextIO | None = None) -> None:
     try:
         text.encode(encoding)
     except UnicodeEncodeError:
-        plain = str.maketrans({"✓": "ok", "✗": "FAILED", "│": "|", "↑": "^", "·": "-", "×": "x", "–": "-"})
-        text, style = text.translate(plain).encode(encoding, "replace").decode(encoding), ""
+        text, style = text.translate(_PLAIN).encode(encoding, "replace").decode(encoding), ""
     print(f"\x1b[{style}m{text[0]}\x1b[0m{text[1:]}" if style else text, file=stream)
 
 

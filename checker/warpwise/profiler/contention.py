@@ -50,10 +50,8 @@ class Contention:
 
     def _busiest_slice(self, op: ir.Access, touches: list[Touch]) -> tuple[int, float]:
         # Each request gets a number of its own, so that all can be counted at once.
-        warps, addresses = (
-            np.concatenate([each.warps for each in touches]),
-            np.concatenate([each.addresses for each in touches]),
-        )
+        warps = np.concatenate([each.warps for each in touches])
+        addresses = np.concatenate([each.addresses for each in touches])
         step = np.arange(len(touches)).repeat([len(each.warps) for each in touches])
         begins = (np.diff(warps, prepend=-1) != 0) | (np.diff(step, prepend=-1) != 0)
         requests = np.cumsum(begins) - 1
@@ -72,9 +70,8 @@ class Contention:
         cycles = turns_there * H100.atomic_turn
         if looks_first(op):  # Once the first threads have been, few others have anything to change.
             cycles *= min(self.resident_threads / self.launch.costs[op]["lanes"], 1)
-        elif (
-            op.array.dtype.kind == "f"
-        ):  # A sum of floats takes longer, and the next on its line has to wait.
+        elif op.array.dtype.kind == "f":
+            # A sum of floats takes longer, and the next on its line has to wait.
             cycles = max(cycles, most(*traffic.turns(requests, addresses, LINE))[1] * H100.float_atomic_turn)
         return busiest, cycles
 

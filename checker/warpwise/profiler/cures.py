@@ -17,7 +17,11 @@ CURES = {
     ),
     "turned": Cure(
         "26 transpose",
-        "One array is taken along its rows and the other along its columns, so turn in a shared tile.",
+        "One array is taken along its rows and the other along its columns. Copy a tile into shared memory "
+        "row by row, and read it from there column by column.",
+    ),
+    "rows": Cure(
+        "14 axis_sum", "Give a row to a block in place of a thread, so that neighbours read side by side."
     ),
     "scattered": Cure(
         "25 coalescing", "Sort or group the work, so that a warp's indices lie close together."
@@ -28,7 +32,7 @@ CURES = {
     "larger tiles": Cure("28 register_tiles", "Give a block a larger tile, so that each load is used more."),
     "fewer bytes": Cure(
         "27 vector_add",
-        "Only moving fewer bytes would help much now: a smaller type, or one kernel in place of two.",
+        "At that limit, only moving fewer bytes helps much: a smaller type, or one kernel in place of two.",
     ),
     # Memory on the chip
     "conflicts": Cure(
@@ -51,6 +55,11 @@ CURES = {
     ),
     "few cells": Cure(
         "21 histogram", "Add up in shared memory, and add each block's totals to the result once."
+    ),
+    "fewer blocks": Cure(
+        "22 grid_sum",
+        "Launch about 1,000 blocks, which go through the data in a grid-stride loop. Each keeps totals of "
+        "its own, and adds them to the result once, at the end.",
     ),
     "retries": Cure("21 histogram", "Add integers where you can, or add up in registers before the atomic."),
     "warp on a cell": Cure(
@@ -78,19 +87,28 @@ CURES = {
     ),
     "indices": Cure(
         "28 register_tiles",
-        "Work out an index once, outside its loop, and give a loop a constant length where you can.",
+        "Look at the costliest lines. Work out an index or a guard once, outside its loop, and give a loop "
+        "constant bounds where you can, so that it unrolls.",
     ),
     "special": Cure(
-        "23 softmax", "Compute such a value once and keep it, or try `@cuda.jit(fastmath=True)`."
+        "23 softmax",
+        "A division, a power or a function such as `sqrt` is dear. Work each one out once and reuse it, or "
+        "try `@cuda.jit(fastmath=True)`.",
     ),
     "arithmetic": Cure(
-        "37 mma", "Only less arithmetic would help now, or for a matrix product the tensor cores."
+        "37 mma", "Look for work that the costliest lines repeat. A matrix product can use the tensor cores."
+    ),
+    "near the roof": Cure(
+        "27 vector_add",
+        "DRAM is nearly as busy, so there is little to gain. Several elements for each thread may get it.",
     ),
     "mma": Cure("41 wgmma", "On an H100, only `wgmma` reaches the tensor cores' full rate."),
     "wgmma": Cure("49 gemm", "That is the card's highest rate, so there is little left to gain."),
     # The shape of the launch
     "more blocks": Cure(
-        "27 vector_add", "Spread the work over more blocks: it takes about 270,000 threads to fill the card."
+        "14 axis_sum",
+        "It takes about 270,000 busy threads to fill the card. With a grid-stride loop, launch more blocks. "
+        "Without one, let a warp or a block share the work that one thread does now.",
     ),
     "larger blocks": Cure("27 vector_add", "Use blocks of 128 or 256 threads."),
     "smaller blocks": Cure(

@@ -40,7 +40,10 @@ class Demand:
 
 
 class Demands:
-    def __init__(self, launch: Launch, listing: Listing, occupancy: Occupancy) -> None:
+    def __init__(
+        self, launch: Launch, listing: Listing, occupancy: Occupancy, is_a_small_case: bool = False
+    ) -> None:
+        self.is_a_small_case = is_a_small_case
         self.launch, self.listing, self.occupancy = launch, listing, occupancy
         self.routes = traffic_of(launch, listing, occupancy)
         self.contention = Contention(launch, listing, occupancy)
@@ -73,7 +76,7 @@ class Demands:
     @property
     def telling(self) -> dict[Part, float]:
         """The seconds of each part. For a tiny launch, those that would tell with many more such blocks."""
-        if not self.is_tiny:
+        if not (self.is_tiny or self.is_a_small_case):
             return {part: demand.seconds for part, demand in self.parts.items()}
         working = (part for part in self.parts if part not in (Part.WAITING, Part.BLOCKS))
         return {part: self.parts[part].seconds / self.parts[part].imbalance for part in working}

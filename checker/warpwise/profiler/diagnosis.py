@@ -20,6 +20,8 @@ _LIMITS: dict[Kind, Limit] = {
     "conflicts": "bank conflicts",
     **dict.fromkeys(_OF_ATOMICS, "contended atomics"),
 }
+_UNEVEN = "a few of the blocks have most of the work, and the card waits for them"
+_CLOSE_BEHIND = 0.75  # If DRAM is busy for this share of as long as the limit, little can be gained.
 _NEARLY = 0.9  # Waiting is not the limit if a part of the card is busy for this share of as long.
 
 
@@ -51,17 +53,23 @@ class Doctor:
             Part.WAITING: self._waiting,
             Part.BLOCKS: self._blocks,
         }
+        if self.demands.is_tiny or self.demands.is_a_small_case:
+            return self._at_a_larger_size(by_part[self.part])
+        if self.part in (Part.L1, Part.SCHEDULERS, Part.TENSOR) and self.demand.imbalance >= 2:
+            if self._has_few_blocks:
+                return Diagnosis("too few blocks", f"{self._idle_sms()}.", "more blocks")
+            return Diagnosis("too few blocks", f"{_UNEVEN}.", "share")
+        return by_part[self.part]()
+
+    def _at_a_larger_size(self, diagnose: Callable[[], Diagnosis]) -> Diagnosis:
+        now: Limit = "launch overhead" if self.demands.is_tiny else "too few blocks"
+        why = "this launch is too small to keep a card busy."
         if self.demands.is_tiny:
             why = f"any launch takes {duration(H100.launch_seconds)}, which is longer than this one's work."
-            if not self.demand.seconds:
-                return Diagnosis("launch overhead", why, "more work")
-            limit, cause, cure = by_part[self.part]()
-            return Diagnosis(
-                "launch overhead", f"{why} With many more such blocks it would be {limit}: {cause}", cure
-            )
-        if self._has_few_blocks and self.part in (Part.L1, Part.SCHEDULERS, Part.TENSOR):
-            return Diagnosis("too few blocks", f"{self._idle_sms()}.", "more blocks")
-        return by_part[self.part]()
+        if not self.demand.seconds:
+            return Diagnosis(now, why, "more work")
+        limit, cause, cure = diagnose()
+        return Diagnosis(now, f"{why} With many more such blocks it would be {limit}: {cause}", cure)
 
     # What the parts have in common
 
@@ -79,6 +87,10 @@ class Doctor:
         cure: str = waste.kind
         if waste.kind == "strided" and self._is_transpose(waste):
             cure = "turned"
+        elif waste.kind == "strided" and self._is_a_row_for_each_thread(waste):
+            cure = "rows"
+        if waste.kind in ("one cell", "few cells") and waste.amount < 2 * self.launch.geometry.blocks:
+            cure = "fewer blocks"  # A block makes about one atomic on the cell already.
         if waste.kind == "idle" and self.launch.lanes_at(waste.place) <= 1:
             cure = "share"
         return Diagnosis(_LIMITS.get(waste.kind, limit), f"on line {waste.place[0][1]}, {waste.words}.", cure)
@@ -92,6 +104,13 @@ class Doctor:
             return False
         sizes = {origin.size for op in accesses for origin in op.array.origins}
         return len(sizes) == 1 and costs[others[0]]["lanes"] == costs[waste.op]["lanes"]
+
+    def _is_a_row_for_each_thread(self, waste: Waste) -> bool:
+        """Whether threads in a line boil rows down to a result each, so that there is nothing to swap."""
+        geometry = self.launch.geometry
+        results = self._total("lanes", "global", "store", "atomic")
+        is_reduction = waste.op is not None and self.launch.costs[waste.op]["lanes"] >= WARP * results
+        return is_reduction and geometry.block[0] == geometry.block_threads
 
     @property
     def _has_few_blocks(self) -> bool:
@@ -124,7 +143,7 @@ class Doctor:
         moved, wanted = self.demands.dram_bytes, self._total("bytes", "global", "load", "store", "atomic")
         if moved > 1.5 * min(wanted, self.held) and (waste := self._worst(*_OF_GLOBAL_MEMORY)):
             return self._blame("memory bandwidth", waste)
-        if moved > 2.5 * self.held:
+        if min(moved, wanted) > 2.5 * self.held:
             why = f"it moves {size(moved)}, by going over arrays of {size(self.held)} again and again."
             return Diagnosis("memory bandwidth", why, "reuse")
         why = f"it moves {size(moved)}, and DRAM delivers {size(H100.dram_bytes)} in a second."
@@ -196,12 +215,19 @@ class Doctor:
         integers = (
             self._issued(lambda each: pipe_of(each) in (Pipe.INTEGER, Pipe.MULTIPLY, Pipe.UNIFORM)) / total
         )
-        each_warp = f"each warp issues {many(total / self.launch.warps)} instructions"
-        if integers < 0.5:
-            why = f"{each_warp}, of which {self._issued(flops_of) / total:.0%} add or multiply floats."
-            return Diagnosis("instruction issue", why, "special" if special > total / 50 else "arithmetic")
-        why = f"{each_warp}, of which {integers:.0%} work on integers, as for indices and loops."
-        return Diagnosis("instruction issue", why, self._cure_for_integers())
+        why = (
+            f"each warp issues {many(total / self.launch.warps)} instructions, of which "
+            f"{self._issued(flops_of) / total:.0%} add or multiply floats and {integers:.0%} work on "
+            "integers, as for indices and loops."
+        )
+        dram = self.demands.telling[Part.DRAM] / self.demands.telling[Part.SCHEDULERS]
+        if dram > _CLOSE_BEHIND and self.demands.dram_bytes < 1.5 * self.held:
+            cure = "near the roof"
+        elif integers < 0.5:
+            cure = "special" if special > total / 50 else "arithmetic"
+        else:
+            cure = self._cure_for_integers()
+        return Diagnosis("instruction issue", why, cure)
 
     def _cure_for_integers(self) -> str:
         from_global, from_shared = (
@@ -210,9 +236,11 @@ class Doctor:
         )
         if self._is_barrier_tree:
             return "barriers"
-        if from_global > max(4 * self.held, from_shared) and not self._worst("scattered"):
+        # Filling a tile costs instructions too, which only a value that is used very often repays.
+        if from_global > max(WARP * self.held, from_shared) and not self._worst("scattered"):
             return "fixed tiles"
-        return "registers" if from_shared > 4 * from_global else "indices"
+        reading = {route.place for route in self.demands.routes if route[1:] == ("shared", "load")}
+        return "registers" if sum(map(self._share, reading)) > 1 / 2 else "indices"
 
     def _tensor_cores(self) -> Diagnosis:
         is_wgmma = any(each.engine and each.product for each in self.launch.program.instructions)
@@ -227,8 +255,7 @@ class Doctor:
         )
         longest = lifetimes.max() / np.average(lifetimes, weights=self.launch.weights)
         if longest > max(3, occupancy.waves):
-            why = f"one block takes {many(longest)} times as long as the average, and the card waits for it."
-            return Diagnosis("latency", why, "share")
+            return Diagnosis("latency", f"{_UNEVEN}.", "share")
         if self._has_few_blocks:
             return Diagnosis("latency", f"{waiting}, and {self._idle_sms()}.", "more blocks")
         if occupancy.share <= 1 / 2:

@@ -37,8 +37,13 @@ def report_on(
     shared_bytes: int = 0,
     fills_card: bool = False,
     use_compiler: bool = True,
+    is_a_small_case: bool = False,
 ) -> Report:
-    """Raises `Fault` if the kernel cannot run. With `fills_card`, the grid is as many blocks as fit."""
+    """Raises `Fault` if the kernel cannot run.
+
+    With `fills_card`, the grid is as many blocks as fit. If the launch `is_a_small_case`, whose size is not
+    the student's choice, the limit that counts is that of a larger one.
+    """
     geometry.require_launchable()
     program = translated(kernel, geometry, arguments, shared_bytes, {}, allow_negative_indices=True)
     occupancy, code = Occupancy(geometry, program.shared_bytes), None
@@ -65,18 +70,20 @@ def report_on(
     sampler = Sampler(program, geometry)
     sampler.take()
     launch = Launch(sampler)
-    demands = Demands(launch, weighed(code, launch) if code else rough.guessed(launch), occupancy)
+    demands = Demands(
+        launch, weighed(code, launch) if code else rough.guessed(launch), occupancy, is_a_small_case
+    )
     return _report(kernel.name, demands, None if code else not_compiled)
 
 
 def _report(name: str, demands: Demands, not_compiled: str | None) -> Report:
     launch, found = demands.launch, wastes(demands)
     limit, why, cure = Doctor(demands, found).diagnosis()
-    seconds = {part.value: demand.seconds for part, demand in demands.parts.items() if demand.seconds}
+    seconds = {part.value: float(demand.seconds) for part, demand in demands.parts.items() if demand.seconds}
     skipped = {loop.site for each in launch.sampler.rounds for loop in each.skipped}
     return Report(
         name,
-        demands.seconds,
+        float(demands.seconds),
         limit,
         why,
         CURES[cure].words,
@@ -107,9 +114,9 @@ def _lines(demands: Demands, found: list[Waste]) -> Iterator[Line]:
         counts["instructions"] = sum(issued[place] for place in here)
         counts["lanes"] = demands.launch.lanes_at(max(here, key=issued.__getitem__))
         words = dict.fromkeys(each.words for each in found if each.place in here)
-        yield Line(
-            demands.launch.sites[here[0]], sum(shares.get(place, 0) for place in here), tuple(words), counts
-        )
+        share = float(sum(shares.get(place, 0) for place in here))
+        counts = {name: float(count) for name, count in counts.items()}
+        yield Line(demands.launch.sites[here[0]], share, tuple(words), counts)
 
 
 def _roofline(demands: Demands) -> Roofline:
@@ -127,7 +134,7 @@ def _roofline(demands: Demands) -> Roofline:
         "tensor cores": H100.wgmma_flops,
     }
     kind = max(flops, key=flops.__getitem__)
-    return Roofline(sum(flops.values()), demands.dram_bytes, peaks[kind], kind)
+    return Roofline(float(sum(flops.values())), float(demands.dram_bytes), peaks[kind], kind)
 
 
 def _warnings(sampler: Sampler) -> Iterator[str]:

@@ -21,8 +21,8 @@ _DECADES = -2, 3  # of operations for each byte, across the roofline
 def describe(report: Report, with_charts: bool = True) -> str:
     parts = [
         f"Profile of {report.name} on {report.occupancy.geometry}",
-        "\n".join(map(paragraph, (f"Limited by {report.limit}: {report.why}", advice(report)))),
         *(paragraph(f"Warning: {warning}") for warning in report.warnings),
+        "\n".join(map(paragraph, (f"Limited by {report.limit}: {report.why}", advice(report)))),
         _listing(report.lines),
         paragraph(_occupancy(report)),
         paragraph(estimate(report)),
@@ -43,7 +43,7 @@ def estimate(report: Report) -> str:
 
 def error_of(report: Report) -> str:
     median, within_two = report.accuracy
-    return f"On test kernels, half were within {median:g}× of the card, and {within_two:.0%} within 2×."
+    return f"Half of such estimates are within {median:g}× of the real time, and {within_two:.0%} within 2×."
 
 
 def method(report: Report) -> str:
@@ -60,7 +60,7 @@ def method(report: Report) -> str:
     text = " ".join(sentences) + "." if sentences else "Every thread was simulated."
     if report.not_compiled:
         text += f" The instructions are only guessed from the source: {report.not_compiled}."
-    return text
+    return f"{text} A profile checks neither results nor races. docs/profiling.md explains its words."
 
 
 def place_on_roofline(report: Report) -> str:

@@ -75,15 +75,11 @@ def _of_access(op: ir.Access, costs: Costs, demands: Demands) -> Waste | None:
         sectors, wanted = costs["sectors"] / requests, costs["bytes"] / requests
         # A row that starts in the middle of a sector needs one more, which is not worth a word.
         if sectors >= _WORTH_SAYING * max(wanted / SECTOR, 1) + 2:
-            moved = f"{few(sectors)} sectors, or {sectors * SECTOR:,.0f} bytes"
+            moved = f"{round(sectors)} sectors, or {round(sectors) * SECTOR:,} bytes"
             words = f"{doing}, a warp moves {moved}, for {few(wanted)} that it wants"
-            return Waste(
-                "scattered" if demands.launch.is_scattered(op) else "strided",
-                place,
-                words,
-                costs["sectors"],
-                op,
-            )
+            kind: Kind = "scattered" if demands.launch.is_scattered(op) else "strided"
+            # The L1 cache may save a load's trips, but never a store's.
+            return Waste(kind, place, words, costs["sectors"] * (1 if op.kind == "load" else 2), op)
     elif op.space == "shared":
         needed, least = costs["wavefronts"] / requests, (costs["wavefronts"] - costs["conflicts"]) / requests
         if needed >= _WORTH_SAYING * least:
@@ -113,7 +109,7 @@ def _of_instructions(demands: Demands) -> Iterator[Waste]:
             yield Waste(
                 "float64",
                 place,
-                "the arithmetic is in float64, though no array has that type",
+                "a constant or an integer makes this float64: wrap it in `float32(…)`",
                 in_float64[place],
             )
         # It starts from a reciprocal, unless the compiler has worked out the divisor.

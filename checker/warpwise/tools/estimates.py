@@ -56,9 +56,8 @@ def _estimate(entry: Entry | None, puzzle: Puzzle, kernel: Function) -> Estimate
         cases, key=lambda each: (sum(array.nbytes for array in each.arrays.values()), each.geometry.threads)
     )
     trial = Trial(puzzle, case, kernel)
-    return Estimate(
-        case.describe(), _report(Job(trial.kernel, case.geometry, trial.fresh_arguments(), case.shared_bytes))
-    )
+    job = Job(trial.kernel, case.geometry, trial.fresh_arguments(), case.shared_bytes)
+    return Estimate(case.describe(), _report(job, is_a_small_case=True))
 
 
 def at_full_size(entry: Entry, number: int, kernel: Function, with_solution: bool = True) -> Estimate:
@@ -74,5 +73,12 @@ def at_full_size(entry: Entry, number: int, kernel: Function, with_solution: boo
     return Estimate(benchmark.work, report, report if is_same else _report(replace(ours, kernel=solution)))
 
 
-def _report(job: Job) -> Report:
-    return report_on(job.kernel, job.geometry, job.arguments, job.shared_bytes, job.fill_card)
+def _report(job: Job, is_a_small_case: bool = False) -> Report:
+    return report_on(
+        job.kernel,
+        job.geometry,
+        job.arguments,
+        job.shared_bytes,
+        job.fill_card,
+        is_a_small_case=is_a_small_case,
+    )
