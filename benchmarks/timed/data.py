@@ -56,3 +56,10 @@ def power_law(count: int, least: int, most: int, seed: int = 0) -> np.ndarray:
 def starts_of(lengths: np.ndarray) -> np.ndarray:
     """Where each of some packed rows starts, and then where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+
+
+def photo(height: int, width: int, seed: int = 0) -> np.ndarray:
+    """Broad patches of light and shade, with some grain."""
+    y, x = np.arange(height, dtype=np.float32)[:, None], np.arange(width, dtype=np.float32)
+    light = 120 + 70 * np.sin(x / 97 + seed) * np.cos(y / 61) + 40 * np.sin(x / 23) * np.sin(y / 37 + seed)
+    return light.astype(np.uint8) + ints(16, height, width, seed=seed, dtype=np.uint8)

@@ -1,9 +1,10 @@
 """A slow kernel's profile names its limit, its line and its cure."""
 
+import numpy as np
 import pytest
 from numba import cuda, float32
 
-from tests.profiler.kernels import SLOW, N, along, copy
+from tests.profiler.kernels import SLOW, N, along, copy, histogram, scattered
 from tests.support import marked_lines, needs_compiler, zeros
 from warpwise import profile
 from warpwise.course.catalog import find
@@ -81,6 +82,43 @@ def test_a_line_of_a_device_function_has_its_own_share():
     lines = profile(twice, 4096, 256, zeros(1 << 20), zeros(1 << 26)).lines
     costliest = max(lines, key=lambda line: line.share)
     assert (costliest.line,) == marked_lines(fetch) and costliest.counts["sectors"] == pytest.approx(2 << 20)
+
+
+def test_the_loops_of_a_filter_that_is_unrolled_whole_count_once_each(either_way):
+    @cuda.jit
+    def blur(out, a):
+        x, y = cuda.grid(2)
+        if x < out.shape[1] and y < out.shape[0]:
+            total = float32(0)
+            for layer in range(2):
+                for i in range(3):
+                    for j in range(3):
+                        total += a[layer, y + i, x + j]  # here
+            out[y, x] = total
+
+    found = profile(blur, (32, 128), (32, 8), zeros((1024, 1024)), zeros((2, 1026, 1026)))
+    (line,) = (each for each in found.lines if (each.line,) == marked_lines(blur))
+    assert line.counts["instructions"] >= 2 * 18 * 1024 * 1024 / 32  # a load and a sum for each tap
+
+
+def test_atomics_on_sorted_keys_crowd_though_each_cell_gets_as_many(either_way):
+    keys = scattered(1 << 16)
+    spread, in_order = (
+        profile(*along(histogram, zeros(1 << 16, np.int32), each)) for each in (keys, np.sort(keys))
+    )
+    assert in_order.demands["hottest cells"] > 10 * spread.demands["hottest cells"]
+
+
+def test_a_key_that_a_loop_builds_up_is_not_taken_to_crowd(either_way):
+    @cuda.jit
+    def count_words(out, letters, length):
+        key = 0
+        for j in range(length):
+            key = 4 * key + letters[cuda.grid(1) + j]
+        cuda.atomic.add(out, key, 1)
+
+    found = profile(*along(count_words, zeros(4**10, np.int32), scattered(4, N + 10), 10))
+    assert found.limit != "contended atomics"
 
 
 def test_each_cure_names_a_puzzle_of_the_course():

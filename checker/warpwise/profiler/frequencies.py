@@ -5,10 +5,11 @@ several copies of its body, and adds paths for rare operands. So each loop of th
 the loop that it came from, and each branch gets the odds of the lines behind it.
 """
 
+import math
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from warpwise.gpu.sass import MachineInstruction, Place
@@ -124,16 +125,11 @@ class _Frequencies:
         ahead = {
             nest
             for loop, nest in self.loops.sources.items()
-            if loop and nodes[0] in self.routine.dominators[loop.header]
+            if loop and nest and nodes[0] in self.routine.dominators[loop.header]
         }
 
-        def runs_of_inner(nest: Nest, place: Place) -> float:
-            if nest in ahead or place == place_of(nest.loop.site):  # it prepares that loop
-                return self.launch.entries(nest)
-            return self._runs_of_a_copy(nest, home)
-
         voters = [each for each in instructions if is_work(each)] or instructions
-        odds = (self._odds(each.place, self.loops.sources[home], runs_of_inner) for each in voters)
+        odds = (self._odds(each.place, home, ahead) for each in voters)
         votes = [each for each in odds if each is not None]
         return min(self.loops.rounds[home] * statistics.median_high(votes), most) if votes else most
 
@@ -151,29 +147,29 @@ class _Frequencies:
         in_library_loop = (each for node in nodes if node.loop is not home for each in node.instructions)
         return 0 if any("CONSTANT" in each.opcode for each in in_library_loop) else None
 
-    def _odds(
-        self, place: Place, nest: Nest | None, runs_of_inner: Callable[[Nest, Place], float]
-    ) -> float | None:
-        """That a line runs in one iteration of `nest`. None if it has been moved in from outside.
+    def _odds(self, place: Place, home: MachineLoop | None, ahead: set[Nest]) -> float | None:
+        """That a line runs in one iteration of the loop. None if it has been moved in from outside.
 
-        A line of an inner loop is here as one copy of that loop's body, or has been moved out of it.
+        A line of an inner loop is here as one copy of that loop's body, or has been moved out of it to
+        prepare a loop that lies `ahead`. Either way, it runs at most once each time that loop is entered.
         """
-        launch = self.launch
+        launch, nest = self.launch, self.loops.sources[home]
         if not place:
             return None
-        inner, runs = launch.nest_at(place), launch.runs_at(place)
+        inner, runs, most = launch.nest_at(place), launch.runs_at(place), math.inf
         if nest and not (inner and nest in inner.and_outer()):
             return None
         while inner and inner is not nest:
-            runs = _share(runs, launch.iterations(inner)) * runs_of_inner(inner, place)
-            inner = inner.outer
-        return _share(runs, launch.iterations(nest))
+            odds = _share(runs, launch.iterations(inner))
+            if inner not in ahead and place != place_of(inner.loop.site):
+                most = min(most, odds * self._iterations_for_each_copy(inner, home))
+            runs, inner = odds * launch.entries(inner), inner.outer
+        return _share(min(runs, most), launch.iterations(nest))
 
-    def _runs_of_a_copy(self, nest: Nest, home: MachineLoop | None) -> float:
-        """A copy runs once each time that the loop is entered, unless there are more than it needs."""
+    def _iterations_for_each_copy(self, nest: Nest, home: MachineLoop | None) -> float:
         factor = self.loops.unrolled[home] if home else 1
         iterations = self.loops.left_over.get(nest, self.launch.iterations(nest))
-        return min(self.launch.entries(nest), iterations * factor / self.loops.copies_in(home, nest))
+        return iterations * factor / self.loops.copies_in(home, nest)
 
 
 def _share(part: float, whole: float) -> float:

@@ -15,6 +15,7 @@ from warpwise.profiler.launch import Launch
 from warpwise.profiler.occupancy import Occupancy
 from warpwise.profiler.reuse import distinct
 from warpwise.profiler.streams import SECTOR_BITS
+from warpwise.sim.sampling.skipping import GLANCE
 from warpwise.sim.sampling.tally import Touch
 from warpwise.sim.state.memory import Memory
 from warpwise.staging.threads import Agent
@@ -46,17 +47,16 @@ class Sharing:
             size = len(memory.data) // BURST + 1
         # Each burst comes once. It comes again if the part of the array that is in use overflows the cache.
         once = min(wanted, size)
+        if any(touch.op.agent is not Agent.THREAD for touch in touches):
+            return once  # Blocks that copy tiles cost too much for a window, and are taken to keep in step.
         of_one_block = _extent([each.addresses[each.warps < geometry.block_warps] for each in touches[:64]])
         in_use = min(of_one_block / BURST + wanted / self.occupancy.waves, size)
         by_chance = once + (wanted - once) * max(1 - room / in_use, 0)
         if min(wanted, size) < room / 4 or size < room < wanted or 0.9 < wanted / size < 1.1:
             return by_chance  # a window could change little
-        if any(touch.op.agent is not Agent.THREAD for touch in touches):  # tiles, which a wave takes in step
-            return min(by_chance, size * self.occupancy.waves)
         unshared, advance = self._windows.get(memory, Window())
-        in_sweeps = (
-            advance * geometry.blocks if size * BURST > H100_L2_BYTES else 0
-        )  # each finds nothing left
+        # A sweep along an array that is larger than the cache finds nothing left from the one before.
+        in_sweeps = advance * geometry.blocks if size * BURST > H100_L2_BYTES else 0
         return min(max(by_chance, in_sweeps), max(wanted * unshared, once if wanted > size else 0))
 
     @cached_property
@@ -64,7 +64,7 @@ class Sharing:
         each_own: dict[Memory, int] = defaultdict(int)
         found: dict[Memory, list[np.ndarray]] = defaultdict(list)  # the bursts of each batch
         blocks, block_warps = [], self.launch.geometry.block_warps
-        for batch in self.launch.sampler.window(_WINDOW_THREADS):
+        for batch in self.launch.sampler.window(_WINDOW_THREADS, GLANCE):
             blocks.append(len(batch.blocks))
             keys = defaultdict(list)
             for touch in batch.tally.touches:

@@ -14,7 +14,7 @@ from warpwise.sim.core.scheduler import THREADS_PER_STEP, Scheduler
 from warpwise.sim.geometry import Batch, Geometry
 from warpwise.sim.sampling.nests import from_memory, innermost_nests
 from warpwise.sim.sampling.others import Undo, share_tickets
-from warpwise.sim.sampling.skipping import GLANCE, HURRIED, THOROUGH, Pace, Skipper
+from warpwise.sim.sampling.skipping import HURRIED, THOROUGH, Pace, Skipper
 from warpwise.sim.sampling.tally import MOST_TOUCHED, Tally
 from warpwise.sim.state.events import BlockEntered
 from warpwise.sim.state.machine import Machine
@@ -103,14 +103,16 @@ class Sampler:
         """The first and the last block often have work of their own, so they stand for no others."""
         return np.isin(blocks // self.cluster, (0, self.clusters - 1))
 
-    def window(self, threads: int) -> Iterator[Round]:
-        """A glance at consecutive blocks with about so many threads, to see what data they share."""
+    def window(self, threads: int, pace: Pace | None) -> Iterator[Round]:
+        """Consecutive blocks with about so many threads, to see what they share. Without a `pace`, no
+        iteration is skipped, so every address is a true one.
+        """
         wanted = min(max(threads // self.geometry.block_threads // self.cluster, 1), self.clusters)
         first, budget = (self.clusters - wanted) // 2, BUDGET / 3
         with suppress(Fault):
             for start in range(first, first + wanted, self._per_batch):
                 latest = self._run(
-                    np.arange(start, min(start + self._per_batch, first + wanted)), GLANCE, budget
+                    np.arange(start, min(start + self._per_batch, first + wanted)), pace, budget
                 )
                 yield latest
                 budget -= latest.work

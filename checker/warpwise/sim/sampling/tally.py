@@ -22,10 +22,8 @@ from warpwise.staging.threads import Agent
 
 Costs = defaultdict[str, float]
 MOST_TOUCHED = 8_000_000  # addresses that a batch keeps
-_IN_FULL, _FEW_WARPS = (
-    8,
-    64,
-)  # Once an access has run so often, only so many of its warps are measured, in turn.
+# Once an access has run so often, only so many of its warps are measured, in turn.
+_IN_FULL, _FEW_WARPS = 8, 64
 
 
 class Touch(NamedTuple):
