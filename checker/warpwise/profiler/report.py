@@ -29,7 +29,7 @@ class Accuracy(NamedTuple):
     within_two: float  # the share that are off by a factor of 2 or less
 
 
-WITH_COMPILER, WITHOUT_COMPILER = Accuracy(1.2, 0.9), Accuracy(1.4, 0.8)
+WITH_COMPILER, WITHOUT_COMPILER = Accuracy(1.13, 0.95), Accuracy(1.19, 0.9)
 
 
 @dataclass(frozen=True)
