@@ -11,8 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import cuda, float32
+from numba import cuda
 
+from benchmarks.timed.tuning.products import product_in_tiles, product_plain
 from warpwise import profile
 
 Made = tuple[Any, ...]  # the arguments of `profile`
@@ -29,29 +30,6 @@ def add(out, a, b):
 def scatter(out, a):
     i = cuda.grid(1)
     out[i * 2654435761 % out.size] = a[i]
-
-
-@cuda.jit
-def product(out, a, b):
-    x, y = cuda.grid(2)
-    total = float32(0)
-    for k in range(a.shape[1]):
-        total += a[y, k] * b[k, x]
-    out[y, x] = total
-
-
-@cuda.jit
-def tiled_product(out, a, b):
-    left, right = cuda.shared.array((16, 16), float32), cuda.shared.array((16, 16), float32)
-    (x, y), tx, ty = cuda.grid(2), cuda.threadIdx.x, cuda.threadIdx.y
-    total = float32(0)
-    for start in range(0, a.shape[1], 16):
-        left[ty, tx], right[ty, tx] = a[y, start + tx], b[start + ty, x]
-        cuda.syncthreads()
-        for k in range(16):
-            total += left[ty, k] * right[k, tx]
-        cuda.syncthreads()
-    out[y, x] = total
 
 
 def ones(*shape: int) -> np.ndarray:
@@ -77,8 +55,8 @@ def of_matrices(kernel: Any) -> Callable[[int], Made]:
 LAUNCHES = {
     "Adding 10⁸ elements": along_vectors(add, 3),
     "Scattering them": along_vectors(scatter, 2),
-    "A 2048³ product": of_matrices(product),
-    "The same in tiles": of_matrices(tiled_product),
+    "A 2048³ product": of_matrices(product_plain),
+    "The same in tiles": of_matrices(product_in_tiles(16)),
 }
 
 
