@@ -68,15 +68,14 @@ class Contention:
         blocks = warps[begins] // self.launch.geometry.block_warps
         weights = np.array([each.weight for each in touches])[step[begins]]
         in_all = self.launch.costs[op]["requests"]
+        if stands_for is None:
+            weights = weights * min(self.occupancy.waves, in_all / weights.sum())
+            scaled = np.ones(blocks.max() + 1)
+        else:
+            scaled = stands_for * (in_all / (weights @ stands_for[blocks]))
 
         def most(chosen: np.ndarray, places: np.ndarray, turns: np.ndarray) -> tuple[int, float]:
-            if stands_for is None:
-                waves = min(self.occupancy.waves, in_all / weights.sum())
-                return _most(
-                    places, blocks[chosen], weights[chosen] * turns * waves, np.ones(blocks.max() + 1)
-                )
-            scale = in_all / (weights @ stands_for[blocks])
-            return _most(places, blocks[chosen], weights[chosen] * turns, stands_for * scale)
+            return _most(places, blocks[chosen], weights[chosen] * turns, scaled)
 
         if stands_for is not None:
             self.hottest[op] = most(*traffic.turns(requests, addresses, 1))[1]
