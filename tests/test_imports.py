@@ -32,6 +32,7 @@ ORDER = [
     "profiling",
     "host",
     "exercises",
+    "lessons",
     "__init__",
     "cli",
     "__main__",

@@ -10,6 +10,7 @@ from tests.support import ROOT
 PAGES = {
     "warpwise": "reference.md",
     "warpwise.exercises": None,
+    "warpwise.lessons": None,
     "warpwise.layout": "layouts.md",
     "warpwise.ptx": "ptx.md",
     "warpwise.puzzle": "writing-a-puzzle.md",

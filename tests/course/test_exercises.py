@@ -8,7 +8,7 @@ import pytest
 from tests.support import ROOT
 from warpwise.course import book
 from warpwise.course.catalog import lessons
-from warpwise.course.exercises import exercises, judge
+from warpwise.course.exercises import exercises
 from warpwise.diagnostics.errors import CourseError
 from warpwise.exercises import check_exercise
 from warpwise.layout import Layout, complement, composition, right_inverse, size, zipped_divide
@@ -22,7 +22,7 @@ BY_THE_LIBRARY = {
     "divide": zipped_divide(Layout((6, 8), (8, 1)), (2, 4)),
     "inverse": right_inverse(Layout((3, 4), (4, 1))),
 }
-each_exercise = pytest.mark.parametrize("name", exercises(ROOT))
+each_exercise = pytest.mark.parametrize("name", BY_THE_LIBRARY)
 
 
 def offsets(layout):
@@ -46,7 +46,7 @@ def test_of_all_small_layouts_only_those_with_the_right_offsets_pass(name):
     for shape in (exercise.answer.shape, exercise.answer.shape[::-1]):
         for stride in itertools.product(range(18), repeat=2):
             answer = Layout(shape, stride)
-            assert judge(name, exercise, answer).passed == (offsets(answer) == offsets(exercise.answer)), (
+            assert exercise.judge(name, answer).passed == (offsets(answer) == offsets(exercise.answer)), (
                 answer
             )
 

@@ -1,4 +1,4 @@
-from warpwise.course.exercises import Exercise, completes, composes, divides, inverts
+from warpwise.course.algebra import Exercise, completes, composes, divides, inverts
 from warpwise.layout import Layout
 
 MATRIX = Layout((4, 8), (8, 1))

@@ -1,6 +1,5 @@
 """Generates the notebooks from the lessons, the harnesses and the solutions."""
 
-import inspect
 import json
 import re
 from pathlib import Path
@@ -38,7 +37,7 @@ def notebook(lesson: Path, root: Path, solved: bool) -> str:
     by_name = {entry.name: entry for entry in entries(root)}
     cells = []
     text = _RECORD.sub(lambda match: _table(root, match[1]), lesson.read_text(encoding="utf-8"))
-    text = _EXERCISE.sub(lambda match: _exercise(root, match[1], solved), text)
+    text = _EXERCISE.sub(lambda match: find_exercise(root, match[1]).lesson_text(match[1], solved), text)
     text = _linked_to_notebooks(text, root, solved)
     for position, part in enumerate(PLACEMENT.split(text)):  # prose, a puzzle's name, prose, and so on
         if position % 2 == 0:
@@ -69,22 +68,9 @@ def _table(root: Path, name: str) -> str:
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows) + f"\n\n*{record['caption']}*"
 
 
-def _exercise(root: Path, name: str, solved: bool) -> str:
-    exercise = find_exercise(root, name)
-    task = f"**Exercise.** {exercise.task}"
-    check = f'check_exercise("{name}", answer)'
-    imports = "from warpwise.exercises import check_exercise\nfrom warpwise.layout import Layout\n"
-    if not solved:
-        return f"{task}\n\n```python\n{imports}\nanswer = ...  # Layout(shape, stride)\n{check}\n```"
-    answer = f"Layout({exercise.answer.shape}, {exercise.answer.stride})"
-    return f"{task}\n\n```python\n{imports}\nanswer = {answer}\nassert {check}.passed\n```\n\n{exercise.why}"
-
-
 def _puzzle_cells(entry: Entry, solved: bool) -> list[nbformat.NotebookNode]:
     number, name = entry.number, entry.kernel_name
-    text = f"### Your task\n\n{inspect.cleandoc(entry.puzzle.task)}"
-    if entry.puzzle.rules:
-        text += "\n\n**Rules**\n" + "".join(f"\n- {rule.text}" for rule in entry.puzzle.rules)
+    text = f"### Your task\n\n{stubs.task_text(entry.puzzle)}"
     text += f"\n\n**Launch** of the first case, drawn below: `{_launch(entry)}`"
     if not solved:
         address = f"../solutions/{entry.chapter}.ipynb#{entry.title.replace(' ', '-')}"

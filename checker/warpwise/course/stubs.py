@@ -2,10 +2,12 @@
 
 import ast
 import functools
+import inspect
 import re
 import textwrap
 
 from warpwise.course.catalog import Entry
+from warpwise.puzzle import Puzzle
 from warpwise.source.files import load_text
 from warpwise.source.function import Function, fingerprint, is_filler
 
@@ -14,11 +16,31 @@ _GAP = re.compile(r"^( *)# gap(?:: (.*))?\n((?:.*\n)*?) *# end gap\n", re.MULTIL
 
 def explanation(entry: Entry) -> str:
     """Why the solution works, from its docstring."""
-    return ast.get_docstring(ast.parse(_solution_text(entry))) or ""
+    return explanation_in(_solution_text(entry))
+
+
+def explanation_in(solution: str) -> str:
+    return ast.get_docstring(ast.parse(solution)) or ""
+
+
+def task_text(puzzle: Puzzle) -> str:
+    """The task and its rules, as Markdown."""
+    text = inspect.cleandoc(puzzle.task)
+    if puzzle.rules:
+        text += "\n\n**Rules**\n" + "".join(f"\n- {rule.text}" for rule in puzzle.rules)
+    return text
+
+
+def with_gaps_filled(solution: str) -> str:
+    return _GAP.sub(r"\3", _code(solution))
+
+
+def with_gaps_open(solution: str) -> str:
+    return _GAP.sub(_prompt, _code(solution))
 
 
 def solution_code(entry: Entry) -> str:
-    return _GAP.sub(r"\3", _code(_solution_text(entry)))
+    return with_gaps_filled(_solution_text(entry))
 
 
 def gap_lines(entry: Entry) -> set[int]:
@@ -39,7 +61,7 @@ def gap_lines(entry: Entry) -> set[int]:
 def stub_code(entry: Entry) -> str:
     if entry.puzzle.starter_finding:
         return _code((entry.folder / "starter.py").read_text(encoding="utf-8"))
-    return _GAP.sub(_prompt, _code(_solution_text(entry)))
+    return with_gaps_open(_solution_text(entry))
 
 
 def _prompt(gap: re.Match[str]) -> str:

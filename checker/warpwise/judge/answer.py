@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from warpwise.course import stubs
 from warpwise.course.catalog import Entry, entries
 from warpwise.course.examples import is_example
+from warpwise.course.outcome import Outcome
+from warpwise.course.steps import Step
 from warpwise.judge.checking import Through, check_answer
 from warpwise.judge.verdict import Verdict
 from warpwise.puzzle import Puzzle
@@ -67,6 +69,13 @@ def check_live(subject: Entry | Puzzle, kernel: object, through: Through = "gpu"
     if verdict.trial:
         _latest = subject, _identity(kernel), verdict
     return verdict
+
+
+def check_step(name: str, step: Step, kernel: object) -> Outcome:
+    if is_jitted(kernel) and step.is_untouched(name, capture(kernel)):
+        return Outcome(False, f"○ {name}: unsolved. Write your code where the comment says.")
+    verdict = check_live(step.puzzle, kernel)
+    return Outcome(verdict.passed, verdict.text())
 
 
 def latest_verdict(subject: Entry | Puzzle, kernel: object) -> Verdict:
