@@ -97,18 +97,20 @@ class Product(Constant):
             threads.append((self.m // WARP_ROWS, WARP_ROWS))
         return make_layout(from_modes(threads), from_modes(values))
 
-    def _fragment(self, array: Any, count: int, element: str, role: str, mode: Any = "in") -> Registers:
-        """The operand for a local array of that format."""
-        registers = Registers(array, count, mode, role, np.float32 if element == "f32" else np.uint32)
+    def _fragment(
+        self, array: Any, count: int, element: str, role: str, mode: Any = "in", start: Any = None
+    ) -> Registers:
+        """The operand for a local array of that format, or for the part of it from `start` on."""
+        registers = Registers(array, count, mode, role, np.float32 if element == "f32" else np.uint32, start)
         is_raw_bits = array.dtype.kind == "u" and element != "f32"
         if array.dtype != STORAGE[element] and not is_raw_bits:
             summary = f"{role} is {describe(array)}, but this instruction takes {element}"
             raise CompileError(summary, f"Declare it as {STORAGE[element]}.")
         return registers
 
-    def _accumulator(self, array: Any) -> Registers:
+    def _accumulator(self, array: Any, start: Any = None) -> Registers:
         count = self.d_values * self.d_dtype.itemsize // REGISTER_BYTES
-        return self._fragment(array, count, self.d, "the accumulator", "inout")
+        return self._fragment(array, count, self.d, "the accumulator", "inout", start)
 
     def _gather_a(self, registers: np.ndarray) -> np.ndarray:
         return gather(decode(registers, self.a), self.a_layout, self.m)

@@ -49,6 +49,13 @@ class Mma(Product):
         return position(self.b_layout, self.n, thread, value)
 
     def __call__(self, accumulator: Any, a: Any, b: Any) -> None:
+        self._issue(accumulator, a, b)
+
+    def _issue(
+        self, d: Any, a: Any, b: Any, d_start: Any = None, a_start: Any = None, b_start: Any = None
+    ) -> None:
+        """With a start, an operand is only a part of its array. That is how `gemm` calls it."""
+
         def product(d: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
             return self._add_product(d, self._gather_a(a), gather(decode(b, self.b), self.b_layout, self.n))
 
@@ -59,7 +66,7 @@ class Mma(Product):
         formats = f"{self.d}.{self.a}.{self.b}.{self.d}"
         ptx = f"mma.sync.aligned.m16n8k{self.k}.row.col.{formats} <d>, <a>, <b>, <d>;"
         Instruction("mma", ptx, AMPERE, meaning, Action.PRODUCT, team=WARP, product=self).issue(
-            d=self._accumulator(accumulator),
-            a=self._fragment(a, 4, self.a, "the fragment of A"),
-            b=self._fragment(b, 2, self.b, "the fragment of B"),
+            d=self._accumulator(d, d_start),
+            a=self._fragment(a, 4, self.a, "the fragment of A", start=a_start),
+            b=self._fragment(b, 2, self.b, "the fragment of B", start=b_start),
         )

@@ -171,14 +171,30 @@ def make_tensor(memory: Any, layout: Any) -> Tensor:
 @Operation
 def make_fragment_like(tensor: Any) -> Tensor:
     """A tensor of the same shape and type in the thread's own registers. It starts uninitialised."""
-    tensor = _as_tensor(tensor, "the model of a fragment")
+    tensor = as_tensor(tensor, "the model of a fragment")
     allocate = compiler().local if isinstance(tensor.data, Buffer) else np.empty
     data = allocate(size(tensor._scalars), tensor.dtype)
     vector, layout = Layout(tensor._scalars.shape)  # The default stride leaves no gaps.
     return Tensor(data, 0, layout, vector if size(vector) > 1 else SCALAR)
 
 
-def _as_tensor(value: Any, role: str) -> Tensor:
+@Operation
+def clear(tensor: Any) -> None:
+    """Set every value to zero."""
+    tensor = as_tensor(tensor, "what is cleared")
+    _require_short(tensor, "clear")
+    for offset in offsets(tensor._scalars).tolist():
+        tensor._store(offset, [0])
+
+
+def _require_short(tensor: Tensor, verb: str) -> None:
+    values = size(tensor._scalars)
+    if values > MOST_VALUES and isinstance(tensor.data, Buffer):
+        problem = f"Each thread would {verb} {values:,} values, but the limit is {MOST_VALUES:,}."
+        raise LayoutError(f"{problem} Take this thread's share first, with `distribute` or a partition.")
+
+
+def as_tensor(value: Any, role: str) -> Tensor:
     if not isinstance(value, Tensor):
         advice = "Make one with `make_tensor(array, layout)`."
         raise CompileError(f"{role} must be a tensor, but it is {describe(value)}", advice)
@@ -207,7 +223,7 @@ def copy_async(source: Any, target: Any) -> None:
 
 
 def _tensors(source: Any, target: Any) -> tuple[Tensor, Tensor]:
-    source, target = _as_tensor(source, "the source"), _as_tensor(target, "the target")
+    source, target = as_tensor(source, "the source"), as_tensor(target, "the target")
     if source.dtype != target.dtype:
         types = f"the source holds {source.dtype} and the target {target.dtype}"
         raise CompileError(f"a copy does not convert, but {types}")
@@ -234,9 +250,7 @@ def _move(atom: CopyAtom, source: Tensor, target: Tensor) -> None:
         raise LayoutError(f"{given}, but the target has the shape {text(target.shape)} and {room}. {advice}")
     if have % reads:
         raise LayoutError(f"One {atom} moves {reads} values, which does not divide this thread's {have}.")
-    if have > MOST_VALUES and isinstance(source.data, Buffer):
-        problem = f"Each thread would copy {have:,} values, but the limit is {MOST_VALUES:,}."
-        raise LayoutError(f"{problem} Take this thread's share first, with `distribute` or a partition.")
+    _require_short(source, "copy")
     source_runs = source._runs(source._scalars, reads, "source")
     target_runs = target._runs(target._scalars, writes, "target")
     for here, there in zip(source_runs, target_runs, strict=True):
