@@ -1,6 +1,7 @@
 """
 A product takes a cell to its owner, and its inverse takes an owner to the cell. What comes out is an index
 that counts down the tile's columns, so it takes the tile's height to turn it into a row and a column.
+No stride is written down, so the same lines serve however the threads and the values are numbered.
 
 The usual mistake is to use that index as an offset into the row-major output, or to split it by the width.
 Every cell is still written once, but with the wrong label.
