@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from warpwise.course import stubs as _stubs
 from warpwise.course.catalog import find as _find
-from warpwise.course.catalog import subject as _subject
+from warpwise.course.subjects import subject as _subject
 from warpwise.diagnostics.errors import CourseError as _CourseError
 from warpwise.diagnostics.errors import interruptible as _interruptible
 from warpwise.diagnostics.terminal import emit as _emit
@@ -62,8 +62,8 @@ def check(
 def show(puzzle: int | str | _Puzzle | _Shape, kernel: Any = None, **options: Any) -> "Figure":
     """Draw what a kernel does in a puzzle; with no kernel, draw the goal. Returns a matplotlib figure.
 
-    `view` is "flow", "lanes", "sectors", "banks", "owners", "fragments", "tiles" or "timeline".
-    `block` and `thread` choose whom to follow, by number or as `(x, y)`.
+    `view` is "flow", "lanes", "sectors", "banks", "reuse", "turn", "owners", "fragments", "tiles" or
+    "timeline". `block` and `thread` choose whom to follow, by number or as `(x, y)`.
     `cell`, as in `cell="out[3, 4]"`, asks who wrote and read that cell.
 
     `view="steps"` goes through the run a line at a time, with controls in a notebook. It also takes `step`,

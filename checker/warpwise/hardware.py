@@ -100,6 +100,9 @@ H100_CAPABILITY = (9, 0)
 H100_MULTIPROCESSORS = 132
 H100_NAME = "NVIDIA H100 80GB HBM3"
 H100_L2_BYTES = 50 << 20
+H100_L1_AND_SHARED = 256 << 10  # one piece of memory in each SM, which the two divide between them
+H100_CORES = WARP_SCHEDULERS * WARP  # the float32 units of one SM: each scheduler has one for each lane
+H100_HOST_LINK = 64e9  # bytes in a second each way, which is the nominal rate of 16 lanes of PCIe 5
 H100_MEMORY = 85_017_493_504  # the bytes that the driver reports
 SIMULATED_RELEASE = (13, 0)  # of the driver that a simulated program finds
 
@@ -193,6 +196,7 @@ H100 = Rates(
     furthest=1.49,
     knee=2.7,
 )
+H100_FLOAT32_FLOPS = 2 * H100_CORES * H100_MULTIPROCESSORS * H100.clock  # a multiply-add in every cycle
 
 
 def h100_resident_blocks(block_threads: int, shared_bytes: int) -> int:

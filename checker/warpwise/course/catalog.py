@@ -9,7 +9,6 @@ from pathlib import Path
 
 from warpwise.diagnostics.errors import CourseError
 from warpwise.puzzle import Puzzle
-from warpwise.source.jitted import is_jitted
 
 PLACEMENT = re.compile(r"^<!-- puzzle: (\w+) -->$", re.MULTILINE)  # in a lesson, stands for a whole puzzle
 
@@ -90,18 +89,6 @@ def find(puzzle: object) -> Entry:
     if close := difflib.get_close_matches(key, [entry.name for entry in entries()], 1):
         advice = f"Did you mean {close[0]}?"
     raise UnknownPuzzle(f"there is no puzzle {str(puzzle)[:60]!r}. {advice}")
-
-
-def subject(puzzle: object) -> Entry | Puzzle:
-    """What a check is of: someone's own `Puzzle`, or else the course's puzzle of that number or name."""
-    if is_jitted(puzzle):
-        name = puzzle.py_func.__name__  # type: ignore[attr-defined]
-        number = next((entry.number for entry in entries() if entry.kernel_name == name), None)
-        advice = f"as in `show({number or 'number'}, {name})` and `check({number or 'number'}, {name})`."
-        if number is None:
-            advice += f" To draw a kernel of your own, launch it: `simulate({name}, grid, block, …).show()`."
-        raise UnknownPuzzle(f"a kernel needs its puzzle before it, {advice}")
-    return puzzle if isinstance(puzzle, Puzzle) else find(puzzle)
 
 
 def following(entry: Entry) -> Entry | None:

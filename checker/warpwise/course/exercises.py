@@ -24,6 +24,11 @@ def exercises(root: Path) -> dict[str, AnyExercise]:
     return found
 
 
+def step_named(root: Path, name: object) -> Step | None:
+    found = exercises(root).get(name) if isinstance(name, str) else None
+    return found if isinstance(found, Step) else None
+
+
 def find_exercise(root: Path, name: object) -> AnyExercise:
     known = exercises(root)
     if not isinstance(name, str) or name not in known:

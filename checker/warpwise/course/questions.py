@@ -1,7 +1,7 @@
-"""Questions that ask for a prediction. A short program then runs, and its result says which choice is right."""
+"""Questions that ask for a prediction. A short program then runs, and its result decides."""
 
+import ast
 import inspect
-import re
 import string
 import textwrap
 from collections.abc import Callable, Sequence
@@ -35,7 +35,15 @@ class Question:
 
     def listing(self) -> str:
         body = textwrap.dedent(inspect.getsource(self.program).partition("\n")[2])
-        return re.sub(r"(?ms)^return (.*)\n\Z", r"print(\1)", body)
+        match ast.parse(body).body[-1]:
+            case ast.Return(value=ast.expr() as value) if result := ast.get_source_segment(body, value):
+                before, _, comment = body.rpartition(f"return {result}")
+                if isinstance(value, ast.Tuple):  # It is to print as one, like the choices.
+                    result = f"({result})"
+                return f"{before}print({result}){comment}".rstrip()
+        raise CourseError(
+            f"the program of a question must end with a `return`, unlike `{self.program.__name__}`"
+        )
 
     def lesson_text(self, name: str, solved: bool) -> str:
         choices = "\n".join(f"- **({letter})** {choice}" for letter, choice in self.by_letter.items())

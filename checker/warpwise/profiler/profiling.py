@@ -10,7 +10,12 @@ from warpwise.diagnostics.findings import Fault, Finding
 from warpwise.gpu.compiler import resources_in
 from warpwise.gpu.machine import NoGpu
 from warpwise.gpu.sass import compiled_for_h100, disassembled
-from warpwise.hardware import H100, H100_CAPABILITY, H100_MULTIPROCESSORS, WARP, WARP_SCHEDULERS
+from warpwise.hardware import (
+    H100,
+    H100_CAPABILITY,
+    H100_FLOAT32_FLOPS,
+    WARP_SCHEDULERS,
+)
 from warpwise.profiler import rough
 from warpwise.profiler.cures import CURES
 from warpwise.profiler.demands import Demands
@@ -127,10 +132,9 @@ def _roofline(demands: Demands) -> Roofline:
             kind = "float64" if is_float64(instruction) else "float32"
             flops[kind] += flops_of(instruction) * runs * launch.lanes_at(instruction.place)
     flops["tensor cores"] = 2 * sum(costs.get("tensor_multiply_adds", 0) for costs in launch.costs.values())
-    fused = 2 * WARP * WARP_SCHEDULERS * H100_MULTIPROCESSORS * H100.clock  # if each cycle starts one
     peaks = {
-        "float32": fused,
-        "float64": fused / WARP_SCHEDULERS / H100.float64,
+        "float32": H100_FLOAT32_FLOPS,
+        "float64": H100_FLOAT32_FLOPS / WARP_SCHEDULERS / H100.float64,
         "tensor cores": H100.wgmma_flops,
     }
     kind = max(flops, key=flops.__getitem__)

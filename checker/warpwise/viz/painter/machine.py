@@ -68,9 +68,15 @@ def part(page: Page, rect: Rect, colour: Colour, title: str = "", *details: str)
         page.text(x, y + line * _LEADING, detail, _SMALL)
 
 
-def enclosure(page: Page, rect: Rect, title: str, colour: Colour = CHIP) -> Rect:
-    """A box that holds other parts, with its title in the corner. Returns the room that is left in it."""
-    page.box(*rect, colour, MUTED)
+def enclosure(page: Page, rect: Rect, title: str, colour: Colour | None = CHIP) -> Rect:
+    """A box that holds other parts, with its title in the corner. Returns the room that is left in it.
+
+    Images lie behind boxes, so one that holds an image can have no colour.
+    """
+    if colour:
+        page.box(*rect, colour, MUTED)
+    else:
+        page.frame(*rect, MUTED, 0.6)
     page.text(rect.left + 8, rect.top + 14, title, _TITLE, align="left", font="bold")
     return rect.inset(8, top=28)
 
