@@ -29,8 +29,8 @@ PUZZLE = Puzzle(
         "no element put there?",
         "With 8 products in `cache`, 4 threads can each add one from the upper half to one from the "
         "lower. Then 2 threads, then 1. What has to come between the steps?",
-        "Start with `stride = cuda.blockDim.x // 2`. While it is above 0, threads below `stride` add "
-        "`cache[t + stride]` to `cache[t]`, everyone waits at a barrier, and `stride` is halved. Then "
-        "thread 0 writes `out[0]`.",
+        "Start with `stride = cuda.blockDim.x // 2`. While it is above 0, each thread `t` below `stride` "
+        "adds `cache[t + stride]` to `cache[t]`, everyone waits at a barrier, and `stride` is halved. "
+        "Then thread 0 writes `out[0]`.",
     ],
 )

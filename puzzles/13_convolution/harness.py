@@ -30,10 +30,11 @@ PUZZLE = Puzzle(
     ],
     hints=[
         "A block of 4 threads makes 4 outputs. How many elements of `a` do those need, and which are they?",
-        "Let `window[j]` hold `a[first - RADIUS + j]`, where `first` is the block's first index. Where that "
-        "element does not exist, store the value 0. There are `blockDim.x + 2 * RADIUS` cells, so a few "
-        "threads must load more than one.",
-        "Fill it with `for j in range(t, cuda.blockDim.x + 2 * RADIUS, cuda.blockDim.x)`. After a "
-        "barrier, a thread with `i < a.size` sums `weights[k] * window[t + k]`.",
+        "Block 1 makes outputs 4 to 7, so its `window` has to hold `a[2]` to `a[9]`. That is 8 cells for 4 "
+        "threads: how did puzzle 08 share out more elements than threads? And what can stand in for an "
+        "element before `a[0]`, without changing a sum?",
+        "Loop over `j` in `range(t, cuda.blockDim.x + 2 * RADIUS, cuda.blockDim.x)`. `window[j]` gets "
+        "element `i - t - RADIUS + j` of `a`, or 0 if there is none. After a barrier, a thread with "
+        "`i < a.size` sums `weights[k] * window[t + k]`.",
     ],
 )

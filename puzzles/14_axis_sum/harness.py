@@ -36,7 +36,7 @@ PUZZLE = Puzzle(
     hints=[
         "The tree of puzzle 12 needs one value for each thread. How do 4 threads turn 6 elements into 4 "
         "values?",
-        "The row is `cuda.blockIdx.x`. Each thread first adds up columns `t`, `t + blockDim.x` and so on "
+        "The row is `cuda.blockIdx.x`. Thread `t` first adds up columns `t`, `t + blockDim.x` and so on "
         "in a variable that starts at zero.",
         "Store that variable in `cache[t]`, wait, and run the tree of puzzle 12. Thread 0 writes `out[row]`.",
     ],

@@ -26,6 +26,7 @@ PUZZLE = Puzzle(
     reference=lambda a, b: a @ b,
     cases=cases,
     rules=[global_reads(Limit("2 × ⌈K ÷ 8⌉", lambda case: 2 * math.ceil(len(case.b) / TILE)))],
+    view="reuse",
     hints=[
         "Take the first 8 values of K. Which 8×8 piece of `a`, and which of `b`, does this block need for "
         "them?",

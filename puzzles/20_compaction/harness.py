@@ -8,6 +8,10 @@ from warpwise.puzzle.rules import calls, global_reads, global_writes, logarithmi
 
 
 def cases(rng: Generator) -> Iterator[Case]:
+    # Warp 1 keeps three elements, whose places depend on how many warp 0 keeps.
+    signs = np.full(36, -1, np.float32)
+    signs[[1, 3, 4, 6, 9, 10, 32, 34, 35]] = 1
+    yield Case(a=small(rng, 36) * signs, block=64)
     sizes = small(rng, 12)
     signs = rng.permutation(np.float32([1] * 7 + [-1] * 5))
     yield Case(a=sizes * signs, block=32)

@@ -34,6 +34,7 @@ PUZZLE = Puzzle(
         no_bank_conflicts(),
         only_where(fills_sectors, even_work(of="a", times=4)),
     ],
+    view="turn",
     hints=[
         "`x` has to run along a row of `a` when you read, and along a row of `out` when you write. Where "
         "does the tile that starts at `a[top, left]` start in `out`?",

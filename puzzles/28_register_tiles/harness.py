@@ -1,6 +1,7 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 from numpy.random import Generator
 
 from warpwise.puzzle import Case, Puzzle, blocks_for, distinct, small, tied, tiny
@@ -10,6 +11,8 @@ TILE, DEPTH, SIDE = 32, 8, 8
 
 
 def cases(rng: Generator) -> Iterator[Case]:
+    a, b = (rng.integers(1, 10, shape).astype(np.float32) for shape in [(32, 16), (16, 32)])
+    yield Case(a=a, b=b, block=(SIDE, SIDE))  # two rounds
     yield Case(a=small(rng, 32, 8), b=small(rng, 8, 32), block=(SIDE, SIDE))
     for m, k, n in [(1, 1, 1), (32, 16, 32), (31, 17, 5), (37, 11, 70), (70, 7, 33)]:
         grid = blocks_for((m, n), (TILE, TILE))
@@ -32,6 +35,7 @@ PUZZLE = Puzzle(
         global_reads(Limit("8 × ⌈K ÷ 8⌉", lambda case: 8 * steps(case))),
         no_spills(),
     ],
+    view="reuse",
     hints=[
         "For one `k`, a thread makes 16 products. How many different values of `a_tile`, and how many of "
         "`b_tile`, go into them?",

@@ -1,14 +1,16 @@
 """Reads a picture back: its words, its frames and its arrows."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.collections import LineCollection, QuadMesh
 from matplotlib.patches import FancyArrowPatch
 
-from warpwise.viz.painter.drawing import Drawing
+from warpwise.viz.painter.drawing import PIXELS_PER_POINT, Arrow, Drawing, Line, Stamp, Text
 from warpwise.viz.painter.figure import Lettering, picture_of
 from warpwise.viz.painter.palette import ALARM
+from warpwise.viz.painter.text import text_width
 
 
 class Cells(NamedTuple):
@@ -55,6 +57,48 @@ def framed(picture, *style):
 
 def arrows(picture):
     return [each for each in figure(picture).axes[0].get_children() if isinstance(each, FancyArrowPatch)]
+
+
+def _labels(drawing):
+    """The text of each line of each label, and the left, top, right and bottom of its ink."""
+    labels = drawing.each(Text)
+    labels += [Text(x, y, each.text, each.size) for each in drawing.each(Stamp) for x, y in each.centres]
+    lines, boxes = [], []
+    for label in labels:
+        rows, em = label.text.split("\n"), label.size * PIXELS_PER_POINT
+        first = label.y + 0.45 * em if label.hanging else label.y - 0.6 * em * (len(rows) - 1)
+        for number, row in enumerate(rows):
+            width, middle = text_width(row, label.size, label.font), first + 1.2 * em * number
+            left = label.x - width * {"left": 0, "centre": 0.5, "right": 1}[label.align]
+            box = left, middle - 0.42 * em, left + width, middle + 0.42 * em
+            if label.upward:
+                box = label.x - 0.42 * em, label.y - width / 2, label.x + 0.42 * em, label.y + width / 2
+            lines.append(row)
+            boxes.append(box)
+    return np.array(lines, object), np.reshape(boxes, (-1, 4))
+
+
+def crossed_labels(drawing):
+    """Those that an arrow or a line passes through."""
+    lines, boxes = _labels(drawing)
+    assert not any(arrow.bend for arrow in drawing.each(Arrow)), "only straight arrows are followed"
+    stretches = [(arrow.start, arrow.end) for arrow in drawing.each(Arrow)]
+    stretches += [pair for line in drawing.each(Line) for pair in itertools.pairwise(line.points)]
+    crossed = np.zeros(len(boxes), bool)
+    for start, end in np.reshape(stretches, (-1, 2, 2)):
+        # As in Liang and Barsky's clipping: how far along the stretch each side of each box is reached.
+        step = np.where(end == start, 1e-12, end - start)
+        near, far = (boxes[:, :2] - start) / step, (boxes[:, 2:] - start) / step
+        enters, leaves = np.minimum(near, far).max(axis=1), np.maximum(near, far).min(axis=1)
+        crossed |= np.maximum(enters, 0) < np.minimum(leaves, 1)
+    return lines[crossed].tolist()
+
+
+def overlapping_labels(drawing):
+    lines, boxes = _labels(drawing)
+    starts_before_end = (boxes[:, None, :2] < boxes[None, :, 2:]).all(axis=2)
+    pairs = np.argwhere(np.triu(starts_before_end & starts_before_end.T, 1))
+    return [tuple(lines[pair]) for pair in pairs]
 
 
 def assert_fits(picture):

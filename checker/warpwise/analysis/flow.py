@@ -17,8 +17,8 @@ from warpwise.sim.ir import Barrier
 from warpwise.sim.numeric import is_real
 from warpwise.sim.trace import AccessEvent
 
-MAX_SHARED_STAGES = 9
-MAX_SHARED_CELLS_ACROSS = 28  # if all blocks' shared memory is wider than this, only one block's is taken
+MAX_SHARED_CELLS_ACROSS = 30  # if all blocks' shared memory is wider than this, only one block's is taken
+LONG_TAIL = 16
 
 
 @dataclass(eq=False)
@@ -43,6 +43,10 @@ class Panel:
 class Stage:
     kind: Literal["inputs", "barrier", "gap", "end", "outputs"]  # a "gap" stands for barriers left out
     panels: list[Panel]
+
+    @property
+    def is_shared(self) -> bool:
+        return self.kind in ("barrier", "end")
 
 
 class Edge(NamedTuple):
@@ -77,8 +81,29 @@ def stages_of(focus: Focus) -> list[Stage]:
         # An array that is both read and written is marked once, on the side where the fault is.
         in_reading = focus.finding and focus.finding.kind in ("out-of-bounds", "uninitialized-read")
         _mark(focus, panels[0] if in_reading else panels[-1])
-    stages = inputs, *_shared_stages(focus), outputs
-    return [stage for stage in stages if stage.panels or stage.kind == "gap"]
+        _trim(panels[-1])
+    # What is written before any input is read, such as zeros, comes before the inputs.
+    shared = _shared_stages(focus)
+    loads = focus.run.trace.accesses("global", "load")
+    first_read = min((int(each.phases.min()) for each in loads), default=0)
+    early = sum(stage.panels[0].phase < first_read for stage in shared)
+    return [stage for stage in (*shared[:early], inputs, *shared[early:], outputs) if stage.panels]
+
+
+def abridged(stages: list[Stage], most: int) -> list[Stage]:
+    """With at most so many stages of shared memory: the marked one and that before it, then the outermost."""
+    shared = [number for number, stage in enumerate(stages) if stage.is_shared]
+    marked = [number for number in shared if any(panel.marks for panel in stages[number].panels)]
+    before = [number - 1 for number in marked if number - 1 in shared]
+    outermost = [number for pair in zip(shared, reversed(shared), strict=True) for number in pair]
+    chosen = list(dict.fromkeys(marked + before + outermost))[:most]
+    kept: list[Stage] = []
+    for number, stage in enumerate(stages):
+        if number in chosen or not stage.is_shared:
+            kept.append(stage)
+        elif not kept or kept[-1].kind != "gap":
+            kept.append(Stage("gap", []))
+    return kept
 
 
 def _arrays(focus: Focus, space: Space) -> list[Allocation]:
@@ -90,6 +115,15 @@ def _arrays(focus: Focus, space: Space) -> list[Allocation]:
 def _mark(focus: Focus, panel: Panel) -> None:
     indices = (cell.index for cell in focus.marked if cell.array == panel.allocation.name)
     panel.marks = [index for index in indices if len(index) == len(panel.allocation.shape)]
+
+
+def _trim(panel: Panel) -> None:
+    """Leaves out most of a long tail that is rightly empty, as an output's is after a compaction."""
+    wanted = panel.known if panel.wrong is None else panel.known | panel.wrong.ravel()
+    if len(panel.used) == 1 and wanted.any():
+        length = max([int(np.flatnonzero(wanted)[-1]), *(index[0] for index in panel.marks)]) + 1
+        if panel.used[0] - length > LONG_TAIL:
+            panel.used = (length + 2,)
 
 
 def _blank(array: Allocation, block: int | None = None) -> Panel:
@@ -154,18 +188,9 @@ def _shared_stages(focus: Focus) -> list[Stage]:
             _mark(focus, panel)
         panels[phase].append(panel)
 
-    kept = list(panels)
-    if len(kept) > MAX_SHARED_STAGES:
-        kept = [*kept[:3], *kept[-2:], marked.phase if marked else kept[0]]
     at_barriers = (step.threads for step in run.trace.steps if isinstance(step.block.end, Barrier))
     barriers = len([threads for threads in at_barriers if len(focus.within(threads))])
-    stages = []
-    for phase in panels:
-        if phase in kept:
-            stages.append(Stage("barrier" if phase < barriers else "end", panels[phase]))
-        elif stages[-1].kind != "gap":
-            stages.append(Stage("gap", []))
-    return stages
+    return [Stage("barrier" if phase < barriers else "end", some) for phase, some in panels.items()]
 
 
 def _marked_snapshot(focus: Focus, snapshots: list[_Snapshot]) -> _Snapshot | None:

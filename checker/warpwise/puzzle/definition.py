@@ -16,7 +16,9 @@ from numpy.random import Generator
 from warpwise.diagnostics.findings import Fault, Kind
 from warpwise.puzzle.case import EXACT, Case, Tolerance
 
-View = Literal["flow", "lanes", "sectors", "banks", "owners", "fragments", "tiles", "timeline"]
+View = Literal[
+    "flow", "lanes", "sectors", "banks", "reuse", "turn", "owners", "fragments", "tiles", "timeline"
+]
 Cases = Callable[[Generator], Iterable[Case]] | Sequence[Case]
 _REQUIRED: Any = None  # these fields follow `task`, which has a default, so they must have one too
 

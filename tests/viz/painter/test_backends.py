@@ -37,6 +37,7 @@ from warpwise.viz.views.layouts import picture as layouts
 from warpwise.viz.views.runs import picture, puzzle
 
 puzzles = dict(flow=12, lanes=18, sectors=25, banks=26, owners=31, fragments=38, tiles=35, timeline=36)
+puzzles |= dict(reuse=16, turn=26)
 drawings = [puzzle.draw_goal(find(puzzles[view]), view) for view in picture.VIEWS]
 rows, swizzle = layout.Layout((4, 8), (8, 1)), layout.Swizzle(2, 0, 3)
 copy = layout.make_tiled_copy(layout.universal_copy(128, 32), rows, layout.Layout((1, 4)))

@@ -82,7 +82,7 @@ class Cells:
         """Indices along the top, at least `room` apart, where a run starts. They count from `first`."""
         y = self.ys[0] - self.style.above
         for column in _thinned(self.xs, room, run, first):
-            x = self.xs[column] + 1 if self.style.column_align == "left" else self._middle_xs[column]
+            x = self.xs[column] + 3 if self.style.column_align == "left" else self._middle_xs[column]
             self._write(x, y, name(first + column), self.style.index_size, MUTED, self.style.column_align)
 
     def name_rows(self, name: Callable[[int], str], first: int = 0) -> None:

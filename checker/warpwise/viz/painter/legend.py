@@ -1,11 +1,14 @@
 """The keys that say what a picture's colours and frames mean."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
 from warpwise.sim.geometry import Geometry, rank
 from warpwise.viz.painter import palette
 from warpwise.viz.painter.drawing import Colour, Image, Pen
-from warpwise.viz.painter.page import MARGIN, RIGHT, Page
+from warpwise.viz.painter.page import MARGIN, RIGHT, SCREEN_HEIGHT, Page
 from warpwise.viz.painter.palette import ALARM, BLANK, MUTED
 from warpwise.viz.painter.text import CHAR_WIDTH, text_width
 
@@ -34,6 +37,37 @@ def legend(page: Page, geometry: Geometry, others: dict[str, Colour], remark: st
     if geometry.blocks > 1:
         names += "; B is its block"
     page.paragraph(f"{names}. {remark}", _SIZE, MUTED)
+
+
+def room_above_legend(page: Page, geometry: Geometry, others: dict[str, Colour], remark: str) -> float:
+    """How much more can be drawn on the page, if this legend is to follow and all is to fit a screen."""
+    return _room_above(page, lambda trial: legend(trial, geometry, others, remark))
+
+
+def captions(page: Page, lines: dict[str, Sample], keys: dict[str, Sample], remark: str) -> None:
+    """A sample beside each of the sentences in `lines`; then the `keys` in one line, and the remark."""
+    page.y += 8
+    for text, (fill, pen) in lines.items():
+        page.box(MARGIN, page.y, _SWATCH, _SWATCH, fill)
+        if pen:
+            page.frame(MARGIN, page.y, _SWATCH, _SWATCH, *pen)
+        page.text(MARGIN + 20, page.y + _SWATCH / 2, text, 9.5, align="left")
+        page.y += _SWATCH + 5
+    if keys:
+        samples(page, page.y + 9, keys)
+        page.y += 22
+    page.paragraph(remark, _SIZE, MUTED)
+
+
+def room_above_captions(page: Page, lines: dict[str, Sample], keys: dict[str, Sample], remark: str) -> float:
+    return _room_above(page, lambda trial: captions(trial, lines, keys, remark))
+
+
+def _room_above(page: Page, draw: Callable[[Page], None]) -> float:
+    trial = Page()
+    trial.y = page.y
+    draw(trial)
+    return math.floor(SCREEN_HEIGHT - MARGIN - trial.y)
 
 
 def scale_legend(page: Page, first: str, colours: np.ndarray, last: str, remark: str) -> None:

@@ -68,7 +68,7 @@ def test_a_fault_of_waiting_is_drawn_as_lanes():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"view": "side"}, "the views are flow, lanes, sectors, banks"),
+        ({"view": "side"}, "the views are flow, lanes, sectors, banks, reuse, turn"),
         ({"colour": "red"}, "there is no option 'colour'"),
         ({"block": 2}, "there is no block 2: the last is 1"),
         ({"thread": -1}, "there is no thread -1"),

@@ -6,7 +6,7 @@ from warpwise.diagnostics.errors import BadOption
 from warpwise.viz.painter.drawing import Drawing
 from warpwise.viz.painter.page import Page
 from warpwise.viz.painter.palette import ALARM, MUTED
-from warpwise.viz.views.runs import flow, fragments, lanes, owners, tiles, timeline, traffic
+from warpwise.viz.views.runs import flow, fragments, lanes, owners, reuse, tiles, timeline, traffic, turn
 from warpwise.viz.views.runs.scene import Scene, caption
 
 VIEWS = {
@@ -14,6 +14,8 @@ VIEWS = {
     "lanes": lanes.draw_lanes,
     "sectors": traffic.draw_sectors,
     "banks": traffic.draw_banks,
+    "reuse": reuse.draw_reuse,
+    "turn": turn.draw_turn,
     "owners": owners.draw_owners,
     "fragments": fragments.draw_fragments,
     "tiles": tiles.draw_tiles,
