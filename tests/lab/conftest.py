@@ -162,13 +162,15 @@ class Student:
             assert time.monotonic() < deadline
             self.page.wait_for_timeout(100)
 
+    def choose_theme(self, theme):
+        self.page.emulate_media(color_scheme=theme)
+        body = self.page.locator("body")
+        self.expect(body).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme.title()}")
+        self.expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+
     def photograph(self, element, name):
         """For a person to look at, if WARPWISE_SCREENSHOTS names a folder."""
         for theme in ("dark", "light") if (folder := os.environ.get("WARPWISE_SCREENSHOTS")) else ():
-            self.page.emulate_media(color_scheme=theme)
-            self.expect(self.page.locator("body")).to_have_attribute(
-                "data-jp-theme-name", f"JupyterLab {theme.title()}"
-            )
-            self.expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+            self.choose_theme(theme)
             element.evaluate("element => element.scrollIntoView()")
             self.page.screenshot(path=f"{folder}/{name}-{theme}.png")

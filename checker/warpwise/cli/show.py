@@ -14,7 +14,10 @@ from warpwise.workspace import answers
 
 FORMATS = (*PICTURES, ".gif")
 _OUTPUT = typer.Option("--output", "-o", help="A .png, .svg or .pdf file, or a .gif of the whole run.")
-_VIEW = typer.Option(help="flow, lanes, sectors, banks, owners, fragments, tiles, timeline or steps.")
+_VIEW = typer.Option(
+    help="flow, lanes, sectors, banks, reuse, turn, owners, fragments, tiles, timeline or steps."
+)
+_CASE = typer.Option(help="The case to draw, from 1. The default is the one that fails, or else the first.")
 _COLOUR = typer.Option(help="Colour steps by thread, warp, value, bank or sector.")
 
 
@@ -24,6 +27,7 @@ def show(
     output: Annotated[Path | None, _OUTPUT] = None,
     solution: Solution = False,
     view: Annotated[str | None, _VIEW] = None,
+    case: Annotated[int | None, _CASE] = None,
     block: Annotated[str | None, typer.Option(help="The block to draw: a number, or x,y.")] = None,
     thread: Annotated[str | None, typer.Option(help="The thread to follow: a number, or x,y.")] = None,
     cell: Annotated[str | None, typer.Option(help="Say who wrote and read a cell, such as 'out[3]'.")] = None,
@@ -43,11 +47,14 @@ def show(
         view = "steps"
     if importlib.util.find_spec("matplotlib") is None:
         raise CourseError("drawing needs matplotlib, which is not installed here")
-    from warpwise.viz.showing import show_verdict
+    from warpwise.viz.cases import Cases
+    from warpwise.viz.showing import show_answer
 
-    verdict = next(answers.chosen([entry], file, solution)).check("simulate")
+    answer = next(answers.chosen([entry], file, solution))
+    verdict = answer.check("simulate")
     focus = {"block": _place(block), "thread": _place(thread), "cell": cell}
-    figure = show_verdict(verdict, view, **focus, **(of_steps if view == "steps" else {}))
+    cases = Cases(entry, verdict, answer.load)
+    figure = show_answer(cases, view, case, **focus, **(of_steps if view == "steps" else {}))
     save(output, figure.savefig)
     emit(f"Wrote {output}" + (f", from {verdict.source}" if verdict.source else ""))
 

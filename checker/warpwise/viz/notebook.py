@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from warpwise.diagnostics.terminal import cell_number
+from warpwise.viz import theme
 from warpwise.viz.painter.drawing import Drawing
 from warpwise.viz.painter.page import WIDTH
 
@@ -25,6 +26,12 @@ def displayed(drawing: Drawing, by_controls: bool = False) -> "Picture":
     return picture
 
 
-def png_of(drawing: Drawing, **options: Any) -> tuple[bytes, dict[str, Any]]:
-    """With the metadata that a notebook needs to display it."""
-    return rendered(drawing).png(**options), {"width": WIDTH, "alt": drawing.description}
+def png_of(drawing: Drawing) -> tuple[bytes, dict[str, Any]]:
+    """What `_repr_png_` returns. A notebook is about to display that, so the style sheet is sent ahead."""
+    theme.display_style_sheet()
+    return rendered(drawing).png(), metadata_of(drawing)
+
+
+def metadata_of(drawing: Drawing) -> dict[str, Any]:
+    """What a notebook needs to display its PNG."""
+    return {"width": WIDTH, "alt": drawing.description}

@@ -6,12 +6,12 @@ from typing import Any
 
 from warpwise.course.catalog import Entry
 from warpwise.diagnostics.errors import BadOption
-from warpwise.diagnostics.terminal import notebook_shell
-from warpwise.judge.answer import latest_verdict
-from warpwise.judge.verdict import Verdict
+from warpwise.judge.answer import capture_answer, latest_verdict
 from warpwise.judge.views import view_for
 from warpwise.puzzle import Puzzle
 from warpwise.sim.run import Run
+from warpwise.viz import theme
+from warpwise.viz.cases import Cases
 from warpwise.viz.notebook import displayed
 from warpwise.viz.painter.figure import Picture
 from warpwise.viz.painter.page import Page
@@ -26,22 +26,33 @@ from warpwise.viz.views.runs.scene import Scene
 
 
 def show_puzzle(subject: Entry | Puzzle, kernel: Any, view: str | None = None, **options: Any) -> Picture:
-    if kernel is not None:
-        verdict = latest_verdict(subject, kernel)
-        try:
-            return show_verdict(verdict, view, **options)
-        except NothingToDraw as reason:
-            return displayed(Page(verdict.title, str(reason)).finish())
+    if kernel is None:
+        return _show_goal(subject, view, **options)
+    verdict = latest_verdict(subject, kernel)
+    load = functools.cache(lambda: capture_answer(subject, kernel))
+    if view == STEPS and verdict.trial:
+        load()  # Now, since a later cell may redefine what the kernel uses before another case is chosen.
+    try:
+        return show_answer(Cases(subject, verdict, load), view, **options)
+    except NothingToDraw as reason:
+        return displayed(Page(verdict.title, str(reason)).finish())
+
+
+def _show_goal(subject: Entry | Puzzle, view: str | None, case: Any = None, **options: Any) -> Picture:
     if isinstance(subject, Puzzle):
         raise BadOption("a `Puzzle` has no solution to draw as its goal: call `show(puzzle, kernel)`")
+    cases = Cases(subject)
     if view == STEPS:
-        return show_steps(subjects.of_goal(subject), **options)
-    return displayed(draw_goal(subject, view, **options))
+        return show_steps(subjects.of_case(cases, cases.number(case)), **options)
+    entry = subject if case is None else cases.entry_with_only(cases.number(case))
+    return displayed(draw_goal(entry, view, **options))
 
 
-def show_verdict(verdict: Verdict, view: str | None = None, **options: Any) -> Picture:
+def show_answer(cases: Cases, view: str | None = None, case: Any = None, **options: Any) -> Picture:
+    assert cases.verdict is not None
     if view == STEPS:
-        return show_steps(subjects.of_verdict(verdict), **options)
+        return show_steps(subjects.of_case(cases, cases.number(case)), **options)
+    verdict = cases.verdict if case is None else cases.verdict_on(cases.number(case))
     return displayed(draw_verdict(verdict, view, **options))
 
 
@@ -83,5 +94,4 @@ def show_shape(shape: Any, **options: Any) -> Picture:
 
 
 def _has_widgets() -> bool:
-    """IPython in a terminal has cells, but no kernel to talk to a browser."""
-    return hasattr(notebook_shell(), "kernel") and importlib.util.find_spec("ipywidgets") is not None
+    return theme.has_browser() and importlib.util.find_spec("ipywidgets") is not None

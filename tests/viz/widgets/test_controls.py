@@ -110,7 +110,7 @@ def test_where_widgets_cannot_run_the_still_picture_appears(tmp_path):
     call = 'show(1, map_kernel, view="steps")'
     no_widgets = "import sys\nsys.modules['ipywidgets'] = None\n"
     notebook = notebook_of(f"{MAP}\nfrom warpwise import show\n{call}", no_widgets + call)
-    (live, stand_in), (still,) = execute(notebook, tmp_path)
+    (_, live, stand_in), (_, still) = execute(notebook, tmp_path)
     assert {WIDGET, "image/png"} <= set(live.data) and "Step 0 of" in live.data["text/plain"]
     assert "image/png" in still.data and WIDGET not in still.data
     notebook.metadata.pop("widgets", None)  # JupyterLab saves none, unless it is told to.

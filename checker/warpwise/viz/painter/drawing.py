@@ -83,7 +83,7 @@ LAYERS = (Image, Box, Line, Arrow, Text, Stamp)  # from the back to the front
 
 @dataclass(frozen=True)
 class Drawing:
-    """Its background is opaque white, so that it reads the same in a dark theme."""
+    """Its colours are light, on opaque white. In a dark page, `viz/theme.py` turns them over."""
 
     width: float
     height: float

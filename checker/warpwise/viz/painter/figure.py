@@ -16,6 +16,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
 from warpwise.diagnostics.terminal import cell_number
+from warpwise.viz import theme
 from warpwise.viz.painter.drawing import PIXELS_PER_INCH, Arrow, Box, Drawing, Font, Image, Line, Stamp, Text
 from warpwise.viz.painter.page import WIDTH
 
@@ -41,8 +42,9 @@ class Picture(Figure):
             super().savefig(fname, **{"dpi": 1.5 * PIXELS_PER_INCH, **options})
 
     def png(self, **options: Any) -> bytes:
+        """For display: it is marked, so that the page's style sheet can make it dark."""
         file = io.BytesIO()
-        self.savefig(file, format="png", **options)
+        self.savefig(file, format="png", metadata={"Software": theme.SOFTWARE}, **options)
         return file.getvalue()
 
     def _ipython_display_(self) -> None:
@@ -50,6 +52,7 @@ class Picture(Figure):
             from IPython import display
 
             self.shown_in = cell_number()
+            theme.display_style_sheet()
             display.display(display.Image(self.png(), width=WIDTH, alt=self.description))
 
 

@@ -1,5 +1,7 @@
 """The playground's picture: who owns the tile, the sectors that a warp reads, and the banks it writes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from warpwise.analysis.requests import SECTOR_WORDS
@@ -10,24 +12,30 @@ from warpwise.layout.shapes import text
 from warpwise.sim.geometry import Geometry
 from warpwise.viz.painter import palette
 from warpwise.viz.painter.drawing import Drawing
-from warpwise.viz.painter.packing import Footprint, Scale, ScaledGrid, draw_packed, fits
-from warpwise.viz.painter.page import Page
+from warpwise.viz.painter.packing import Footprint, Scale, ScaledGrid, draw_packed, height_of
+from warpwise.viz.painter.page import MARGIN, SCREEN_HEIGHT, Page
 from warpwise.viz.painter.palette import ALARM, BLANK, IDLE, INK, MUTED, SEVERAL
+from warpwise.viz.playground.folding import Tile, labelled, plain
 from warpwise.viz.playground.playground import Copy, Settings, Side
 from warpwise.viz.stepper.colouring import MEANINGS, SPACES, Colouring, Labels
 
-_MOST_LABELS, _TILE_HEIGHT = 1024, 480
-_SCALES = [Scale(40, 27, 2), Scale(29, 26, 2), Scale(29, 13, 1), *(Scale(n, n) for n in (14, 10, 7, 5, 3))]
+TALLEST = SCREEN_HEIGHT - 146  # The rest is for four rows of controls.
+_EDGE, _REMARK = 6, 16
+_WORD = Scale(29, 11, 1)
+_FEWEST_WAVEFRONTS = 4  # that are drawn, however large the tile is: a store of 128 bits needs so many
 
 
 def draw_playground(settings: Settings) -> Drawing:
     """Draws as much as makes sense, and says in its place why the rest does not."""
-    page = Page(f"Threads {settings.threads[:40]}, each with values {settings.values[:40]}", "", quick=True)
-    page.description = ""
+    page = Page(quick=True)
+    page.y, page.description = _EDGE, ""
+    title = f"Threads {settings.threads[:40]}, each with values {settings.values[:40]}"
+    page.paragraph(title, 11.5, font="bold")
     try:
         _draw_copy(page, Copy(settings))
     except LayoutError as error:
         _say(page, str(error), alarming=True)
+    page.y -= MARGIN - _EDGE
     return page.finish()
 
 
@@ -51,15 +59,20 @@ def _draw_copy(page: Page, copy: Copy) -> None:
         copy.require_atom()
     except LayoutError as error:
         _say(page, str(error), alarming=True)
-        _draw_tile(page, copy, sides, works=False)
+        _draw_tile(page, copy, sides, _room(page), works=False)
         return
     for space, problem in problems.items():
         _say(page, problem or _cost(copy, sides[space]), alarming=bool(problem))
-    page.y += 4
-    _draw_tile(page, copy, sides, works=True)
-    for side in sides.values():
-        if not side.problem:
-            draw_packed(page, [_words(copy, side)])
+    working = [side for side in sides.values() if not side.problem]
+    least = height_of([_words(copy, side, _FEWEST_WAVEFRONTS).footprint for side in working])
+    _draw_tile(page, copy, sides, _room(page) - least, works=True)
+    for side in working:
+        rows = (_room(page) - Footprint("", 0, BANKS, _WORD).height) // _WORD.height
+        draw_packed(page, [_words(copy, side, max(int(rows), _FEWEST_WAVEFRONTS))])
+
+
+def _room(page: Page) -> float:
+    return TALLEST - _EDGE - page.y
 
 
 def _cost(copy: Copy, side: Side) -> str:
@@ -75,7 +88,7 @@ def _cost(copy: Copy, side: Side) -> str:
     return f"{needs} {plural(wavefronts, 'wavefront')} in {plural(len(requests), 'store')}, with {clashes}."
 
 
-def _draw_tile(page: Page, copy: Copy, sides: dict[str, Side], works: bool) -> None:
+def _draw_tile(page: Page, copy: Copy, sides: dict[str, Side], room: float, works: bool) -> None:
     rows, columns = copy.tiler
     # The inverse of `copy.cells`: for each row and column, the thread and which of its values.
     threads, values = np.divmod(copy.cells.ravel().argsort().reshape(columns, rows).T, copy.cells.shape[1])
@@ -88,27 +101,22 @@ def _draw_tile(page: Page, copy: Copy, sides: dict[str, Side], works: bool) -> N
     classes = colouring.classes(threads, values, addresses)
     if meaning == "sector":  # The tile's own sectors are numbered from 0, without gaps.
         classes = np.unique(classes).searchsorted(classes)
-    scales = (each for each in _SCALES if threads.size <= _MOST_LABELS or not each.lines)
-    thin = Scale(min(900 / columns, 14), min((_TILE_HEIGHT - 40) / rows, 14))
-    scale = next((each for each in scales if fits([Footprint("", rows, columns, each)], _TILE_HEIGHT)), thin)
-    labels: Labels = {}
-    if scale.lines:
-        for row, column in np.ndindex(rows, columns):
-            name = colouring.label(classes.item(row, column))
-            below = f"V{values[row, column]}" if meaning == "thread" else name
-            labels[row, column] = (f"T{threads[row, column]}", below) if scale.lines > 1 else (name,)
     remark = MEANINGS[meaning] if meaning != "value" else "Colour is V, which counts a thread's values."
-    moved = None
-    if works:
-        moved = np.isin(threads, copy.warp) & (values < copy.per_atom)
-        remark += f" Outlined: what warp {copy.settings.warp} moves in its first instruction."
-    down, across = list(map(str, range(rows))), list(map(str, range(columns)))
-    fills, present = colouring.fills(classes), np.ones(copy.tiler, bool)
-    draw_packed(page, [ScaledGrid("The tile", scale, fills, present, down, across, labels, regions=moved)])
+    tile, warp = Tile(threads, values, classes, colouring, None), copy.settings.warp
+    choices = [(tile, "")]
+    if works:  # Where the first outline would cross the labels, the second takes its place.
+        its_cells = np.isin(threads, copy.warp)
+        at_first = replace(tile, outlined=its_cells & (values < copy.per_atom))
+        choices = [(at_first, f" Outlined: what warp {warp} moves in its first instruction.")]
+        choices.append((replace(tile, outlined=its_cells), f" Outlined: all that warp {warp} moves."))
+    attempts = ((labelled(each, room - _REMARK), said) for each, said in choices)
+    grids, outline = next((attempt for attempt in attempts if attempt[0]), ([], choices[0][1]))
+    draw_packed(page, grids or plain(choices[0][0], room - _REMARK))
+    remark += outline
     page.paragraph(remark, 8, MUTED)
 
 
-def _words(copy: Copy, side: Side) -> ScaledGrid:
+def _words(copy: Copy, side: Side, most_wavefronts: int) -> ScaledGrid:
     """Who asks for each word of 4 bytes, in the warp's first instruction."""
     request = side.requests()[0]
     if side.space == "global":
@@ -116,17 +124,21 @@ def _words(copy: Copy, side: Side) -> ScaledGrid:
         askers = {divmod(sector * SECTOR_WORDS + word, BANKS): who for (sector, word), who in by_sector}
     else:
         askers = request.by_wavefront()
-    rows = 1 + max(row for row, _ in askers)
+    rows = total = 1 + max(row for row, _ in askers)
+    if side.space == "shared":
+        rows = min(total, most_wavefronts)
+        askers = {(row, bank): who for (row, bank), who in askers.items() if row < rows}
     fills = np.full((rows, BANKS, 3), IDLE if side.space == "global" else BLANK)
     labels: Labels = {}
     for place, (first, *others) in askers.items():
         fills[place] = SEVERAL if others else palette.ramp(len(copy.cells))[first]
         labels[place] = (f"T{first}+" if others else f"T{first}",)
-    scale = Scale(29, 13 if rows <= 16 else 9.5, 1)
     if side.space == "shared":
         title, banks = "Banks stored to. Each row is a wavefront", list(map(str, range(BANKS)))
-        return ScaledGrid(title, scale, fills, np.ones((rows, BANKS), bool), (), banks, labels)
+        if rows < total:
+            title += f": these are the first {rows} of {total}"
+        return ScaledGrid(title, _WORD, fills, np.ones((rows, BANKS), bool), (), banks, labels)
     sectors = np.arange(rows * BANKS).reshape(rows, BANKS) // SECTOR_WORDS
     present = sectors < len(request.sectors())
     title = "Sectors loaded, of 8 words each. A grey word is moved for nothing"
-    return ScaledGrid(title, scale, fills, present, labels=labels, regions=np.where(present, 1 + sectors, 0))
+    return ScaledGrid(title, _WORD, fills, present, labels=labels, regions=np.where(present, 1 + sectors, 0))

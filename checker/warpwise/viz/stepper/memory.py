@@ -6,16 +6,16 @@ from warpwise.analysis.accesses import among
 from warpwise.analysis.lineage.provenance import Origins
 from warpwise.analysis.ownership import first_comers, value_numbers
 from warpwise.analysis.recording import KNOWN, UNDEFINED, UNWRITTEN, History
-from warpwise.hardware import ceil_div, round_up
 from warpwise.sim.geometry import block_of
 from warpwise.sim.numeric import is_real
 from warpwise.viz.painter.drawing import Colour, Pen
 from warpwise.viz.painter.legend import Sample, samples
-from warpwise.viz.painter.packing import Footprint, Scale, ScaledGrid, draw_packed, fits
+from warpwise.viz.painter.packing import SMALLEST_LABEL, Footprint, ScaledGrid, draw_packed
 from warpwise.viz.painter.page import Page
-from warpwise.viz.painter.palette import ALARM, BLANK, IDLE, INK, MUTED, SEVERAL
-from warpwise.viz.painter.text import fitted, shortened
+from warpwise.viz.painter.palette import ALARM, BLANK, IDLE, INK, SEVERAL
+from warpwise.viz.painter.text import fitted, text_width
 from warpwise.viz.stepper.colouring import MEANINGS, SPACES, Colouring, Labels
+from warpwise.viz.stepper.sizing import WIDE, Matrix
 from warpwise.viz.stepper.stepper import State
 
 READ: Pen = ((0.0, 0.42, 0.85), 1.5)
@@ -25,63 +25,28 @@ ASKED: Colour = (0.25, 0.2, 0.45)
 ORIGIN: Colour = (1.0, 0.85, 0.35)
 
 MOST_ARRAYS = 10
-_MOST_ROWS = 64
-_MOST_COLUMNS = 128
-_MOST_LABELS = 900
-_HEIGHT = 370
-_WIDE, _ONE_LINE = Scale(40, 28, 2), Scale(28, 13, 1)
-_SCALES = [_WIDE, Scale(29, 27, 2), _ONE_LINE, *(Scale(side, side) for side in (12, 9, 7, 5, 4, 3))]
+KEY_HEIGHT = 18
 
 
-class _Matrix:
-    """An array as rows and columns. A long vector is folded, and an unused end is left out."""
-
-    def __init__(self, history: History) -> None:
-        array = history.allocation
-        self.history, self.used = history, array.size
-        if len(array.shape) > 1:
-            self.columns = array.shape[-1]
-        else:
-            if array.space == "shared" and array.size > 32:
-                self.used = min(array.size, round_up(int(history.cells.max(initial=0)) + 1, 8))
-            self.columns = min(self.used, next((n for n in (32, 64) if self.used <= n * n), _MOST_COLUMNS))
-        self.rows = ceil_div(self.used, self.columns)
-
-    def footprint(self, scale: Scale) -> Footprint:
-        """A small array has its values written, whatever the scale of the others."""
-        array = self.history.allocation
-        rows, columns = min(self.rows, _MOST_ROWS), min(self.columns, _MOST_COLUMNS)
-        part = f", part of {'×'.join(map(str, array.shape))}" if rows * columns < array.size else ""
-        if not scale.lines and rows * columns <= 64 and columns <= 32:
-            scale = _ONE_LINE
-        return Footprint(f"{shortened(array.name, 24)} ({array.space}{part})", rows, columns, scale)
-
-    def window(self, cell: int, height: int, width: int) -> np.ndarray:
-        """The numbers of the cells in the part of this size that holds `cell`."""
-        row, column = divmod(cell, self.columns)
-        top = min(row // height * height, self.rows - height)
-        left = min(column // width * width, self.columns - width)
-        return (top + np.arange(height))[:, None] * self.columns + left + np.arange(width)
-
-    def row_name(self, row: int) -> str:
-        shape = self.history.allocation.shape
-        if len(shape) < 2:
-            return str(row * self.columns) if self.rows > 1 else ""
-        return ",".join(map(str, np.unravel_index(row, shape[:-1])))
-
-
-def draw_memory(page: Page, state: State, shown: range, found: Origins | None) -> None:
-    """`shown` are the threads in the picture, and `found` the inputs of the cell that is asked about."""
+def arrays_shown(state: State) -> list[Matrix]:
     tape = state.tape
     chosen = sorted(tape.arrays, key=lambda history: not len(history.cells))[:MOST_ARRAYS]
     if state.asked and tape.histories[state.asked[0]] not in chosen:
         chosen = [*chosen[: MOST_ARRAYS - 1], tape.histories[state.asked[0]]]
-    matrices = [_Matrix(history) for history in tape.histories.values() if history in chosen]
-    can_label = sum(matrix.used for matrix in matrices) <= _MOST_LABELS
-    for scale in _SCALES:  # If none fits, the smallest is used.
-        if (can_label or not scale.lines) and fits([matrix.footprint(scale) for matrix in matrices], _HEIGHT):
-            break
-    draw_packed(page, [_grid(matrix, matrix.footprint(scale), state, shown, found) for matrix in matrices])
+    asked = dict([state.asked] if state.asked else [])
+    histories = (history for history in tape.histories.values() if history in chosen)
+    return [Matrix(history, asked.get(history.allocation, 0)) for history in histories]
+
+
+def draw_memory(
+    page: Page, state: State, shown: range, found: Origins | None, rooms: dict[Matrix, Footprint]
+) -> str:
+    """`shown` are the threads in the picture, and `found` the inputs of the cell that is asked about.
+
+    Returns the remarks that explain the colours.
+    """
+    tape = state.tape
+    draw_packed(page, [_grid(matrix, room, state, shown, found) for matrix, room in rooms.items()])
 
     key: dict[str, Sample] = {"read now": (BLANK, READ), "written now": (BLANK, WRITTEN)}
     key["not written yet"] = IDLE, None
@@ -96,14 +61,14 @@ def draw_memory(page: Page, state: State, shown: range, found: Origins | None) -
         key["the cell at fault"] = BLANK, AT_FAULT
     if len(tape.arrays) > MOST_ARRAYS:
         remarks.append(f"Only {MOST_ARRAYS} of the {len(tape.arrays)} arrays are drawn.")
-    if not scale.lines and not state.asked:
+    if not all(room.scale.lines for room in rooms.values()) and not state.asked:
         remarks.append("Choose a cell to see its value.")
     samples(page, page.y + 8, key)
-    page.y += 22
-    page.paragraph(" ".join(remarks), 8, MUTED)
+    page.y += KEY_HEIGHT
+    return " ".join(remarks)
 
 
-def _grid(matrix: _Matrix, room: Footprint, state: State, shown: range, found: Origins | None) -> ScaledGrid:
+def _grid(matrix: Matrix, room: Footprint, state: State, shown: range, found: Origins | None) -> ScaledGrid:
     history, array = matrix.history, matrix.history.allocation
     asked = [state.asked[1]] if state.asked and state.asked[0] is array else []
     inputs = found.cells[array] if found and array in found.cells else np.zeros(0, int)
@@ -115,7 +80,7 @@ def _grid(matrix: _Matrix, room: Footprint, state: State, shown: range, found: O
         leads = asked, inputs, fault_now, _nearest_work(history, state, state.team or shown)
         centre = next((int(cells[0]) for cells in leads if len(cells)), 0)
     cells = matrix.window(centre, room.rows, room.columns)
-    present = cells < matrix.used
+    present = cells < array.size
 
     everyone = range(state.tape.recording.size) if array.space == "shared" else shown
     now = _rows_of(history, state, everyone, history.during(state.step))
@@ -135,7 +100,7 @@ def _grid(matrix: _Matrix, room: Footprint, state: State, shown: range, found: O
         first, several = first_comers(_classes(colouring, history, coloured), places, cells.size)
         used = np.unique(places)
         fills[used], fills[several] = colouring.fills(first[used]), SEVERAL
-        with_block = room.scale == _WIDE and len(shown) > len(state.block) and array.space == "global"
+        with_block = room.scale == WIDE and len(shown) > len(state.block) and array.space == "global"
         if room.scale.lines and (array.space != "local" or meaning == "value"):  # Else all is one thread's.
             for at in used.tolist():
                 name = colouring.label(first[at]) + ("+" if several[at] else "")
@@ -145,22 +110,26 @@ def _grid(matrix: _Matrix, room: Footprint, state: State, shown: range, found: O
     read, written = history.cells[now[history.reads[now]]], history.cells[now[history.writes[now]]]
     frames = [(np.isin(cells, read), READ), (np.isin(cells, written), WRITTEN)]
     frames.append((np.isin(cells, at_fault), AT_FAULT))
-    rows = [matrix.row_name(cell // matrix.columns) for cell in cells[:, 0].tolist()]
-    columns = [str(cell % matrix.columns) for cell in cells[0].tolist()]
+    rows = [matrix.row_name(cell // matrix.pitch) for cell in cells[:, 0].tolist()]
+    columns = [str(cell % matrix.pitch) for cell in cells[0].tolist()]
     fills = fills.reshape(room.rows, room.columns, 3)
     return ScaledGrid(room.title, room.scale, fills, present, rows, columns, labels, frames)
 
 
 def _labels(room: Footprint, names: dict[int, str], values: np.ndarray, states: np.ndarray) -> Labels:
-    """Each cell's name over its value, or one of the two if there is one line."""
-    labels: Labels = {}
+    """Each cell's name over its value, or beside it. If that is too long, the colour stands for the name."""
+    texts = []
     for place, holds in enumerate(states.tolist()):
         value = {UNWRITTEN: "", UNDEFINED: "?"}.get(holds, "…")
         if holds == KNOWN and is_real(values.dtype):
             value = fitted(values[place], room.scale.width, 6.5)
-        name = names.get(place, "")
-        labels[divmod(place, room.columns)] = (name, value) if room.scale.lines > 1 else (name or value,)
-    return labels
+        texts.append(value)
+    if room.scale.lines > 1:
+        return {divmod(at, room.columns): (names.get(at, ""), text) for at, text in enumerate(texts)}
+    both = {place: f"{name} {texts[place]}".strip() for place, name in names.items()}
+    if any(text_width(text, SMALLEST_LABEL) > room.scale.width - 3 for text in both.values()):
+        both = {}
+    return {divmod(at, room.columns): (both.get(at, text),) for at, text in enumerate(texts)}
 
 
 def _rows_of(history: History, state: State, team: range, rows: slice) -> np.ndarray:

@@ -21,7 +21,9 @@ from warpwise.sim.geometry import THREAD_BITS, block_of, thread_of
 from warpwise.sim.ir import Barrier, Collective, GridBarrier, Issue, Op
 from warpwise.sim.run import Run
 from warpwise.staging.actions import CP_ASYNC, WAITS, Action
+from warpwise.viz.cases import Cases
 from warpwise.viz.stepper.colouring import require_colour
+from warpwise.viz.stepper.witness import Witness, witness_of
 from warpwise.viz.views.runs.scene import number_of, parse_cell
 
 OPTIONS = ("step", "colour", "block", "warp", "thread", "cell")
@@ -53,20 +55,12 @@ class Tape:
         return [step for step, moment in moments if any(map(_is_stop, moment.waits))]
 
     @functools.cached_property
+    def witness(self) -> Witness | None:
+        return witness_of(self.finding, self.recording, self.histories) if self.finding else None
+
+    @property
     def finding_step(self) -> int | None:
-        """Where the simulator saw it; or else the last write to its cell, or the first run of its line."""
-        finding, found = self.finding, self.recording.found
-        if finding is None:
-            return None
-        if found and found[0].kind == finding.kind:
-            return found[1]
-        if self.recording.cut:
-            return self.last
-        if self.at_fault:
-            history, cell = self.histories[self.at_fault[0]], self.at_fault[1]
-            return int(max(history.steps[history.writes & (history.cells == cell)], default=self.last))
-        sites = [remark.site for remark in finding.remarks[:1]]
-        return next((at for at, each in enumerate(self.recording.moments) if each.site in sites), self.last)
+        return self.witness.step if self.witness else None
 
     @functools.cached_property
     def flow(self) -> DataFlow:
@@ -105,19 +99,28 @@ class Stepper:
     start: Callable[[], tuple[Sequence[Any], Sequence[np.ndarray]]]
     """Makes the arguments afresh, and lists the arrays among them that hold poison."""
     with_lines: bool = True  # False for a goal, which tells nothing of the solution's source
+    cases: Cases | None = None  # None for a run that is no puzzle's
+    case: int = 1
 
     def tape(self, block: int) -> Tape:
         return _tape(self, recorded_with(block, self.run.geometry))
 
+    @functools.cached_property
+    def _thread_at_fault(self) -> int:
+        named = self.finding.threads[0] if self.finding and self.finding.threads else 0
+        witness = self.tape(block_of(named)).witness if self.finding else None
+        return named if witness is None or witness.thread is None else witness.thread
+
     def state(self, **options: Any) -> State:
         """Checks the options of `show`. What is not chosen follows the finding."""
         if unknown := sorted(set(options) - set(OPTIONS)):
-            raise BadOption(f"the steps view has no option {unknown[0]!r}: it takes {', '.join(OPTIONS)}")
+            known = f"{', '.join(OPTIONS)}, and for a puzzle, case"
+            raise BadOption(f"the steps view has no option {unknown[0]!r}: it takes {known}")
         step, colour, block, warp, thread, cell = map(options.get, OPTIONS)
         if colour is not None:
             require_colour(colour)
         geometry = self.run.geometry
-        at_fault = self.finding.threads[0] if self.finding and self.finding.threads else 0
+        at_fault = self._thread_at_fault
         number = block_of(at_fault) if block is None else number_of("block", block, geometry.grid)
         # Each of the three options narrows the team, whose threads are numbered within the block.
         team = range(geometry.block_threads)

@@ -13,23 +13,28 @@ from warpwise.source.function import Function
 from warpwise.viz.painter import palette
 from warpwise.viz.painter.drawing import Colour, Drawing, Font, Pen
 from warpwise.viz.painter.legend import Sample, samples
-from warpwise.viz.painter.packing import Scale, ScaledGrid, draw_packed
-from warpwise.viz.painter.page import MARGIN, RIGHT, ROOM, Page
+from warpwise.viz.painter.packing import Footprint, Scale, ScaledGrid, draw_packed, height_of
+from warpwise.viz.painter.page import MARGIN, RIGHT, ROOM, SCREEN_HEIGHT, Page
 from warpwise.viz.painter.palette import ALARM, BLANK, FAINT, IDLE, INK, MUTED
 from warpwise.viz.painter.text import shortened, text_width
 from warpwise.viz.stepper.colouring import Colouring, Labels
-from warpwise.viz.stepper.memory import draw_memory
+from warpwise.viz.stepper.memory import KEY_HEIGHT, arrays_shown, draw_memory
 from warpwise.viz.stepper.narration import describe_cell, describe_step, variables
+from warpwise.viz.stepper.sizing import Matrix, fitting
 from warpwise.viz.stepper.stepper import State, Stepper
 from warpwise.viz.views.runs.scene import caption
 
 WAITING: Colour = (0.3, 0.32, 0.38)
-CURRENT: Colour = (1.0, 0.94, 0.68)
+CURRENT: Colour = (1.0, 0.89, 0.6)
 _PAPER: Colour = (0.98, 0.98, 0.985)
 _RUNNING: Pen = (MUTED, 1.0)
 _FEW_THREADS, _FEW_BLOCKS = 128, 8
 """A launch this small is shown whole. Otherwise one block is."""
-_MOST_LINES, _LEADING, _CODE_SIZE = 12, 15, 8.5
+TALLEST = SCREEN_HEIGHT - 82  # The rest is for two rows of controls.
+_EDGE = 6  # above and below the picture
+_FEWEST_LINES, _MOST_LINES, _LEADING, _CODE_SIZE = 8, 12, 14, 8.5
+_AROUND_SOURCE, _THREAD_KEY, _DIVIDER = 10, 16, 4
+_FOOT_SIZE, _ANSWER_LINES = 8.5, 3
 _LISTING_WIDTH, _VARIABLES_LEFT = 704, 730
 
 
@@ -37,25 +42,56 @@ def draw_step(stepper: Stepper, state: State) -> Drawing:
     geometry = stepper.run.geometry
     is_small = geometry.threads <= _FEW_THREADS and geometry.blocks <= _FEW_BLOCKS
     shown = range(geometry.threads) if is_small else state.block
-    blocks, notes = state.tape.recording.blocks, f"{stepper.subtitle}."
-    if len(blocks) < geometry.blocks:
-        notes += f" Only blocks {blocks[0]:,} to {blocks[-1]:,} are recorded: choose another block for more."
-    if state.tape.recording.cut:
-        notes += f" The run is too long to record in full, so it is cut after {state.tape.last:,} steps."
-    page = Page(stepper.title, notes, quick=True)
-    if stepper.finding:
-        page.paragraph(caption(stepper.finding), 9.5, ALARM)
+    page = _headed_page(stepper, state)
     story = f"Step {state.step} of {state.tape.last}. {describe_step(state, shown, stepper.with_lines)}"
-    page.text(MARGIN, page.y + 10, _cut(story, 9.5, ROOM), 9.5, align="left")
-    page.y += 26
+    page.text(MARGIN, page.y + 8, _cut(story, 9.5, ROOM), 9.5, align="left")
+    page.y += 20
+    threads = _thread_grids(state, shown)
+    footer = KEY_HEIGHT + 1.9 * _FOOT_SIZE * (_ANSWER_LINES if state.asked else 1) + _EDGE
+    room = TALLEST - page.y - _threads_height(threads) - footer
+    lines, rooms = _share(room, stepper, state)
     if stepper.with_lines:
-        _draw_source(page, stepper.run.kernel, state, shown)
-    _draw_threads(page, state, shown)
+        _draw_source(page, stepper.run.kernel, state, shown, lines)
+    _draw_threads(page, state, threads)
     answer, found = describe_cell(state) if state.asked else ("", None)
-    draw_memory(page, state, shown, found)
-    page.paragraph(answer)
+    remarks = draw_memory(page, state, shown, found, rooms)
+    page.paragraph(f"{answer} {remarks}".strip(), _FOOT_SIZE, INK if answer else MUTED)
     page.description = f"{stepper.title}. {story} {answer}".strip()
+    page.y -= MARGIN - _EDGE
     return page.finish()
+
+
+def _headed_page(stepper: Stepper, state: State) -> Page:
+    recording, notes = state.tape.recording, f"{stepper.subtitle}."
+    blocks = recording.blocks
+    if len(blocks) < recording.geometry.blocks:
+        notes += f" Only blocks {blocks[0]:,} to {blocks[-1]:,} are recorded: choose another block for more."
+    if recording.cut:
+        notes += f" The run is too long to record in full, so it is cut after {state.tape.last:,} steps."
+    page = Page(quick=True)
+    page.y = _EDGE
+    page.paragraph(stepper.title, 11.5, font="bold")
+    beside = MARGIN + text_width(stepper.title, 11.5, "bold") + 14
+    if beside + text_width(notes, 9) <= RIGHT:
+        page.text(beside, _EDGE + 3, notes, 9, MUTED, "left", hanging=True)
+    else:
+        page.paragraph(notes, 9, MUTED)
+    if stepper.finding:
+        page.paragraph(caption(stepper.finding), 9, ALARM)
+    return page
+
+
+def _share(height: float, stepper: Stepper, state: State) -> tuple[int, dict[Matrix, Footprint]]:
+    """The number of lines of source, and the size of each array. The source gives way first."""
+    functions = (each for each in stepper.run.kernel.family() if not each.library)
+    most = min(max(*(len(each.lines) for each in functions), 4), _MOST_LINES) if stepper.with_lines else 0
+    fewest = min(most, _FEWEST_LINES)
+    height -= _AROUND_SOURCE if stepper.with_lines else 0
+    matrices = arrays_shown(state)
+    sizes = tuple(matrix.sizes() for matrix in matrices)
+    rooms = fitting(sizes, height - most * _LEADING, height - fewest * _LEADING)
+    lines = int((height - height_of(rooms)) // _LEADING)
+    return max(fewest, min(lines, most)), dict(zip(matrices, rooms, strict=True))
 
 
 def _cut(text: str, size: float, room: float, font: Font = "plain") -> str:
@@ -72,12 +108,11 @@ def _function_at(kernel: Function, site: Site) -> Function:
     return kernel
 
 
-def _draw_source(page: Page, kernel: Function, state: State, shown: range) -> None:
+def _draw_source(page: Page, kernel: Function, state: State, shown: range, count: int) -> None:
     moments, finding = state.tape.recording.moments, state.tape.finding
     moment = moments[state.step]
     site = next((each.site for each in moments[state.step :: -1] if each.site), kernel.site())
     function = _function_at(kernel, site)
-    count = min(max(*(len(each.lines) for each in kernel.family() if not each.library), 4), _MOST_LINES)
     lines = textwrap.dedent("\n".join(line.rstrip().expandtabs(4) for line in function.lines)).split("\n")
     # The listing moves by half its height at a time, which is easier to follow than line by line.
     half = count // 2
@@ -98,7 +133,7 @@ def _draw_source(page: Page, kernel: Function, state: State, shown: range) -> No
         code = _cut(f"{here.line:>3} {text}", _CODE_SIZE, _LISTING_WIDTH - 64, "code")
         page.text(MARGIN + 60, y, code, _CODE_SIZE, ALARM if here in faulty else INK, "left", "code")
     _draw_variables(page, kernel, function, state, count - 1)
-    page.y += count * _LEADING + 14
+    page.y += count * _LEADING + _AROUND_SOURCE
 
 
 def _draw_variables(page: Page, kernel: Function, function: Function, state: State, rows: int) -> None:
@@ -126,7 +161,7 @@ def _draw_variables(page: Page, kernel: Function, function: Function, state: Sta
         page.text(x, y, shortened(printable(name + equals + value), length), size, INK, "left", "code")
 
 
-def _draw_threads(page: Page, state: State, shown: range) -> None:
+def _thread_grids(state: State, shown: range) -> list[ScaledGrid]:
     recording = state.tape.recording
     geometry, moment = recording.geometry, recording.moments[state.step]
     ids = recording.ids(np.arange(recording.size))
@@ -141,10 +176,10 @@ def _draw_threads(page: Page, state: State, shown: range) -> None:
     size = geometry.block_threads
     labels: Labels = {}
     if size <= _FEW_THREADS:
-        across, scale = min(size, WARP), Scale(29, 14, 1)
+        across, scale = min(size, WARP), Scale(29, 12, 1)
         labels = {divmod(thread, across): (palette.thread_label(geometry, thread),) for thread in range(size)}
     else:
-        across, scale = 4 * WARP, Scale(7.25, 12)
+        across, scale = 4 * WARP, Scale(7.25, 8 if size > 12 * WARP else 12)
     places = np.arange(round_up(size, across)).reshape(-1, across)
     present = places < size
     warps = [f"W{row[0] // WARP}" for row in places] if size > WARP else []
@@ -154,10 +189,18 @@ def _draw_threads(page: Page, state: State, shown: range) -> None:
         title = geometry.block_name(block_of(int(ids[first]))).capitalize()
         frames = [(running[threads] & present, _RUNNING)]
         grids.append(ScaledGrid(title, scale, fills[threads], present, warps, (), labels, frames))
+    return grids
+
+
+def _threads_height(grids: list[ScaledGrid]) -> float:
+    return height_of([grid.footprint for grid in grids]) + _THREAD_KEY + _DIVIDER
+
+
+def _draw_threads(page: Page, state: State, grids: list[ScaledGrid]) -> None:
     draw_packed(page, grids)
-    key: dict[str, Sample] = {"runs this line": (palette.fill(geometry, 0), _RUNNING)}
+    key: dict[str, Sample] = {"runs this line": (palette.fill(state.tape.recording.geometry, 0), _RUNNING)}
     key |= {"waits": (WAITING, None), "is on another line": (BLANK, None), "has finished": (IDLE, None)}
-    samples(page, page.y + 2, key)
-    page.y += 16
+    samples(page, page.y + 5, key)
+    page.y += _THREAD_KEY
     page.line([(MARGIN, page.y), (RIGHT, page.y)], FAINT, 0.5)
-    page.y += 6
+    page.y += _DIVIDER

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from warpwise.hardware import GLOBAL_ALIGNMENT
 from warpwise.judge.verdict import Verdict
 from warpwise.ptx.tma import TensorMap
 from warpwise.sim.run import KEPT_BYTES, Run
+from warpwise.viz.cases import Cases
 from warpwise.viz.stepper.stepper import Stepper
 from warpwise.viz.views.runs.puzzle import NO_ANSWER, NothingToDraw, does_not_run, solved
 
@@ -41,6 +43,16 @@ def of_goal(entry: Entry, remark: str = "") -> Stepper:
     trial = solved(entry, entry.puzzle.first_case())
     title = f"{entry.title}: the goal{remark}"
     return Stepper(trial.run, title, trial.case.describe(), None, trial.start, with_lines=False)
+
+
+def of_case(cases: Cases, number: int) -> Stepper:
+    """One that knows the other cases, so that its controls can offer them."""
+    if cases.verdict is None:
+        stepper = of_goal(cases.entry_with_only(number))
+    else:
+        stepper = of_verdict(cases.verdict_on(number))
+    subtitle = f"Case {number} of {len(cases.listed)}: {stepper.subtitle}"
+    return replace(stepper, subtitle=subtitle, cases=cases, case=number)
 
 
 def _started(run: Run) -> bool:

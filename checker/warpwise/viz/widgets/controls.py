@@ -16,20 +16,24 @@ from warpwise.diagnostics.terminal import printable
 from warpwise.hardware import MAX_BLOCK_THREADS, WARP
 from warpwise.layout import Layout, LayoutError, product_each
 from warpwise.sim.geometry import block_of, thread_of
-from warpwise.viz.notebook import png_of
+from warpwise.viz import theme
+from warpwise.viz.notebook import metadata_of, rendered
 from warpwise.viz.painter.drawing import Drawing
 from warpwise.viz.painter.page import WIDTH
 from warpwise.viz.playground.costs import draw_playground
 from warpwise.viz.playground.playground import ROW, Settings, read_layout
+from warpwise.viz.stepper import subjects
 from warpwise.viz.stepper.colouring import COLOURS
 from warpwise.viz.stepper.stepper import State, Stepper, Tape
 from warpwise.viz.stepper.still import draw_step
+from warpwise.viz.views.runs.puzzle import NothingToDraw
 from warpwise.viz.views.runs.scene import parse_cell
 from warpwise.viz.widgets import reopening
 
 _DPI = 130
 _PLAY_MILLISECONDS = 700
 _MOST_CHOICES = 256
+_WHOM = ("block", "warp", "thread")
 _SIZES = [1, 2, 4, 8, 16, 32, 64, 128]
 
 
@@ -54,14 +58,15 @@ class Controls:
     def __init__(self, drawing: Drawing, *rows: Any) -> None:
         self._busy = False
         self.complaint = widgets.HTML(layout={"display": "none"})
-        self.image = widgets.Image(layout={"width": f"{WIDTH}px", "max_width": "100%"})
+        self.image = widgets.Image(layout={"width": f"{WIDTH}px", "max_width": "100%", "margin": "0"})
+        self.image.add_class(theme.PICTURE)
         self.box = widgets.VBox([*rows, self.complaint, self.image])
         self.box.add_class(reopening.LIVE)
         self._put(drawing)
 
     def _put(self, drawing: Drawing) -> None:
         self.drawing = drawing
-        self.image.value, self._metadata = png_of(drawing, dpi=_DPI, pil_kwargs={"compress_level": 1})
+        self.image.value = rendered(drawing).png(dpi=_DPI, pil_kwargs={"compress_level": 1})
 
     def display(self) -> None:
         """A front end that has no widgets, such as an exported page, shows the still picture instead."""
@@ -73,7 +78,8 @@ class Controls:
             "text/plain": description,
             "image/png": png,
         }
-        display(forms, raw=True, metadata={"image/png": self._metadata})
+        theme.display_style_sheet()
+        display(forms, raw=True, metadata={"image/png": metadata_of(self.drawing)})
         display({"text/html": reopening.stand_in(png, description), "text/plain": reopening.ADVICE}, raw=True)
 
     def watch(self, control: Any, first: Callable[[], None] = lambda: None) -> None:
@@ -98,10 +104,8 @@ class Controls:
 class StepperControls(Controls):
     def __init__(self, stepper: Stepper, state: State, drawing: Drawing, given: set[str]) -> None:
         """`given` names the options that were chosen, and not left to their defaults."""
-        self.stepper = stepper
-        geometry, last = stepper.run.geometry, state.tape.last
-        self.step = _styled(widgets.IntSlider, "Step", 300, value=state.step, max=last)
-        self.play = widgets.Play(value=state.step, max=last, interval=_PLAY_MILLISECONDS, show_repeat=False)
+        self.step = _styled(widgets.IntSlider, "Step", 250)
+        self.play = widgets.Play(interval=_PLAY_MILLISECONDS, show_repeat=False)
         # Linked in the browser, which then skips steps rather than fall behind a slow picture.
         widgets.jslink((self.play, "value"), (self.step, "value"))
         self.buttons: dict[str, Any] = {}
@@ -109,9 +113,33 @@ class StepperControls(Controls):
         self._add_button("Forward ▶", "One step forward", lambda: self.step.value + 1)
         self._add_button("Next barrier", "To the next place where threads wait", self._next_barrier)
         self._add_button("Finding", "To the step at fault", lambda: self.tape.finding_step or 0)
-        self.buttons["Finding"].disabled = stepper.finding is None
+        self.whom = {kind: _styled(widgets.Dropdown, kind.capitalize(), 0) for kind in _WHOM}
+        self.colour = _styled(widgets.Dropdown, "Colour by", 150, options=COLOURS, value=state.colour)
+        self.cell = _text("Cell", 190, value=str(cell_at(*state.asked)) if state.asked else "")
+        self._follow(stepper, state, given)
 
-        chosen = state.tape.recording.ids(state.thread)
+        first = [self.play, *self.buttons.values(), self.step]
+        if stepper.cases:
+            listed = enumerate(stepper.cases.listed, 1)
+            options = [(f"{number}: {case.describe()}", number) for number, case in listed]
+            self.case = _styled(widgets.Dropdown, "Case", 150, options=options, value=stepper.case)
+            self.watch(self.case, self._change_case)
+            first.append(self.case)
+        super().__init__(drawing, _row(*first), _row(*self.whom.values(), self.colour, self.cell))
+        for control in self.step, self.whom["block"], self.colour, self.cell:
+            self.watch(control)
+        self.watch(self.whom["warp"], lambda: setattr(self.whom["thread"], "value", None))
+        self.watch(self.whom["thread"], lambda: setattr(self.whom["warp"], "value", None))
+
+    def _follow(self, stepper: Stepper, state: State, given: set[str]) -> None:
+        """Fits the controls to a run."""
+        self.stepper, self._refusal = stepper, ""
+        self.step.max = self.play.max = state.tape.last
+        self.step.value = self.play.value = state.step
+        self.buttons["Finding"].disabled = stepper.finding is None
+        self.cell.placeholder = next((f"such as {cell_at(array, 0)}" for array in state.tape.histories), "")
+
+        geometry, chosen = stepper.run.geometry, state.tape.recording.ids(state.thread)
         some_blocks = np.linspace(0, geometry.blocks - 1, _MOST_CHOICES).round().astype(int).tolist()
         names = {
             "block": {at: geometry.block_name(at) for at in sorted({*some_blocks, block_of(chosen)})},
@@ -119,30 +147,35 @@ class StepperControls(Controls):
             "thread": {at: geometry.thread_name(at, False) for at in range(geometry.block_threads)},
         }
         numbers = {"block": block_of(chosen), "warp": thread_of(chosen) // WARP, "thread": thread_of(chosen)}
-        self.whom = {}
         for kind, choices in names.items():
             options = [("–", None), *((name.removeprefix(f"{kind} "), at) for at, name in choices.items())]
-            width = 110 + 6 * len(options[-1][0])
-            self.whom[kind] = _styled(widgets.Dropdown, kind.capitalize(), width, options=options)
-            self.whom[kind].value = numbers[kind] if kind in given else None
-        self.colour = _styled(widgets.Dropdown, "Colour by", 160, options=COLOURS, value=state.colour)
-        example = next((f"such as {cell_at(array, 0)}" for array in state.tape.histories), "")
-        asked = str(cell_at(*state.asked)) if state.asked else ""
-        self.cell = _text("Cell", 210, value=asked, placeholder=example)
-        second = _row(*self.whom.values(), self.colour, self.cell)
-        super().__init__(drawing, _row(self.play, *self.buttons.values(), self.step), second)
-        for control in self.step, self.whom["block"], self.colour, self.cell:
-            self.watch(control)
-        self.watch(self.whom["warp"], lambda: setattr(self.whom["thread"], "value", None))
-        self.watch(self.whom["thread"], lambda: setattr(self.whom["warp"], "value", None))
+            self.whom[kind].layout.width = f"{110 + 6 * len(options[-1][0])}px"
+            self.whom[kind].options = options
+            self.whom[kind].index = 1 + list(choices).index(numbers[kind]) if kind in given else 0
+
+    def _change_case(self) -> None:
+        """Another case has other threads and cells, so it opens afresh: at its finding, if it has one."""
+        assert self.stepper.cases
+        self._pause()
+        try:
+            stepper = subjects.of_case(self.stepper.cases, self.case.value)
+        except NothingToDraw as reason:
+            self._refusal = f"In case {self.case.value}, {reason}"
+            self.case.value = self.stepper.case
+            return
+        self.cell.value = ""
+        self._follow(stepper, stepper.state(), set())
 
     def _add_button(self, name: str, tooltip: str, where: Callable[[], int]) -> None:
         self.buttons[name] = widgets.Button(description=name, tooltip=tooltip, layout={"width": "auto"})
         self.buttons[name].on_click(lambda _: self._stop_at(where()))
 
-    def _stop_at(self, step: int) -> None:
+    def _pause(self) -> None:
         # Or its next tick would move on from the step that was asked for. Colab has ipywidgets 7.
         self.play.set_trait("playing" if self.play.has_trait("playing") else "_playing", False)
+
+    def _stop_at(self, step: int) -> None:
+        self._pause()
         self.step.value = step
 
     @property
@@ -157,12 +190,13 @@ class StepperControls(Controls):
         self.step.max = self.play.max = self.tape.last
         cell = self.cell.value.strip()
         state = self.stepper.state(step=self.step.value, colour=self.colour.value, **whom)
+        complaint, self._refusal = self._refusal, ""
         try:
             state = replace(state, asked=parse_cell(cell, state.tape.histories) if cell else None)
-            self.complaint.value = ""
         except BadOption as error:
-            self.complaint.value = html.escape(printable(f"✗ {error}"))
-        self.complaint.layout.display = None if self.complaint.value else "none"
+            complaint = complaint or str(error)
+        self.complaint.value = html.escape(printable(f"✗ {complaint}")) if complaint else ""
+        self.complaint.layout.display = None if complaint else "none"
         return draw_step(self.stepper, state)
 
 
