@@ -15,7 +15,7 @@ Document = dict[str, Any]
 _ROLES = (  # of the cells that are there to be edited. The student's version takes the place of the course's.
     r"^\s*def\s+(?P<answer>\w+)\s*\(",
     r"check_exercise\(.(?P<exercise>\w+)",
-    r"^hint\((?P<hint>\d+)",
+    r"^hint\(\W?(?P<hint>\w+)",
     r"^show\((?P<goal>\d+)\)",
     r"^show\(\d+, *(?P<picture>\w+)",
 )

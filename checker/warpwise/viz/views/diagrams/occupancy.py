@@ -40,9 +40,7 @@ def draw(threads: int = 256, registers: int = 64, shared_bytes: int = 20000) -> 
         page.heading(f"{heading}. This runs out first." if is_limit else heading)
         taken = [(n * each, (n + 1) * each, colour, f"block {n}") for n in range(blocks)]
         Timeline(page, end=total, left=16, row_height=30).row("", [(0, total, WAITING, ""), *taken])
-    remark = f"Grey is left over. An H100's SM also holds no more than {_SM.blocks} blocks. Registers are handed out "
-    remark += (
-        f"in round numbers, and the card keeps {_SM.reserved_bytes:,} bytes of shared memory for each block."
-    )
+    remark = f"Grey is left over. An H100's SM also holds no more than {_SM.blocks} blocks. Registers come "
+    remark += f"in round numbers, and each block takes {_SM.reserved_bytes:,} more bytes of shared memory."
     key(page, {}, remark)
     return page.finish()
