@@ -44,7 +44,7 @@ class Stopwatch:
     def __init__(self) -> None:
         warnings.simplefilter("ignore")  # numba warns of every small grid
         self._other = cuda.to_device(np.ones(_OTHER_FLOATS, np.float32))
-        self._microseconds(lambda: None)  # compiles the two kernels that it uses
+        self.microseconds(lambda: None)  # compiles the two kernels that it uses
 
     def measure(self, launch: Ready) -> dict[str, float]:
         """The median time, and the range of the times as a share of it."""
@@ -56,11 +56,11 @@ class Stopwatch:
         for _ in range(LAUNCHES):
             for original, array in zip(originals, launch.arrays, strict=True):
                 array.copy_to_device(original)
-            times.append(self._microseconds(launch))
+            times.append(self.microseconds(launch))
         median = statistics.median(times)
         return {"microseconds": round(median, 1), "spread": round((max(times) - min(times)) / median, 3)}
 
-    def _microseconds(self, launch: Callable[[], None]) -> float:
+    def microseconds(self, launch: Callable[[], None]) -> float:
         start, end = cuda.event(), cuda.event()
         self._fill_cache()
         _hold[1, 1](_HOLD_MICROSECONDS)

@@ -1,4 +1,4 @@
-"""What a lesson's cells call to show the machine."""
+"""What a lesson's cells call to show the machine, and what a technique is worth on it."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,13 +7,29 @@ from warpwise.diagnostics.errors import interruptible as _interruptible
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["diagram"]
+    from warpwise.profiling import Speeds
+
+__all__ = ["compare_speed", "diagram"]
 
 
 @_interruptible("drawing")
 def diagram(name: str, **options: Any) -> "Figure":
-    """Draw one mechanism of a GPU, as in `diagram("latency_hiding", warps=8)`. Returns a matplotlib figure."""
+    """Draw a mechanism of a GPU, as in `diagram("latency_hiding", warps=8)`. Returns a matplotlib figure."""
     from warpwise.viz.diagrams import draw_diagram
     from warpwise.viz.notebook import displayed
 
     return displayed(draw_diagram(name, **options))
+
+
+@_interruptible("comparison")
+def compare_speed(name: str, kernel: Any = None) -> "Speeds":
+    """Profile the slow and the fast way to do a job, and draw them beside their times on an H100.
+
+    It needs no GPU. Give it your `kernel` for the lesson's puzzle, and that gets a bar too. The result's
+    `profiles` has each way's full profile, from the top: try `compare_speed("matmul").profiles[0]`.
+    """
+    from warpwise.profiling import Speeds
+
+    speeds = Speeds(name, kernel)
+    speeds.show()
+    return speeds

@@ -1,4 +1,4 @@
-"""`profile`, and the public `Profile`: the profiler's report, which can also print and draw itself."""
+"""`profile`, and the public `Profile` and `Speeds`: reports that can print and draw themselves."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -37,6 +37,35 @@ class Profile(Report):
         self._shown_in = cell_number()
         emit(describe(self, with_charts=self._shown_in is None))
         return displayed(draw_profile(self))
+
+    def _ipython_display_(self) -> None:
+        if self._shown_in != cell_number():
+            self.show()
+
+
+class Speeds:
+    """What `compare_speed` found. `profiles` has one for each launch, in the order of the picture."""
+
+    def __init__(self, name: str, kernel: Any = None) -> None:
+        from warpwise.tools.speed import race_of
+
+        self._race, reports = race_of(name, kernel)
+        self.profiles = [Profile(**vars(report)) for report in reports]
+        self._shown_in: int | None = None
+
+    def __repr__(self) -> str:
+        return printable(self._race.text())
+
+    @interruptible("drawing")
+    def show(self) -> "Figure":
+        """Draw the bars, and return them as a matplotlib figure. Outside a notebook, print their figures."""
+        from warpwise.viz.notebook import displayed
+        from warpwise.viz.views.speed import draw_race
+
+        self._shown_in = cell_number()
+        if self._shown_in is None:
+            emit(self._race.text())
+        return displayed(draw_race(self._race))
 
     def _ipython_display_(self) -> None:
         if self._shown_in != cell_number():

@@ -1,6 +1,5 @@
 """Generates the notebooks from the lessons, the harnesses and the solutions."""
 
-import json
 import re
 from pathlib import Path
 
@@ -8,14 +7,16 @@ import jupytext
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from warpwise.course import stamps, stubs
+from warpwise.course import records, stamps, stubs
 from warpwise.course.catalog import PLACEMENT, Entry, entries, lessons, placed_in, without_puzzles
+from warpwise.course.comparisons import find_comparison
 from warpwise.course.exercises import find_exercise
 from warpwise.diagnostics.errors import CourseError
 from warpwise.sim.geometry import rank
 
 _RECORD = re.compile(r"^<!-- record: (\w+) -->$", re.MULTILINE)  # stands for a benchmark's saved figures
 _EXERCISE = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)  # stands for an exercise and its check
+_SPEED = re.compile(r"^<!-- speed: (\w+) -->$", re.MULTILINE)  # stands for a slow way beside a fast one
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -36,7 +37,8 @@ def notebook(lesson: Path, root: Path, solved: bool) -> str:
     """A chapter for students, or solved and explained. Neither holds any output."""
     by_name = {entry.name: entry for entry in entries(root)}
     cells = []
-    text = _RECORD.sub(lambda match: _table(root, match[1]), lesson.read_text(encoding="utf-8"))
+    text = _RECORD.sub(lambda match: records.table(root, match[1]), lesson.read_text(encoding="utf-8"))
+    text = _SPEED.sub(lambda match: find_comparison(match[1], root=root).lesson_text(match[1]), text)
     text = _EXERCISE.sub(lambda match: find_exercise(root, match[1]).lesson_text(match[1], solved), text)
     text = _linked_to_notebooks(text, root, solved)
     for position, part in enumerate(PLACEMENT.split(text)):  # prose, a puzzle's name, prose, and so on
@@ -60,12 +62,6 @@ def _linked_to_notebooks(text: str, root: Path, solved: bool) -> str:
         folder = "../book/" if lesson.stem in elsewhere else ""
         text = text.replace(f"]({lesson.name}", f"]({folder}{lesson.stem}.ipynb")
     return text
-
-
-def _table(root: Path, name: str) -> str:
-    record = json.loads((root / "benchmarks" / "records" / f"{name}.json").read_bytes())
-    rows = [record["columns"], ["---"] * len(record["columns"]), *record["rows"]]
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows) + f"\n\n*{record['caption']}*"
 
 
 def _puzzle_cells(entry: Entry, solved: bool) -> list[nbformat.NotebookNode]:

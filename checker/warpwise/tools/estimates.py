@@ -57,7 +57,7 @@ def _estimate(entry: Entry | None, puzzle: Puzzle, kernel: Function) -> Estimate
     )
     trial = Trial(puzzle, case, kernel)
     job = Job(trial.kernel, case.geometry, trial.fresh_arguments(), case.shared_bytes)
-    return Estimate(case.describe(), _report(job, is_a_small_case=True))
+    return Estimate(case.describe(), report_for(job, is_a_small_case=True))
 
 
 def at_full_size(entry: Entry, number: int, kernel: Function, with_solution: bool = True) -> Estimate:
@@ -65,15 +65,15 @@ def at_full_size(entry: Entry, number: int, kernel: Function, with_solution: boo
     benchmark = benchmarks_of(entry)[number]
     case = benchmark.case(np.random.default_rng(0))
     ours = job_for(entry, benchmark, case, kernel, fill=0)
-    report = _report(ours)
+    report = report_for(ours)
     if not with_solution:
         return Estimate(benchmark.work, report)
     solution = stubs.solution(entry).specialise(case.constants)
     is_same = fingerprint(solution) == fingerprint(ours.kernel)
-    return Estimate(benchmark.work, report, report if is_same else _report(replace(ours, kernel=solution)))
+    return Estimate(benchmark.work, report, report if is_same else report_for(replace(ours, kernel=solution)))
 
 
-def _report(job: Job, is_a_small_case: bool = False) -> Report:
+def report_for(job: Job, is_a_small_case: bool = False) -> Report:
     return report_on(
         job.kernel,
         job.geometry,

@@ -12,7 +12,7 @@ import numpy as np
 
 from warpwise.course.catalog import Entry
 from warpwise.gpu.job import Job, Launch
-from warpwise.puzzle import Benchmark, Case
+from warpwise.puzzle import Benchmark, Case, Tolerance
 from warpwise.source.function import Function
 
 SECONDS = 180
@@ -79,18 +79,24 @@ def job_for(entry: Entry, benchmark: Benchmark, case: Case, kernel: Function, fi
 
 
 def first_wrong(benchmark: Benchmark, case: Case, output: np.ndarray) -> str | None:
-    """No element may be left unwritten, and the sampled rows must be right."""
+    expected = benchmark.reference(case, slice(None, None, benchmark.every))
+    return first_difference(output, expected, benchmark.every, benchmark.tolerance(case))
+
+
+def first_difference(
+    output: np.ndarray, expected: np.ndarray, every: int, tolerance: Tolerance
+) -> str | None:
+    """No element may be left unwritten, and one row in `every` must be as `expected`."""
     blank = np.isnan(output)
     if blank.any():
         return f"out{_first(blank)} is NaN, or was never written"
-    rows = slice(None, None, benchmark.every)
-    actual, expected = output[rows], benchmark.reference(case, rows)
-    wrong = ~benchmark.tolerance(case).allows(actual, expected)
+    actual = output[::every]
+    wrong = ~tolerance.allows(actual, expected)
     if not wrong.any():
         return None
     row, *rest = _first(wrong)
     got, wanted = actual[row, *rest], expected[row, *rest]
-    return f"out{[row * benchmark.every, *rest]} is {got:g}, but should be {wanted:g}"
+    return f"out{[row * every, *rest]} is {got:g}, but should be {wanted:g}"
 
 
 def _first(marked: np.ndarray) -> list[int]:

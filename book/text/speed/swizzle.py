@@ -1,0 +1,25 @@
+from dataclasses import replace
+
+from warpwise.course.comparisons import Way, find_comparison
+
+
+def declare(small):
+    transpose = find_comparison("transpose", small)
+    _, plain, padded = transpose.ways
+    swizzled = replace(padded.calls[0], kernel=35)
+    return replace(
+        transpose,
+        chapter=5,
+        puzzle=35,
+        introduction="""
+            Here is the transpose of puzzle 26 with each kind of tile.
+        """,
+        listed=[],
+        ways=[plain, padded, Way("a swizzled tile (puzzle 35)", swizzled)],
+        count="wavefronts",
+        conclusion="""
+            A swizzle removes the same conflicts as padding does, and is as fast: its XOR costs nothing that
+            shows while the kernel waits for DRAM. What it adds is that the tile has no gaps, so its rows
+            stay aligned for the wide copies that come next.
+        """,
+    )
