@@ -34,6 +34,7 @@ PUZZLE = Puzzle(
     reference=matrices,
     cases=cases,
     rules=[global_reads(per_thread=3)],
+    view="tiles",
     hints=[
         "In each layout, how far through `memory` is one step down? And one step to the right?",
         "The first two have the strides `(columns, 1)` and `(1, rows)`. In the third, `row` stands for the "

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -38,9 +39,10 @@ PUZZLE = Puzzle(
     reference=reference,
     cases=cases,
     rules=[
-        global_reads(per_block=Limit("`DEPTH + DEPTH * WIDTH // CLUSTER`", share)),
-        delivered_to_every_block("weights"),
+        replace(global_reads(per_block=Limit("`DEPTH + DEPTH * WIDTH // CLUSTER`", share)), view="owners"),
+        replace(delivered_to_every_block("weights"), view="owners"),
     ],
+    view="owners",
     hints=[
         "A block may read only one box of `weights`, but needs them all. How many bytes land on its "
         "mbarrier? Which blocks must be ready before it sends its box, and which must still be there when "

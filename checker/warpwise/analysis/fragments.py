@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from warpwise.analysis.focus import Focus, aligned
-from warpwise.analysis.lineage.graph import MATRIX_ELEMENT
+from warpwise.analysis.lineage.graph import MATRIX_ELEMENT, matrix_elements
 from warpwise.analysis.lineage.tags import Move, Tags
 from warpwise.diagnostics.site import Site
 from warpwise.layout.algebra import offsets
@@ -18,6 +18,7 @@ from warpwise.sim.geometry import NOBODY
 from warpwise.sim.ir import Issue
 from warpwise.staging.actions import Action
 
+MATRIX_SIDE = 8  # of a matrix that `ldmatrix` moves
 _MOST_CALLS = 256
 
 
@@ -45,6 +46,16 @@ class Call:
     def matrix_cells(self, space: Space) -> np.ndarray:
         """For a matrix move, the global cell of each value: by row if "shared", and by lane if "local"."""
         return self.tags.cells(self.in_space(space).tags[:, ::MATRIX_ELEMENT])
+
+    def matrix_threads(self) -> tuple[np.ndarray, np.ndarray]:
+        """For a matrix move: the thread and the V of each value, by row, as in `matrix_cells("shared")`."""
+        elements = matrix_elements(self.op.instruction)
+        lanes, values = np.divmod(np.argsort(elements.ravel()), elements.shape[1])
+        return self.team.start + lanes.reshape(-1, MATRIX_SIDE), values.reshape(-1, MATRIX_SIDE)
+
+    def moved(self) -> Matrix:
+        """For a matrix move: a row for each lane that points at one."""
+        return Matrix(self.matrix_cells("shared"), *self.matrix_threads())
 
     def array_moved(self) -> int:
         return int(self.tags.array_of(self.matrix_cells("shared")).max())

@@ -57,6 +57,12 @@ class Event:
             return f"{first}, …, {others[-1]}" if len(others) > 1 else f"{first}, {others[0]}"
         return f"{first} ×{len(self.names)}" if len(self.names) > 1 and self.action in _WORK else first
 
+    def reaches(self, cell: Cell) -> bool:
+        accesses = (each for each in self.accesses if each.allocation.name == cell.array)
+        return any(
+            np.isin(thread_of(each.threads[covers(each, cell)]), self.threads).any() for each in accesses
+        )
+
 
 @dataclass(eq=False)
 class Role:
@@ -92,6 +98,11 @@ class Schedule:
         self.roles = roles
         self.flights = _flights(roles)
         self.stages = stages.count
+
+    def flights_of(self, role: Role) -> list[Flight]:
+        """Those that it starts."""
+        events = set(role.events)
+        return [flight for flight in self.flights if flight.start in events]
 
 
 def _events(focus: Focus) -> Iterator[Event]:
@@ -156,6 +167,7 @@ def _merged(events: list[Event]) -> list[Event]:
         is_repeat = last.names[-1] == event.names[0] and last.barrier == event.barrier
         if not stands_alone and same_stage and (is_repeat or (last.is_work and event.is_work)):
             last.names += event.names
+            last.accesses = last.accesses + event.accesses
             last.stage = event.stage if last.stage is None else last.stage
         else:
             merged.append(event)
@@ -281,8 +293,8 @@ def _blame(finding: Finding, roles: list[Role]) -> None:
     events = _in_order(roles)
     by_remark = [[event for event in events if event.op.site == remark.site] for remark in finding.remarks]
     if finding.cell and len(by_remark) > 1:
-        earlier = [event for event in by_remark[0] if _reaches(event, finding.cell)]
-        later = [event for event in by_remark[1] if _reaches(event, finding.cell)]
+        earlier = [event for event in by_remark[0] if event.reaches(finding.cell)]
+        later = [event for event in by_remark[1] if event.reaches(finding.cell)]
         if clash := _clash(earlier, later, _flights(roles)):
             clash[0].at_fault = clash[1].at_fault = True
             return
@@ -308,8 +320,3 @@ def _clash(earlier: list[Event], later: list[Event], flights: list[Flight]) -> t
 def _is_about(finding: Finding, barrier: str, phase: int) -> bool:
     phases = re.findall(r"phase (\d+)", finding.summary)
     return barrier in finding.summary and (not phases or str(phase) in phases)
-
-
-def _reaches(event: Event, cell: Cell) -> bool:
-    accesses = (each for each in event.accesses if each.allocation.name == cell.array)
-    return any(np.isin(thread_of(each.threads[covers(each, cell)]), event.threads).any() for each in accesses)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from warpwise.analysis.accesses import among
+from warpwise.analysis.accesses import among, is_by_a_thread
 from warpwise.analysis.focus import Focus
 from warpwise.analysis.lineage.tags import NO_CELL, Move
-from warpwise.hardware import WARP
+from warpwise.hardware import BANK_ROW, WARP
 from warpwise.sim.allocation import Allocation
 from warpwise.staging.threads import Agent
 
@@ -29,6 +29,15 @@ class Tile:
     is_result: bool  # it is on its way to `array`, and does not come from there
     writer: Move
     reader: Move | None  # the first read of it, by an engine or else by the warp that is followed
+
+    @property
+    def is_prescribed(self) -> bool:
+        """TMA or `wgmma` fixes its layout. Threads that are left to themselves may choose any."""
+        return any(move and not is_by_a_thread(move.access) for move in (self.writer, self.reader))
+
+    def first_wavefront(self) -> np.ndarray:
+        """The first bytes that the reader asks for, as many as the banks can serve at once."""
+        return self.reader.places.ravel()[:BANK_ROW] if self.reader else np.empty(0, np.int64)
 
     def misplaced(self, goal: "Tile") -> np.ndarray | None:
         """The cells that lie elsewhere in the goal, or None if the two agree. They may start anywhere."""

@@ -44,6 +44,16 @@ class Grid:
     def named(self, row_name: Callable[[int], str], column_name: Callable[[int], str]) -> "Grid":
         return replace(self, row_name=row_name, column_name=column_name)
 
+    def cropped(self, rows: slice, columns: slice) -> "Grid":
+        """The rows and columns keep their names."""
+        cells = self.cells[rows, columns]
+        part = replace(self, cells=cells, run=math.gcd(self.run, columns.start, cells.shape[1]))
+        return part.moved_to(rows.start, columns.start)
+
+    def moved_to(self, top: int, left: int) -> "Grid":
+        """The first row and column get the names of these."""
+        return self.named(lambda row: self.row_name(top + row), lambda at: self.column_name(left + at))
+
     def run_at(self, detail: Detail) -> int:
         return self.run if detail in (Detail.BRIEF, Detail.RUNS) else 1
 

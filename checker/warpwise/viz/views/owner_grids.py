@@ -1,7 +1,7 @@
 """Which thread owns each cell, drawn from plain arrays. The pictures of layouts and of runs both use it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from warpwise.diagnostics.wording import span
 from warpwise.sim.geometry import Geometry, rank
 from warpwise.viz.painter import legend, palette
 from warpwise.viz.painter.drawing import Colour
-from warpwise.viz.painter.grids import Grid, changed_arrays, is_index, laid_out, require_drawable
+from warpwise.viz.painter.grids import Grid, is_index, laid_out, require_drawable
 from warpwise.viz.painter.page import Page
 
 
@@ -38,9 +38,6 @@ class Owners:
                 raise BadOption(f"the {name} of {self.title!r} must be {wanted}, not {given}")
             object.__setattr__(self, name, array if kinds == "b" else array.astype(np.int64))
         require_drawable(self.threads.size)
-
-    def cropped(self, crop: tuple[slice, ...]) -> "Owners":
-        return replace(self, **changed_arrays(self, lambda array: array[crop]))
 
 
 def grids_of(owners: Owners, block: int | Geometry) -> list[Grid]:
@@ -73,14 +70,20 @@ def grids_of(owners: Owners, block: int | Geometry) -> list[Grid]:
     return laid_out(whole, owners.threads.shape, alike=4 * threads + 2 * several + marked)
 
 
-def owners_key(page: Page, owners: Sequence[Owners], block: int | Geometry, advice: str) -> None:
+def owners_key(
+    page: Page,
+    owners: Sequence[Owners],
+    block: int | Geometry,
+    advice: str,
+    mark: str = "differs from the goal",
+) -> None:
     keys = {}
     if any((one.threads < 0).any() for one in owners):
         keys["no thread"] = palette.IDLE
     if any(one.several is not None and one.several.any() for one in owners):
         keys["several threads (+ follows the first)"] = palette.SEVERAL
     if any(one.marked is not None and one.marked.any() for one in owners):
-        keys["differs from the goal"] = palette.ALARM
+        keys[mark] = palette.ALARM
     remark = "V counts that thread's values." if any(one.values is not None for one in owners) else ""
     thread_key(page, block, keys, (remark + advice).strip())
 

@@ -14,6 +14,8 @@ from warpwise.viz.painter import palette, tables
 from warpwise.viz.painter.grids import Grid, changed_arrays, index_of, window
 from warpwise.viz.painter.page import Page
 
+KEY_HEIGHT = 59  # of `key_to` in two lines, with the space above it and the margin below
+
 
 @dataclass(frozen=True)
 class Placement:
@@ -31,7 +33,7 @@ class Placement:
     def runs_down(self) -> bool:
         """Neighbours in memory are neighbours in a column, not in a row."""
         down, across = ((np.diff(self.places, axis=axis) == self.itemsize).sum() for axis in (0, 1))
-        return down > across
+        return bool(down > across)
 
     @property
     def box_bytes(self) -> int:
@@ -106,14 +108,36 @@ def sides_of(placement: Placement, atom: tuple[int, int] | None = None, box_byte
     ]
 
 
+def without_addresses(sides: list[Grid]) -> list[Grid]:
+    """For the grids of `sides_of`: banks and the order in memory stay. A row of dots stands for any gap."""
+    logical, physical = sides
+    starts = [int(physical.row_name(line) or 0) for line in range(len(physical.cells))]
+    after_gaps = np.flatnonzero(np.diff(starts) > BANK_ROW) + 1
+    dots = len(physical.fills)
+    gaps = {name: np.append(getattr(physical, name), False) for name in ("marked", "outlined")}
+    return [
+        replace(logical, label=lambda first, last: logical.label(first, last).partition("\n")[0]),
+        replace(
+            physical,
+            cells=np.insert(physical.cells, after_gaps, dots, axis=0),
+            fills=np.vstack([physical.fills, palette.IDLE]),
+            label=lambda first, last: "⋮" if first == dots else physical.label(first, last),
+            row_name=lambda _: "",
+            **gaps,
+        ),
+    ]
+
+
 def key_to(sides: list[Grid]) -> str:
     """Explains the labels that these grids from `sides_of` have."""
     has_offsets = any("\n" in side.label(box, box) for side in sides for box in side.cells.flat)
-    numbers = "B is a bank, and a number below it a byte offset" if has_offsets else "B is a bank"
-    return (
-        f"Colours match between the two sides. {numbers}. Each line of memory starts at the byte on its "
-        "left. Grey memory holds nothing of the part that is drawn."
-    )
+    numbers = "B is a bank, and the number after it a byte offset" if has_offsets else "B is a bank"
+    key = f"Colours match between the two sides. {numbers}. "
+    if sides[-1].row_name(0):
+        key += "Each line of memory starts at the byte on its left. "
+    else:
+        key += f"A line of memory is {BANK_ROW} bytes. "
+    return key + "Grey memory holds nothing of the part that is drawn."
 
 
 def draw_format(page: Page, tile: TileFormat, cell: Any = None) -> None:
@@ -149,7 +173,7 @@ def draw_format(page: Page, tile: TileFormat, cell: Any = None) -> None:
     page.paragraph(_byte_offset("Stride", tile.stride, along[1]))
     placement = Placement("(row, k)", places, itemsize, (rows.start, columns.start), outlined=outlined)
     sides = sides_of(placement, atom)
-    tables.draw_grids(page, sides)
+    tables.draw_grids(page, sides, below=KEY_HEIGHT)
     page.y += 10
     page.paragraph(key_to(sides), 8.5, palette.MUTED)
 

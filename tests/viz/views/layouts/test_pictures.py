@@ -180,9 +180,9 @@ def test_the_differing_cell_alone_is_framed_and_the_goal_is_beside_it(shape):
     assert "differs from the goal" in words(picture)
 
 
-def test_a_is_left_of_c_and_b_above_it():
-    (b, _, b_xs, b_ys), (a, _, a_xs, a_ys), (c, _, c_xs, c_ys) = grids(show(Mma()))
-    assert np.allclose(a_ys, c_ys) and np.allclose(b_xs, c_xs) and a_xs[-1] < c_xs[0] and b_ys[-1] < c_ys[0]
+def test_a_b_and_c_stand_side_by_side():
+    (a, _, a_xs, a_ys), (b, _, b_xs, b_ys), (c, _, c_xs, c_ys) = grids(show(Mma()))
+    assert np.allclose(a_ys, c_ys) and np.allclose(b_ys, c_ys) and a_xs[-1] < b_xs[0] < b_xs[-1] < c_xs[0]
     assert (a[9][10], b[9][1], c[9][3]) == ("T5 V6", "T4 V3", "T5 V3")
 
 

@@ -1,12 +1,16 @@
+import re
+
 import numpy as np
 import pytest
 from numba import cuda, float32
 
-from tests.viz.pictures import assert_fits, framed, words
+from tests.puzzles.answers import edited, verdict_on
+from tests.viz.pictures import assert_fits, framed, texts, words
 from tests.viz.runs import mistake
 from warpwise import ptx, show, simulate
 from warpwise.viz.painter.palette import ALARM
 from warpwise.viz.views.runs.picture import VIEWS
+from warpwise.viz.views.runs.puzzle import draw_verdict
 
 
 def blamed(picture):
@@ -41,14 +45,42 @@ def test_a_long_run_is_cut_with_a_notice():
     picture = simulate(many_copies, 1, 1, -np.ones(2, np.float32), np.ones(4, np.float32)).show(
         view="timeline"
     )
-    assert "The run is cut: these are events 1 to 150" in words(picture)
+    assert "The run is cut: these are events 1–54 of" in words(picture)
     assert_fits(picture)
 
 
 def test_a_long_run_is_cut_around_its_fault():
     picture = simulate(many_copies, 1, 1, np.full(2, 70, np.float32), np.ones(4, np.float32)).show()
-    assert "The run is cut" in words(picture) and "events 1 to" not in words(picture)
+    assert "The run is cut" in words(picture) and "events 1–" not in words(picture)
     assert blamed(picture)[:2] == ["cp_async", "read tile"]
+
+
+@cuda.jit
+def waits_for_nothing(out, a):
+    tile, other = cuda.shared.array(4, float32, alignment=16), cuda.shared.array(4, float32, alignment=16)
+    ptx.cp_async(tile, 0, a, 0)
+    for i in range(100):
+        other[0] = i
+        cuda.syncthreads()
+    out[0] = tile[0]
+
+
+def test_two_faults_that_lie_far_apart_are_both_drawn():
+    picture = simulate(waits_for_nothing, 1, 1, np.zeros(1, np.float32), np.ones(4, np.float32)).show()
+    assert blamed(picture)[:2] == ["cp_async", "read tile"]
+    assert re.search(r"events 1–\d+ and \d+–\d+ of", words(picture))
+
+
+def test_a_cell_moves_a_long_run_to_where_it_is_used():
+    verdict = verdict_on(50, edited(50, "mixed[v] *= shrink[v // 2 % 2]", "pass"))
+    assert "events 1–" not in words(draw_verdict(verdict))
+    assert "events 1–" in words(draw_verdict(verdict, cell="q[0, 0]"))
+
+
+def test_a_role_that_is_left_out_can_be_brought_in():
+    verdict = verdict_on(50, edited(50, "mixed[v] *= shrink[v // 2 % 2]", "pass"))
+    assert "Left out: warpgroup 1, which thread=128 brings in" in words(draw_verdict(verdict))
+    assert "warpgroup 1" in texts(draw_verdict(verdict, thread=128))
 
 
 @pytest.mark.parametrize("view", VIEWS)

@@ -1,146 +1,246 @@
-"""The picture of what the lanes really gave to a product or a matrix move, and what they got."""
+"""The picture of what the lanes really gave to a product or a matrix move, and what they got.
+
+It draws one instruction: the first that differs from the goal's, or that has the cell that is asked about.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
-from warpwise.analysis.fragments import Call, calls_of, matrix_moves_by_line, product_differences
-from warpwise.analysis.lineage.graph import matrix_elements
+from warpwise.analysis.accesses import locate
+from warpwise.analysis.fragments import (
+    MATRIX_SIDE,
+    Call,
+    Matrix,
+    calls_of,
+    matrix_moves_by_line,
+    product_differences,
+)
 from warpwise.analysis.lineage.tags import Tags
+from warpwise.analysis.ownership import went_astray
+from warpwise.diagnostics.wording import plural
 from warpwise.hardware import WARP
-from warpwise.staging.actions import TENSOR_CORES, Action
-from warpwise.viz.painter import palette
+from warpwise.staging.actions import Action
+from warpwise.viz.painter.excerpts import Excerpt, draw_excerpts
 from warpwise.viz.painter.grids import Grid
-from warpwise.viz.painter.page import Page
-from warpwise.viz.painter.palette import ALARM
-from warpwise.viz.painter.tables import draw_table
-from warpwise.viz.views.operand_grids import IN_SHARED, Operand, draw_differences, draw_operands, transposed
-from warpwise.viz.views.owner_grids import thread_key
+from warpwise.viz.painter.legend import swatches
+from warpwise.viz.painter.page import MARGIN, Page
+from warpwise.viz.painter.palette import ALARM, MUTED
+from warpwise.viz.painter.tables import arrangements, draw_first_that_fits
+from warpwise.viz.views.operand_grids import IN_SHARED, WARP_ROWS, Operand, draw_operands, grid_of
+from warpwise.viz.views.owner_grids import owners_key, thread_key
+from warpwise.viz.views.runs.holders import commonest_array, holders
+from warpwise.viz.views.runs.operands import as_slice, name_of_cell, operand_of
+from warpwise.viz.views.runs.owners import draw_owners
 from warpwise.viz.views.runs.scene import Scene
+from warpwise.viz.views.runs.strays import draw_stray
 
-MOST_MATRIX_MOVES = 2
-_SIDE = 8  # of a matrix that `ldmatrix` moves
-_WARP_ROWS = 16  # of a product's C, in each warp
+_ALL = slice(0, None)
+_NOTES = "3,4 stands for the element [3, 4] of the array in the title, and a dash for no one element."
 
 
 def draw_fragments(page: Page, scene: Scene) -> None:
-    has_loads = _draw_matrix_moves(page, scene, Action.MATRIX_LOAD)
-    has_products = draw_products(page, scene)
-    has_stores = _draw_matrix_moves(page, scene, Action.MATRIX_STORE)
-    if has_loads or has_products or has_stores:
-        fragments_key(page, scene)
-    else:
+    if not scene.asked and (draw_stray(page, scene) or draw_first_difference(page, scene)):
+        return
+    kinds = Action.MATRIX_LOAD, Action.PRODUCT, Action.MATRIX_STORE
+    loads, products, stores = (calls_of(scene, action, scene) for action in kinds)
+    calls = loads + products + stores
+    if not calls and went_astray(scene):  # The run did not get that far.
+        draw_owners(page, scene)
+        return
+    if not calls:
         instructions = "`mma`, `wgmma`, `ldmatrix` or `stmatrix`"
         page.paragraph(f'No {instructions} ran in {scene.block_name}. Try view="flow".')
+        return
+    if products and scene.finding and scene.finding.kind == "wrong-result" and scene.goal:
+        page.paragraph(comparison_of_products(scene))
+    call = next((each for each in calls if _has_asked_cell(scene, each)), calls[0])
+    remark = ""
+    if len(calls) > 1:
+        others = plural(len(calls) - 1, "other call")
+        remark = f'Left out: {others}. Pick one by a cell of it, with cell="name[i,j]".'
+    if call.op.instruction.action is Action.PRODUCT:
+        _draw_product(page, scene, call, remark)
+    elif scene.with_lines:
+        _draw_matrix_move(page, scene, call, remark)
+    else:
+        same_kind = loads if call.op.instruction.action is Action.MATRIX_LOAD else stores
+        _draw_holders(page, scene, [call] if scene.asked else same_kind)
 
 
-def fragments_key(page: Page, scene: Scene) -> None:
-    keys, threads = {}, scene.run.geometry.block_threads
-    if any(each.starts_engine and each.engine is TENSOR_CORES for each in scene.run.instructions):
-        keys["in shared memory"] = IN_SHARED
-    if scene.finding and scene.goal:
-        keys["differs from the goal"] = ALARM
-    remark = "V counts its values. 3,4 stands for the element [3, 4] of the array in the title, "
-    remark += "and a dash for a value that is not a copy of one element."
-    if threads > WARP:
-        remark += " To follow another warp, use thread=32."
-    thread_key(page, threads, keys, remark)
+def draw_first_difference(page: Page, scene: Scene) -> bool:
+    """Beside the goal's. A right answer may differ from the solution, so it is not compared."""
+    if not (scene.finding and scene.goal):
+        return False
+    products = zip(*_both(scene, Action.PRODUCT), strict=False)
+    if differing := next((pair for pair in products if product_differences(*pair)), None):
+        _draw_wrong_product(page, scene, *differing)
+        return True
+    # A kernel that multiplies the right cells may load and store them in any way.
+    if not calls_of(scene, Action.PRODUCT, scene):
+        for action in Action.MATRIX_LOAD, Action.MATRIX_STORE:
+            for call, goal in matrix_moves_by_line(*_both(scene, action)):
+                if goal and commonest_array(goal.tags, goal.moved().cells) is not None:
+                    _heading(page, scene, call, "Each cell names the thread that has it.")
+                    _draw_holders_beside_goal(page, scene, call.tags, call.moved(), goal.moved())
+                    return True
+    return False
 
 
-def _calls(scene: Scene, action: Action) -> tuple[list[Call], list[Call]]:
-    """The kernel's and the goal's. A right answer may differ from the solution, so it is not compared."""
-    goals = calls_of(scene.goal, action, scene) if scene.finding and scene.goal else []
-    return calls_of(scene, action, scene), goals
+def comparison_of_products(scene: Scene) -> str:
+    """For a kernel in which `draw_first_difference` finds none."""
+    mine, theirs = map(len, _both(scene, Action.PRODUCT))
+    if mine == theirs:
+        return "No product takes other cells than in the goal."
+    return f"These threads do {plural(mine, 'product')}, where those of the goal do {theirs}."
 
 
-def _named(tags: Tags, cells: np.ndarray) -> tuple[str, np.ndarray]:
-    """The array that most of the cells are in, and a label for each cell."""
-    arrays, labels = tags.array_of(cells), np.full(cells.shape, "–", object)
-    numbers, counts = np.unique(arrays[arrays >= 0], return_counts=True)
-    if not len(numbers):
-        return "", labels
-    commonest = numbers[counts.argmax()]
-    for number in numbers:
-        prefix = "" if number == commonest else f"{tags.arrays[number].name[:3]} "
-        indices = np.transpose(tags.index_of(cells[arrays == number], number)).tolist()
-        labels[arrays == number] = [prefix + ",".join(map(str, index)) for index in indices]
-    return f"`{tags.arrays[commonest].name}`", labels
+def _both(scene: Scene, action: Action) -> tuple[list[Call], list[Call]]:
+    assert scene.goal
+    return calls_of(scene, action, scene), calls_of(scene.goal, action, scene)
 
 
-def _heading(page: Page, scene: Scene, call: Call, what: str, remark: str) -> None:
+def _has_asked_cell(scene: Scene, call: Call) -> bool:
+    place = scene.asked and locate(scene.asked, call.tags.arrays)
+    if not place:
+        return False
+    array = call.tags.arrays.index(place[0])
+    is_product = call.op.instruction.action is Action.PRODUCT
+    cells = np.hstack(
+        [matrix.cells.ravel() for matrix in (call.matrices() if is_product else [call.moved()])]
+    )
+    indices = call.tags.index_of(cells[call.tags.array_of(cells) == array], array)
+    return place[1] in np.ravel_multi_index(indices, place[0].shape)
+
+
+def _heading(page: Page, scene: Scene, call: Call, remark: str) -> None:
+    instruction = call.op.instruction
+    if instruction.action is Action.PRODUCT:
+        product = instruction.product
+        what = f"{call.op.name} m{product.m}n{product.n}k{product.k}"
+    else:
+        what = f"{instruction.name}.x{instruction.matrices}" + (".trans" if instruction.transposed else "")
     team = "warp" if len(call.team) == WARP else "warpgroup"
     who = f"call {call.nth + 1} by {team} {call.team.start // len(call.team)}{scene.of_block}"
     page.heading(f"{scene.line_of(call.op)}{what}: {who}", remark, scene.is_at_fault(call.op))
 
 
-def draw_products(page: Page, scene: Scene) -> bool:
-    """The first product that differs from the goal's, beside that one; or else the first."""
-    calls, goals = _calls(scene, Action.PRODUCT)
-    if not calls:
-        return False
-    differing = (pair for pair in zip(calls, goals, strict=False) if product_differences(*pair))
-    call, goal = next(differing, (calls[0], None))
-    product, threads = call.op.instruction.product, scene.run.geometry.block_threads
-    remark = "In A and B, the cell that each element came from. In C, the cell that it is stored in at last."
-    _heading(page, scene, call, f"{call.op.name} m{product.m}n{product.n}k{product.k}", remark)
-    if goal:
-        draw_differences(page, _operands(call, product_differences(call, goal)), _operands(goal, []), threads)
-    else:
-        warp = scene.team(WARP).start % len(call.team) // WARP
-        draw_operands(page, _operands(call, []), threads, (_WARP_ROWS * warp, 0))
-    return True
+def _key(page: Page, scene: Scene, operands: list[Operand], remark: str) -> None:
+    keys, threads = {}, scene.run.geometry.block_threads
+    if any((each.threads < 0).any() for each in operands):
+        keys["in shared memory"] = IN_SHARED
+    if any(np.any(each.marked) for each in operands):
+        keys["differs from the goal"] = ALARM
+    remarks = [_NOTES if any(each.notes is not None for each in operands) else "V counts its values.", remark]
+    if all((each.threads < 0).all() for each in operands):
+        page.y += 14
+        swatches(page, MARGIN, keys)
+        page.paragraph(" ".join(remarks), 8.5, MUTED)
+        return
+    if threads > WARP:
+        remarks.append("For another warp, use thread=32.")
+    thread_key(page, threads, keys, " ".join(filter(None, remarks)))
 
 
-def _operands(call: Call, marks: list[np.ndarray]) -> list[Operand]:
-    operands = []
-    for position, (name, matrix) in enumerate(zip("ABC", call.matrices(), strict=True)):
-        array, notes = _named(call.tags, matrix.cells)
-        title = f"{name}, {'to' if name == 'C' else 'from'} {array}" if array else name
-        operand = Operand(title, matrix.threads, matrix.values, notes)
-        operands.append(replace(operand, marked=marks[position]) if marks else operand)
-    a, b, c = operands
-    return [a, transposed(b), c]
+# Products
 
 
-def _draw_matrix_moves(page: Page, scene: Scene, action: Action) -> bool:
-    pairs = matrix_moves_by_line(*_calls(scene, action))
-    differing = [(call, goal) for call, goal in pairs if goal]
-    for call, goal in differing[:1] or pairs[:MOST_MATRIX_MOVES]:
-        _draw_matrix_move(page, scene, call, goal)
-    return bool(pairs)
+def _upright(call: Call) -> list[Matrix]:
+    """With B as K×N."""
+    a, b, c = call.matrices()
+    return [a, Matrix(*map(np.transpose, b)), c]
 
 
-def _draw_matrix_move(page: Page, scene: Scene, call: Call, goal: Call | None) -> None:
-    instruction, first = call.op.instruction, call.team.start
-    is_load = instruction.action is Action.MATRIX_LOAD
-    form = f"{instruction.name}.x{instruction.matrices}" + (".trans" if instruction.transposed else "")
-    remark = "On the left, the row of 16 bytes that each lane points at. "
-    remark += f"On the right, what each lane {'receives' if is_load else 'gives'}. "
-    remark += "A value has the colour of the lane that points at its row."
-    _heading(page, scene, call, form, remark)
-    colours = palette.ramp(scene.run.geometry.block_threads)[first:]
+def _draw_product(page: Page, scene: Scene, call: Call, remark: str) -> None:
+    matrices, ways = _upright(call), ("from", "from", "to")
+    a, b, c = (operand_of(call.tags, *each) for each in zip("ABC", matrices, ways, strict=True))
+    # Beside an A from registers, a plain B in shared memory would only distract.
+    leaves_b = (a.threads >= 0).all() and (b.threads < 0).all() and as_slice(call.tags, matrices[1].cells)
+    _heading(page, scene, call, f"{b.title} is in shared memory." if leaves_b else "")
+    warp = scene.team(WARP).start % len(call.team) // WARP
+    threads = scene.run.geometry.block_threads
+    draw_operands(page, [a, None if leaves_b else b, c], threads, (WARP_ROWS * warp, 0))
+    _key(page, scene, [a, c] if leaves_b else [a, b, c], remark)
 
-    def grid(title: str, tags: Tags, cells: np.ndarray, places: np.ndarray) -> Grid:
-        """`places` counts the values along the rows."""
-        array, labels = _named(tags, cells)
-        if array:
-            title += f", {'from' if is_load else 'for'} {array}"
-        else:
-            title += ", as row and place"
-            labels.flat[:] = [f"{place // _SIDE},{place % _SIDE}" for place in places.flat]
-        numbers = np.arange(cells.size).reshape(cells.shape)
-        return Grid(title, numbers, colours[places.ravel() // _SIDE], lambda cell, _: labels.flat[cell])
 
-    def lanes(title: str, source: Call) -> Grid:
-        whole = grid(title, source.tags, source.matrix_cells("local"), matrix_elements(source.op.instruction))
-        return replace(whole, row_name=lambda lane: f"T{first + lane}", column_name=lambda value: f"V{value}")
+def _draw_wrong_product(page: Page, scene: Scene, call: Call, goal: Call) -> None:
+    """The first operand that differs."""
+    position = next(at for at, marks in enumerate(product_differences(call, goal)) if marks.any())
+    name, mine, theirs = "ABC"[position], _upright(call)[position], _upright(goal)[position]
+    marked, way = mine.cells != theirs.cells, "to" if name == "C" else "from"
+    yours = replace(operand_of(call.tags, f"Yours: {name}", mine, way, with_notes=True), marked=marked)
+    wanted = operand_of(goal.tags, f"The goal: {name}", theirs, way, with_notes=True)
+    at = tuple(np.argwhere(marked)[0].tolist())
+    is_held = mine.threads[at] >= 0
+    which = f"T{mine.threads[at]} V{mine.values[at]}" if is_held else f"Row {at[0]}, column {at[1]}"
+    remark = f"{marked.sum():,} of the {marked.size:,} elements of {name} differ. {which} "
+    remark += f"{'goes to' if name == 'C' else 'has'} {name_of_cell(call.tags, mine.cells[at])}, "
+    remark += f"where the goal has {name_of_cell(goal.tags, theirs.cells[at])}."
+    _heading(page, scene, call, remark)
+    if is_held and (theirs.threads >= 0).all() and commonest_array(goal.tags, theirs.cells) is not None:
+        _draw_holders_beside_goal(page, scene, goal.tags, mine, theirs)
+        return
+    grids = [grid_of(side, scene.run.geometry.block_threads, (_ALL, _ALL)) for side in (yours, wanted)]
+    draw_excerpts(page, [[[Excerpt(grid, np.ones(marked.size, bool), marked.ravel()) for grid in grids]]])
+    _key(page, scene, [yours, wanted], "The part around the first difference is drawn.")
 
-    move, by_row = call.in_space("shared"), call.matrix_cells("shared")
-    starts = [move.access.allocation.cell(offset) for offset in move.places[:, 0]]
-    rows = grid("The rows", call.tags, by_row, np.arange(by_row.size))
-    rows = replace(rows, tile=(_SIDE, _SIDE), row_name=lambda row: f"T{first + row}: {starts[row]}"[-26:])
-    mine = lanes(f"What each lane {'gets' if is_load else 'gives'}", call)
-    if goal:
-        marked = (call.matrix_cells("local") != goal.matrix_cells("local")).ravel()
-        mine = replace(mine, marked=marked, fills=palette.faded(mine.fills, marked))
-    draw_table(page, [[rows, mine, lanes("The goal", goal)] if goal else [rows, mine]])
+
+def _draw_holders_beside_goal(page: Page, scene: Scene, tags: Tags, mine: Matrix, theirs: Matrix) -> None:
+    array, threads = commonest_array(tags, theirs.cells), scene.run.geometry.block_threads
+    assert array is not None
+    what = f"who holds `{tags.arrays[array].name}`"
+    owners, excerpts = holders(tags, array, {f"Yours: {what}": mine, f"The goal: {what}": theirs}, threads)
+    is_cut = draw_excerpts(page, [[excerpts]])
+    owners_key(page, owners, threads, " The part around the first difference is drawn." if is_cut else "")
+
+
+# Matrix moves
+
+
+def _draw_holders(page: Page, scene: Scene, calls: list[Call]) -> None:
+    """For a goal: what the lanes hold in the first call for each array, but not where they point."""
+    threads, owners, excerpts = scene.run.geometry.block_threads, [], []
+    firsts = {commonest_array(call.tags, call.moved().cells): call for call in reversed(calls)}
+    for array, call in sorted(
+        (item for item in firsts.items() if item[0] is not None), key=lambda item: item[1].nth
+    )[:2]:
+        assert array is not None
+        verb = "receives" if call.op.instruction.action is Action.MATRIX_LOAD else "gives"
+        title = f"Who {verb} each cell of `{call.tags.arrays[array].name}`"
+        (one,), (excerpt,) = holders(call.tags, array, {title: call.moved()}, threads)
+        owners.append(one)
+        excerpts.append(replace(excerpt, grid=replace(excerpt.grid, tile=(MATRIX_SIDE, MATRIX_SIDE))))
+    if not excerpts:
+        page.paragraph("The fragments hold no cells of a global array.")
+        return
+    draw_excerpts(page, arrangements(excerpts))
+    owners_key(page, owners, threads, " Thick lines bound the 8×8 squares.")
+
+
+def _draw_matrix_move(page: Page, scene: Scene, call: Call, remark: str) -> None:
+    """A grid for each 8×8 square, whose rows are named by the lanes that point at them."""
+    is_load, threads = call.op.instruction.action is Action.MATRIX_LOAD, scene.run.geometry.block_threads
+    verb = "receives" if is_load else "gives"
+    _heading(
+        page,
+        scene,
+        call,
+        f"Left of a row is the lane that points at it. In a cell is the lane that {verb} it.",
+    )
+    move, whole = call.in_space("shared"), call.moved()
+    pointers = [
+        f"T{call.team.start + lane} → {str(move.access.allocation.cell(offset))[-22:]}"
+        for lane, offset in enumerate(move.places[:, 0])
+    ]
+    squares, grids = [], list[Grid]()
+    for number, first in enumerate(range(0, len(whole.cells), MATRIX_SIDE)):
+        rows = slice(first, first + MATRIX_SIDE)
+        matrix = Matrix(*(each[rows] for each in whole))
+        # The rows' names say which cells these are.
+        square = replace(
+            operand_of(call.tags, f"Square {number}", matrix, "from" if is_load else "to"), notes=None
+        )
+        squares.append(square)
+        grids.append(replace(grid_of(square, threads, (_ALL, _ALL)), row_name=pointers[rows].__getitem__))
+    draw_first_that_fits(page, [*arrangements(grids)[:2], [grids[:2]]])
+    _key(page, scene, squares, remark)

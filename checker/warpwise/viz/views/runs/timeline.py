@@ -2,149 +2,181 @@
 
 import bisect
 import math
-from dataclasses import dataclass
 
-from warpwise.analysis.schedule import Event, Role, Schedule
-from warpwise.diagnostics.wording import plural
-from warpwise.staging.actions import ENGINES, Engine
-from warpwise.viz.painter.drawing import Colour
+from warpwise.analysis.schedule import Event, Flight, Role, Schedule
+from warpwise.diagnostics.wording import span
+from warpwise.staging.actions import ENGINES, Action, Engine
 from warpwise.viz.painter.legend import swatches
 from warpwise.viz.painter.page import MARGIN, RIGHT, Page
-from warpwise.viz.painter.palette import ALARM, BLANK, FAINT, IDLE, INK, MUTED, bands
+from warpwise.viz.painter.palette import ALARM, BLANK, IDLE, INK, MUTED
+from warpwise.viz.painter.tables import room_left
 from warpwise.viz.painter.text import shortened, text_width
+from warpwise.viz.views.runs import bars
+from warpwise.viz.views.runs.bars import LEFT, Band
+from warpwise.viz.views.runs.overlaps import draw_overlaps
 from warpwise.viz.views.runs.scene import Scene
 
-LEFT = 124
-MOST_ACROSS = 50
-MOST_BANDS = 3
-MOST_ROLES = 4
-MOST_STAGES = 12
-AFTER_FAULT = 8  # the moments that are drawn from a fault on, if the run has to be cut
-_SIZE, _BAR, _LONGEST = 7.5, 17, 32
-
-
-@dataclass(frozen=True)
-class Band:
-    """A stretch of the moments at which something happens. Each gets the same width."""
-
-    times: list[tuple[int, int]]
-    shown: range
-    pitch: float
-
-    def moment(self, event: Event) -> int:
-        return bisect.bisect_left(self.times, event.time)
-
-    def x(self, moment: float) -> float:
-        """Of its middle. Anything outside the band is at the nearer edge."""
-        return LEFT + self.pitch * min(max(moment - self.shown.start + 0.5, 0), len(self.shown))
+MOST_ACROSS = 54
+AFTER_FAULT = 6  # the moments that are drawn from a fault on, if the run has to be cut
+_SIZE, _BAR, _LONGEST = 7, 13, 27
+_WIDEST, _CUT = 44, 16  # a moment, and the space where some are left out
+_KEY_HEIGHT = 80  # of the legend, with the margin below it
+_LINE = 18  # the height of a line of the notice of what is left out
 
 
 def draw_timeline(page: Page, scene: Scene) -> None:
     schedule = Schedule(scene)
+    if not scene.with_lines:
+        draw_overlaps(page, scene, schedule)
+        return
     roles = [role for role in schedule.roles if role.events]
-    kept = sorted(roles, key=lambda role: not any(event.at_fault for event in role.events))[:MOST_ROLES]
-    schedule.roles = [role for role in roles if role in kept]
-    events = [event for role in schedule.roles for event in role.events]
-    if not events:
+    if not roles:
         page.paragraph(f"Nothing happens in {scene.block_name}.")
         return
+    page.paragraph(f"Time runs to the right, in {scene.block_name}. {bars.CAUTION}")
+    ranked = _by_interest(scene, schedule, roles)
+    for count in range(len(roles), 0, -1):
+        kept = [role for role in roles if role in ranked[:count]]
+        bands = _bands(scene, kept)
+        notice = _notice(bands, ranked[count:])
+        room = room_left(page, _KEY_HEIGHT + _LINE * math.ceil(len(notice) / 120))
+        if _height(schedule, kept, bands) <= room:
+            break
+    page.y += 4
+    page.line([(MARGIN, page.y), (RIGHT, page.y)], INK, 1)
+    top = page.y
+    for role in kept:
+        _draw_role(page, schedule, bands, role)
+    for engine in ENGINES:
+        bars.draw_bars(page, schedule, bands, engine.title, _flights(schedule, kept, engine), _BAR)
+    for band in bands[1:]:
+        for x in band.left - _CUT / 2 - 2, band.left - _CUT / 2 + 2:
+            page.line([(x, top), (x, page.y)], MUTED, 1)
+    page.y += 4
+    page.paragraph(notice, 9)
+    _legend(page, scene, schedule, kept)
+
+
+def _by_interest(scene: Scene, schedule: Schedule, roles: list[Role]) -> list[Role]:
+    """The role that is followed, those at fault, and then the first to start each engine."""
+    started: set[Engine | None] = set()
+    ranks = {}
+    for role in sorted(roles, key=lambda role: not _is_at_fault(role)):
+        engines = {flight.start.engine for flight in schedule.flights_of(role)}
+        is_followed = bool(scene.threads) and scene.team(1).start in role.events[0].threads
+        ranks[role] = is_followed, _is_at_fault(role), bool(engines - started)
+        started |= engines
+    return sorted(roles, key=ranks.__getitem__, reverse=True)
+
+
+def _is_at_fault(role: Role) -> bool:
+    return any(event.at_fault for event in role.events)
+
+
+def _bands(scene: Scene, roles: list[Role]) -> list[Band]:
+    """One stretch of the run, or two if what is at fault lies far apart."""
+    events = [event for role in roles for event in role.events]
     times = sorted({event.time for event in events})
-    shown = range(len(times))[: MOST_ACROSS * MOST_BANDS]
-    if blamed := [times.index(event.time) for event in events if event.at_fault]:
-        room = MOST_ACROSS * (MOST_BANDS - 1)
-        shown = range(len(times))[: max(max(blamed) + AFTER_FAULT, room)][-room:]
-    caution = "This is one legal order, not a timing: a bar's length is not a duration."
-    page.paragraph(f"Time runs to the right, in {scene.block_name}. {caution}")
-    across = math.ceil(len(shown) / math.ceil(len(shown) / MOST_ACROSS))  # the same in every band
-    for start in range(0, len(shown), across):
-        band = Band(times, shown[start : start + across], min((RIGHT - LEFT) / across, 44))
-        page.y += 8
-        page.line([(MARGIN, page.y), (RIGHT, page.y)], INK, 1)
-        for role in schedule.roles:
-            _draw_role(page, scene, schedule, band, role)
-        for engine in ENGINES:
-            _draw_engine(page, schedule, band, engine)
-        page.y += 8
-    if len(shown) < len(times):
-        first, last = shown.start + 1, shown.stop
-        page.paragraph(f"The run is cut: these are events {first} to {last} of {len(times):,}.")
-    if len(roles) > MOST_ROLES:
-        page.paragraph(f"Left out: {plural(len(roles) - MOST_ROLES, 'other role')}.")
-    _legend(page, scene, schedule, roles, events)
+    everything = range(len(times))
+    stretches = [everything[:MOST_ACROSS]]
+    asked = [event for event in events if scene.asked and event.reaches(scene.asked)][:1]
+    if blamed := [times.index(event.time) for event in asked or events if asked or event.at_fault]:
+        first, last = min(blamed), max(blamed)
+        if last + AFTER_FAULT - first <= MOST_ACROSS:
+            stretches = [everything[: max(last + AFTER_FAULT, MOST_ACROSS)][-MOST_ACROSS:]]
+        else:
+            half = MOST_ACROSS // 2 - 1
+            early = everything[max(first - AFTER_FAULT, 0) :][:half]
+            stretches = [early, everything[early.stop : last + AFTER_FAULT][-half:]]
+    pitch = min((RIGHT - LEFT - _CUT * (len(stretches) - 1)) / sum(map(len, stretches)), _WIDEST)
+    lefts = LEFT, LEFT + pitch * len(stretches[0]) + _CUT
+    return [Band(times, shown, pitch, left) for shown, left in zip(stretches, lefts, strict=False)]
 
 
-def _legend(page: Page, scene: Scene, schedule: Schedule, roles: list[Role], events: list[Event]) -> None:
-    keys = {f"stage {stage}": _colour(schedule, stage) for stage in range(min(schedule.stages, MOST_STAGES))}
-    keys["no stage" if keys else "work"] = IDLE
-    if any(event.at_fault for event in events):
+def _notice(bands: list[Band], left_out: list[Role]) -> str:
+    """What is not drawn, and how to see it."""
+    notices, total = [], len(bands[0].times)
+    if sum(len(band.shown) for band in bands) < total:
+        shown = " and ".join(span(band.shown.start + 1, band.shown.stop) for band in bands)
+        notices.append(f"The run is cut: these are events {shown} of {total:,}.")
+        notices.append('To go to where a cell is used, say cell="name[i,j]".')
+    if left_out:
+        more = f" and {len(left_out) - 1} more" if left_out[1:] else ""
+        thread = left_out[0].events[0].threads[0]
+        notices.append(f"Left out: {left_out[0].name}{more}, which thread={thread} brings in.")
+    return " ".join(notices)
+
+
+def _flights(schedule: Schedule, roles: list[Role], engine: Engine) -> list[Flight]:
+    flights = [each for role in roles for each in schedule.flights_of(role) if each.start.engine is engine]
+    return sorted(flights, key=lambda flight: flight.start.time)
+
+
+def _height(schedule: Schedule, roles: list[Role], bands: list[Band]) -> float:
+    rows = (len(bars.rows_of(bands, _flights(schedule, roles, engine))) for engine in ENGINES)
+    of_engines = sum(bars.height_of_bars(each, _BAR) for each in rows)
+    return of_engines + sum(_box_height(_labels(bands, role)) + 19 for role in roles)
+
+
+def _legend(page: Page, scene: Scene, schedule: Schedule, roles: list[Role]) -> None:
+    keys = bars.stage_keys(schedule)
+    if any(map(_is_at_fault, roles)):
         keys["at fault"] = ALARM
-    page.y += 6
+    page.y += 2
     swatches(page, MARGIN, keys)
+    labels = [event.label for role in roles for event in role.events]
+    multiplies = any(each.action is Action.PRODUCT for each in scene.run.instructions)
+    is_wrong = scene.finding is not None and scene.finding.kind == "wrong-result"
     applies = {
-        "A black frame is a wait, and a line before it the time spent there.": True,
-        "A bar runs from the start of a copy or a product to the wait that covers it.": schedule.flights,
-        "A row that names several shows what one of them does.": any(role.count > 1 for role in roles),
-        "#2 is a barrier's phase 2.": any("#" in event.label for event in events),
-        "A stage is the shared memory that one batch of copies fills.": schedule.stages,
-        "The small numbers are lines.": scene.with_lines,
+        "A black frame is a wait, after a line for the time spent there.": True,
+        "A bar lasts until the wait that covers it.": schedule.flights,
+        "A row of several shows one of them.": any(role.count > 1 for role in roles),
+        "#2 is phase 2.": any("#" in label for label in labels),
+        "Small numbers are lines.": True,
+        'view="fragments" shows what was multiplied.': multiplies and is_wrong,
+        "A stage is what one batch of copies fills.": schedule.stages,
     }
     page.paragraph(" ".join(remark for remark in applies if applies[remark]), 8.5, MUTED)
 
 
-def _colour(schedule: Schedule, stage: int | None, otherwise: Colour = IDLE) -> Colour:
-    return otherwise if stage is None else tuple(bands(max(schedule.stages, 2))[stage])
+def _labels(bands: list[Band], role: Role) -> dict[Event, str]:
+    shown = (event for event in role.events if any(band.moment(event) in band.shown for band in bands))
+    return {event: shortened(event.label, _LONGEST) for event in shown}
 
 
-def _draw_role(page: Page, scene: Scene, schedule: Schedule, band: Band, role: Role) -> None:
-    labels = {e: shortened(e.label, _LONGEST) for e in role.events if band.moment(e) in band.shown}
-    top, height = page.y + 6, max((text_width(label, _SIZE) for label in labels.values()), default=10) + 12
-    middle, width = top + height / 2, min(band.pitch - 3, 20)
+def _box_height(labels: dict[Event, str]) -> float:
+    return max((text_width(label, _SIZE) for label in labels.values()), default=10) + 8
+
+
+def _draw_role(page: Page, schedule: Schedule, bands: list[Band], role: Role) -> None:
+    labels = _labels(bands, role)
+    top, height = page.y + 5, _box_height(labels)
+    middle = top + height / 2
     page.text(MARGIN, middle, role.name, 8.5, align="left", font="bold")
+    for band in bands:
+        _draw_waiting(page, band, role, middle)
+        width = min(band.pitch - 3, 20)
+        for event in (each for each in labels if band.moment(each) in band.shown):
+            x = band.x(band.moment(event))
+            box = x - width / 2, top, width, height
+            page.box(*box, bars.colour_of(schedule, event.stage, BLANK if event.is_wait else IDLE))
+            if event.at_fault:
+                page.frame(*box, ALARM, 2.2)
+            elif event.is_wait:
+                page.frame(*box, INK, 1)
+            page.text(x + 0.5, middle, labels[event], _SIZE, upward=True)
+            line = str(event.op.site.line)
+            size = 6 if text_width(line, 6) < band.pitch - 1 else 5.2
+            page.text(x, top + height + 8, line, size, ALARM if event.at_fault else MUTED)
+    bars.end_row(page, height + 19)
+
+
+def _draw_waiting(page: Page, band: Band, role: Role, y: float) -> None:
+    """A line before each wait, for the time spent there."""
     free_from = 0
     for event in role.events:
         since = max(free_from, bisect.bisect_right(band.times, event.began, key=lambda time: time[0]))
         free_from = band.moment(event) + 1
-        if event.is_wait and since < band.moment(event):
-            ends = [(band.x(since - 0.5), middle), (band.x(band.moment(event) - 0.4), middle)]
-            page.line(ends, ALARM if event.is_stuck and event.at_fault else MUTED, 1.2)
-    for event, label in labels.items():
-        x = band.x(band.moment(event))
-        box = x - width / 2, top, width, height
-        page.box(*box, _colour(schedule, event.stage, BLANK if event.is_wait else IDLE))
-        if event.at_fault:
-            page.frame(*box, ALARM, 2.2)
-        elif event.is_wait:
-            page.frame(*box, INK, 1)
-        page.text(x + 0.5, middle, label, _SIZE, upward=True)
-        if scene.with_lines:
-            page.text(x, top + height + 8, str(event.op.site.line), 6, ALARM if event.at_fault else MUTED)
-    page.y = top + height + (15 if scene.with_lines else 6)
-    page.line([(MARGIN, page.y), (RIGHT, page.y)], FAINT, 0.5)
-
-
-def _draw_engine(page: Page, schedule: Schedule, band: Band, engine: Engine) -> None:
-    """Each bar goes in the first row that is free when it starts."""
-    flights = [flight for flight in schedule.flights if flight.start.engine is engine]
-    if not flights:
-        return
-    top, busy_until = page.y + 5, {0: -1}
-    for flight in flights:
-        start, end = band.moment(flight.start), band.moment(flight.end) if flight.end else len(band.times)
-        if end < band.shown.start or start >= band.shown.stop:
-            continue
-        row = next((row for row, until in busy_until.items() if until < start), len(busy_until))
-        busy_until[row] = end
-        left, right, y = band.x(start - 0.4), band.x(end + 0.4), top + row * (_BAR + 3)
-        stage = flight.start.stage
-        page.box(left, y, right - left, _BAR, _colour(schedule, stage), MUTED)
-        if flight.start.at_fault:
-            page.frame(left, y, right - left, _BAR, ALARM, 2.2)
-        long, short = (flight.start.instruction, "") if stage is None else (f"stage {stage}", str(stage))
-        if not flight.end:
-            long += ": still in flight at the end"
-        fitting = (text for text in (long, short) if text_width(text, _SIZE) + 6 < right - left)
-        page.text((left + right) / 2, y + _BAR / 2 + 0.5, next(fitting, ""), _SIZE)
-    height = len(busy_until) * (_BAR + 3)
-    page.text(MARGIN, top + height / 2, engine.title, 8.5, MUTED, "left")
-    page.y = top + height + 3
-    page.line([(MARGIN, page.y), (RIGHT, page.y)], FAINT, 0.5)
+        start, end = band.x(since - 0.5), band.x(band.moment(event) - 0.4)
+        if event.is_wait and since < band.moment(event) and start < end:
+            page.line([(start, y), (end, y)], ALARM if event.is_stuck and event.at_fault else MUTED, 1.2)
