@@ -42,11 +42,11 @@ def draw(row: int = 2, column: int = 8) -> Drawing:
         strip(page, line, [IDLE] * columns)
     for c in range(_MATRIX.shape[1]):
         page.text(left + (c + 0.5) * _CELL, top - 10, str(c), 8)
-    for r, values in enumerate(_MATRIX.astype(int)):
+    for r, values in enumerate(_MATRIX.astype(int).tolist()):
         line = Rect(left, top + r * _CELL, len(values) * _CELL, _CELL)
         copied = [row <= r < row + rows and column <= c < column + columns for c in range(len(values))]
         caption(page, line, f"row {r}")
-        strip(page, line, [GLOBAL if each else BLANK for each in copied], values.tolist())
+        strip(page, line, [GLOBAL if each else BLANK for each in copied], values)
     page.frame(*box, INK, 2)
 
     tile = box._replace(left=744)
