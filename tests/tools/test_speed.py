@@ -172,11 +172,12 @@ def test_bars_are_to_scale_and_each_kind_is_compared_with_its_own_first():
         row("mine", 16e-3, None),
     ]
     race = Race("A job", rows, "H100", [])
-    assert race.title == "A job: the best way is 2× as fast as the worst"
+    assert race.title == "`fast` is 2× as fast as `slow`"
     estimates = ["8 ms", "2 ms, 4× as fast", "8 ms, about the same", "16 ms, 2× as long"]
     assert list(map(race.estimate_in_words, rows)) == estimates
     assert list(map(race.record_in_words, rows))[1::2] == ["3 ms, 2× as fast", "not timed on a card"]
-    widths = np.array([box.corners[1][0] - box.corners[0][0] for box in draw_race(race).each(Box)[:7]])
+    widths = np.array([box.corners[1][0] - box.corners[0][0] for box in draw_race(race).each(Box)])
+    widths = widths[widths != widths[0]]  # without the swatches
     assert 8 * widths / widths[0] == pytest.approx([8, 6, 2, 3, 8, 6, 16])
 
 

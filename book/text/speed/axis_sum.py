@@ -27,7 +27,7 @@ def declare(small):
             Way("one thread for each row", Call(lone_sum, "out a", height, 1)),
             Way("256 threads and a tree (puzzle 14)", Call(14, "out a", height, 256)),
         ],
-        count="threads",
+        counts=["threads"],
         conclusion="""
             Both read the same bytes. But a lone thread asks for a few of them, waits out the latency, and
             only then asks for more, so most of DRAM's bandwidth goes unused. With a full block on each row,

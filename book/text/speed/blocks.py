@@ -15,15 +15,14 @@ def declare(small):
             How much does the launch matter? Here the solution adds two long arrays three times, and only
             the launch differs. You need no GPU to see. The next cell **profiles** each launch: it simulates
             a sample of the threads, and works out an **estimate** of the time on an H100. Below each
-            estimate is the time that a real H100 took. A millisecond (ms) is a thousandth of a second, and
-            a microsecond (µs) a millionth.
+            estimate is the time that a real H100 took. A millisecond (ms) is a thousandth of a second.
         """,
         ways=[
             Way("one thread", Call(8, "out a b", 1, 1)),
             Way("one block of 1,024 threads", Call(8, "out a b", 1, 1024)),
-            Way(f"{blocks} such blocks", Call(8, "out a b", blocks, 1024)),
+            Way(f"{blocks} blocks of 1,024 threads", Call(8, "out a b", blocks, 1024)),
         ],
-        count="SMs",
+        counts=["SMs"],
         conclusion="""
             One thread of a GPU is far slower than a CPU, since it spends nearly all its time waiting for
             memory. A block's threads wait at the same time, and so get much more done. But a block runs on

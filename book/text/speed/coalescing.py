@@ -27,7 +27,7 @@ def declare(small):
             Way("a row for each thread", Call(row_per_thread, *launch)),
             Way("coalesced (puzzle 25)", Call(25, *launch)),
         ],
-        count="sectors",
+        counts=["sectors"],
         conclusion="""
             Both copy the same elements, with the same threads. Only who takes which has changed. With a row
             each, a warp moves eight times the sectors, and each store fills only an eighth of its sector.

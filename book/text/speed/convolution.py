@@ -32,7 +32,7 @@ def declare(small):
             Way("straight from global memory", Call(direct_convolution, *launch)),
             Way("a window in shared memory (puzzle 13)", Call(13, *launch)),
         ],
-        count="DRAM bytes",
+        counts=["DRAM bytes"],
         conclusion="""
             Folklore says that shared memory must win, and here it loses. The threads that want an element
             are neighbours, and ask at about the same time, so the caches already serve the repeats: both

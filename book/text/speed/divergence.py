@@ -57,7 +57,7 @@ def declare(small):
             Way("the same, with & in place of %", Call(interleaved_sum_by_mask, *launch)),
             Way("packed lanes (puzzle 17)", Call(17, *launch)),
         ],
-        count="instructions",
+        counts=["instructions"],
         conclusion="""
             Folklore gives the whole gain to packing, but most of it comes from losing the `%`. Packing
             spares the idle warps only the line that adds. Every warp still goes round the loop, makes the

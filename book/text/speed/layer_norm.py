@@ -70,7 +70,7 @@ def declare(small):
             ),
             Way("fused into one (puzzle 48)", Call(48, "out a weight bias", height, THREADS)),
         ],
-        count="DRAM bytes",
+        counts=["DRAM bytes"],
         conclusion="""
             Every one of these kernels runs at about the speed of DRAM, so no tuning could help the four.
             Together they read the matrix four times and write it twice. The fused kernel reads it once and

@@ -32,7 +32,7 @@ def declare(small):
             Way("no tiles", Call(untiled_matmul, *launch)),
             Way("8×8 tiles in shared memory (puzzle 16)", Call(16, *launch)),
         ],
-        count="global bytes",
+        counts=["global bytes"],
         conclusion="""
             This time shared memory wins. Each value in a tile is used by 8 threads, so far fewer are read
             from global memory. The caches soften those reads, but each also needs its address worked out,

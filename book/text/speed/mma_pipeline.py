@@ -35,7 +35,7 @@ def declare(small):
             Way("32×32 tiles, in a ring", pipelined(shape, 1, 2, 2, 2)),
             Way("128×256 tiles, in a ring (puzzle 40)", pipelined(shape, 4, 8, 2, 4)),
         ],
-        count="L2 bytes",
+        counts=["L2 bytes"],
         conclusion="""
             The first step brings the ring, and also copies whose addresses take far fewer instructions. But
             with small tiles, the same rows come from the L2 cache again and again, and each fragment that

@@ -30,7 +30,7 @@ def declare(small):
             ),
             Way("tensor cores, swizzled (puzzle 39)", Call(39, "out a b", grid, 128)),
         ],
-        count="instructions",
+        counts=["instructions"],
         conclusion="""
             That is a gain, but far less than the tensor cores could give. They finish their products at
             once, and then stand idle: nearly all of this kernel's instructions work out addresses and copy

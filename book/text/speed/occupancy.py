@@ -21,7 +21,7 @@ def declare(small):
             Way(f"{warps} warps on each SM", Call(8, "out a b", sms * warps // WARPS, WARPS * WARP))
             for warps in (4, 16, 32, 64)
         ],
-        count="occupancy",
+        counts=["occupancy"],
         conclusion="""
             With few warps, the time is all latency, and it falls almost in step as warps are added. Once
             there are enough loads on their way to keep DRAM busy, more warps add little. So occupancy is no

@@ -17,7 +17,7 @@ def declare(small):
         """,
         listed=[],
         ways=[*matmul.ways, Way("4×4 outputs a thread (puzzle 28)", in_registers)],
-        count="wavefronts",
+        counts=["instructions"],
         conclusion="""
             All three make the same multiply-adds. Each is faster than the last because it uses a value more
             often once it has fetched it: first from shared memory, then from registers. Even the last

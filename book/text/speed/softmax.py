@@ -80,7 +80,7 @@ def declare(small):
             Way("three passes", Call(three_passes, *launch), secret=True),
             Way("online, in two passes (puzzle 23)", Call(23, *launch, {"THREADS": THREADS})),
         ],
-        count="DRAM bytes",
+        counts=["DRAM bytes"],
         conclusion="""
             Three reads and a write become two reads and a write, and the time falls with the bytes. The
             online form does more arithmetic, but that is done while other warps wait for DRAM. Short rows

@@ -16,7 +16,7 @@ def declare(small):
         """,
         listed=[],
         ways=[plain, padded, Way("a swizzled tile (puzzle 35)", swizzled)],
-        count="wavefronts",
+        counts=["conflicts"],
         conclusion="""
             A swizzle removes the same conflicts as padding does, and is as fast: its XOR costs nothing that
             shows while the kernel waits for DRAM. What it adds is that the tile has no gaps, so its rows

@@ -30,7 +30,7 @@ def declare(small):
             Way("a plain tile", Call(26, *tiled, {"ROWS": 4, "PADDED": 32})),
             Way("a padded tile (puzzle 26)", Call(26, *tiled, {"ROWS": 4})),
         ],
-        count="wavefronts",
+        counts=["sectors"],
         conclusion="""
             The tile mends the writes, but reading down its columns makes a whole warp queue at one bank.
             Padding mends that, and leaves only DRAM, as in a plain copy. This is how tuning goes: each cure

@@ -43,7 +43,7 @@ def declare(small):
             ),
             Way("a loop over vectors, unrolled (puzzle 27)", Call(27, "out a b", None, THREADS)),
         ],
-        count="instructions",
+        counts=["instructions"],
         conclusion="""
             The plainest kernel is already close to what DRAM can do, so there is little to win, and the one
             that you wrote is not even the fastest. Vectors save most of the instructions, but instructions

@@ -44,7 +44,7 @@ def declare(small):
             Way("a tree in shared memory", Call(shared_tree, *launch)),
             Way("two trees of shuffles (puzzle 18)", Call(18, *launch)),
         ],
-        count="instructions",
+        counts=["instructions"],
         conclusion="""
             The solution climbs two trees where this kernel climbs one, and is still the faster. A step in
             shared memory is a test, two loads, a sum, a store and a barrier. With a shuffle it is the

@@ -26,7 +26,7 @@ from warpwise.source.function import Function, capture, is_filler
 
 Arrays = Mapping[str, Any]  # by name. A few are plain numbers.
 Values = Callable[..., np.ndarray]  # from a shape and a dtype to an input
-_Traffic = Literal["global bytes", "L2 bytes", "DRAM bytes", "sectors", "wavefronts"]
+_Traffic = Literal["global bytes", "L2 bytes", "DRAM bytes", "sectors", "conflicts"]
 Count = Literal["SMs", "threads", "occupancy", "instructions"] | _Traffic
 
 
@@ -86,7 +86,7 @@ class Comparison:
     introduction: str
     listed: Sequence[Any] = ()  # the kernels whose source the lesson prints
     ways: Sequence[Way]
-    count: Count | None = None  # the one that best explains the difference
+    counts: Sequence[Count] = ()  # one or two that explain the difference
     conclusion: str
     blind_spot: str = ""  # why the estimates miss the card's order, if they do
     inputs: Callable[[Values], Arrays]

@@ -27,11 +27,11 @@ _WORDS: dict[Limit, dict[int, str]] = {  # by the first chapter that may use the
     "L1 traffic": {1: "trips to memory", 2: "the bandwidth of shared memory and L1"},
     "bank conflicts": {1: "trips to memory", 2: "the bandwidth of shared memory and L1", 4: "bank conflicts"},
     "contended atomics": {1: "threads that take turns", 3: "atomics that take turns"},
-    "instruction issue": {1: "arithmetic, including that on indices", 3: "issuing instructions"},
+    "instruction issue": {1: "arithmetic, on indices as well as data", 3: "issuing instructions"},
     "float64": {1: "arithmetic in float64"},
     "tensor cores": {1: "arithmetic", 6: "the tensor cores"},
     "latency": {
-        1: "waiting, with too few threads to fill the time",
+        1: "waiting for memory, with too few threads",
         2: "latency: too little to do while waiting",
     },
     "too few blocks": {1: "too few blocks to keep the SMs busy"},
@@ -69,7 +69,7 @@ def _busy_sms(way: Profiled) -> str:
     return f"{busy} of the {H100_MULTIPROCESSORS} SMs at work"
 
 
-COUNTS: dict[Count, Callable[[Profiled], str]] = {
+_COUNTS: dict[Count, Callable[[Profiled], str]] = {
     "SMs": _busy_sms,
     "threads": lambda way: plural(way.longest.occupancy.geometry.threads, "thread"),
     "occupancy": lambda way: f"occupancy {way.longest.occupancy.share:.0%}",
@@ -78,7 +78,7 @@ COUNTS: dict[Count, Callable[[Profiled], str]] = {
     "L2 bytes": lambda way: f"{size(SECTOR * way.total('l2_sectors'))} to and from the L2 cache",
     "DRAM bytes": lambda way: f"{size(way.total('dram_bytes'))} to and from DRAM",
     "sectors": lambda way: f"{many(way.total('sectors'))} sectors",
-    "wavefronts": lambda way: f"{many(way.total('wavefronts'))} wavefronts",
+    "conflicts": lambda way: f"{many(way.total('conflicts'))} bank conflicts",
 }
 
 
@@ -103,7 +103,7 @@ def race_of(name: str, kernel: object = None) -> tuple[Race, list[Report]]:
             record.seconds.get(way.label) if record else None,
             way.longest.limit,
             way.limit_in_words(comparison.chapter),
-            COUNTS[comparison.count](way) if comparison.count else "",
+            ", ".join(_COUNTS[count](way) for count in comparison.counts),
         )
         for way in ways
     ]

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from warpwise.diagnostics.text import paragraph
 from warpwise.profiler.report import Limit
-from warpwise.profiler.units import duration
 from warpwise.viz.painter import machine
 from warpwise.viz.painter.drawing import Colour, Drawing
 from warpwise.viz.painter.page import MARGIN, RIGHT, Page
 from warpwise.viz.painter.palette import FAINT, INK, MUTED
 
-_BARS_LEFT, _BARS_ROOM = 410, 340
+_BARS_LEFT, _BARS_ROOM = 470, 310
 _BAR, _ROW = 20, 68
 _THINNEST = 1.5  # so that a bar thousands of times shorter than the longest can still be seen
 _SAME = 1.05  # Times that are closer than this count as alike.
@@ -52,19 +51,19 @@ class Race:
 
     @property
     def title(self) -> str:
-        """How far apart the card found the ways to be."""
-        times = [row.recorded for row in self.rows if row.recorded]
+        """How far apart the card found the best way and the worst to be."""
+        times = {row.label.partition(" (")[0]: row.recorded for row in self.rows if row.recorded}
         if not times:
-            return self.work
-        ratio = max(times) / min(times)
-        if ratio < _SAME:
-            return f"{self.work}: the ways are about as fast as each other"
-        return f"{self.work}: the best way is {_times(ratio)} as fast as the worst"
+            return "Estimates alone: this has not been timed on a card"
+        best, worst = min(times, key=times.__getitem__), max(times, key=times.__getitem__)
+        if times[worst] / times[best] < _SAME:
+            return "Each way is about as fast as the others"
+        return f"`{best}` is {_times(times[worst] / times[best])} as fast as `{worst}`"
 
     @property
-    def subtitle(self) -> str:
-        timed = f" The other times were measured on an {self.card}." if self.card else ""
-        return f"The estimates are for an H100, from profiles made on this computer.{timed}"
+    def sources(self) -> str:
+        timed = f" The card is an {self.card}." if self.card else ""
+        return f"The estimates are for an H100.{timed}"
 
     def estimate_in_words(self, row: Row) -> str:
         return _beside(row.estimate, self.rows[0].estimate, is_first=row is self.rows[0])
@@ -75,16 +74,16 @@ class Race:
         return _beside(row.recorded, self.rows[0].recorded, is_first=row is self.rows[0])
 
     def text(self) -> str:
-        parts = [self.title]
+        parts = [f"{self.work}\n{self.title}"]
         for row in self.rows:
             why = "; ".join(filter(None, [f"limited by {row.limit_in_words}", row.count]))
             times = f"estimate     {self.estimate_in_words(row)}", f"on the card  {self.record_in_words(row)}"
             parts.append("\n    ".join([f"  {row.label}", why, *times]))
-        return "\n\n".join([*parts, *map(paragraph, [self.subtitle, *self.notes])])
+        return "\n\n".join([*parts, *map(paragraph, [self.sources, *self.notes])])
 
 
 def draw_race(race: Race) -> Drawing:
-    page = Page(race.title, race.subtitle)
+    page = Page(race.title, race.work)
     page.description += " " + " ".join(f"{row.label}: {race.record_in_words(row)}." for row in race.rows)
     longest = max(max(row.estimate, row.recorded or 0) for row in race.rows)
     page.y += 6
@@ -92,16 +91,15 @@ def draw_race(race: Race) -> Drawing:
         top = page.y
         page.line([(MARGIN, top), (RIGHT, top)], FAINT, 0.6)
         page.text(MARGIN, top + 17, row.label, 10, align="left", font="bold")
-        page.text(MARGIN, top + 36, f"limited by {row.limit_in_words}", 8.5, align="left")
-        page.text(MARGIN, top + 52, row.count, 8.5, MUTED, "left")
+        page.box(MARGIN, top + 31, 10, 10, _PARTS[row.limit], MUTED)
+        page.text(MARGIN + 16, top + 36, f"limited by {row.limit_in_words}", 8.5, align="left")
+        page.text(MARGIN + 16, top + 52, row.count, 8.5, MUTED, "left")
         estimate, recorded = row.estimate / longest, (row.recorded or 0) / longest
         _bar(page, top + 12, "estimate", estimate, _PARTS[row.limit], race.estimate_in_words(row))
         _bar(page, top + 16 + _BAR, "on the card", recorded, _RECORDED, race.record_in_words(row))
         page.y += _ROW
     page.line([(MARGIN, page.y), (RIGHT, page.y)], FAINT, 0.6)
-    limits = {_PARTS[row.limit]: row.limit_in_words.partition(":")[0].partition(",")[0] for row in race.rows}
-    colours = {f"estimate, limited by {words}": colour for colour, words in limits.items()}
-    machine.key(page, colours | {"time on the card": _RECORDED})
+    machine.key(page, {}, f"Shorter is faster. An estimate has the colour of its limit. {race.sources}")
     for note in race.notes:
         page.paragraph(note, 9.5)
     return page.finish()
@@ -117,13 +115,22 @@ def _bar(page: Page, top: float, name: str, share: float, colour: Colour, words:
 
 def _beside(seconds: float, first: float | None, is_first: bool) -> str:
     if is_first or not first:
-        return duration(seconds)
+        return _milliseconds(seconds)
     if first / seconds >= _SAME:
-        return f"{duration(seconds)}, {_times(first / seconds)} as fast"
+        return f"{_milliseconds(seconds)}, {_times(first / seconds)} as fast"
     if seconds / first >= _SAME:
-        return f"{duration(seconds)}, {_times(seconds / first)} as long"
-    return f"{duration(seconds)}, about the same"
+        return f"{_milliseconds(seconds)}, {_times(seconds / first)} as long"
+    return f"{_milliseconds(seconds)}, about the same"
 
 
 def _times(ratio: float) -> str:
-    return f"{float(f'{ratio:.2g}'):,g}×"
+    return f"{_rounded(ratio)}×"
+
+
+def _milliseconds(seconds: float) -> str:
+    """One unit for all, so that the numbers can be compared at a glance."""
+    return f"{_rounded(1000 * seconds)} ms"
+
+
+def _rounded(number: float) -> str:
+    return f"{float(f'{number:.2g}'):,g}"
