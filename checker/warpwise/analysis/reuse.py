@@ -70,12 +70,11 @@ class Tiling:
     @property
     def stores(self) -> Accesses:
         """To the outputs."""
-        each_output = (self.accesses.writing(panel.allocation).rows for panel in self.outputs)
-        return Accesses({event: rows for some in each_output for event, rows in some.items()})
+        return self.accesses.writing(*(each.allocation for each in self.outputs))
 
     def service(self, tile: Tile, cell: int) -> Service:
         array = tile.panel.allocation
-        ahead = self.slicer.ahead(self.accesses.writing(array, tile.panel.phase).at(cell))
+        ahead = self.slicer.ahead(self.accesses.writing(array, phase=tile.panel.phase).at(cell))
         outputs = {each.allocation: np.unique(ahead.writing(each.allocation).cells) for each in self.outputs}
         return Service(tile, cell, len(np.unique(ahead.reading(array).at(cell).threads)), outputs)
 

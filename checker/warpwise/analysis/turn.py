@@ -40,23 +40,18 @@ def hops_of(focus: Focus, tiling: Tiling, warp: int) -> list[Hop]:
 
     def hop(targets: list[Allocation], sources: list[Allocation]) -> Hop | None:
         """The store that reaches the marked cell, or else the first that has something from a source."""
-        stores = _among(own, targets, loads=False)
+        stores = own.writing(*targets)
         if marked and (reaching := stores.writing(marked[0]).at(marked[1])):
             chosen = reaching.only(-1)
         else:
-            fed = tiling.slicer.ahead(_among(own, sources, loads=True))
-            chosen = (_among(fed.by(own.threads), targets, loads=False) or stores).only(0)
+            fed = tiling.slicer.ahead(own.reading(*sources))
+            chosen = (fed.by(own.threads).writing(*targets) or stores).only(0)
         store = Accesses({event: own.rows[event] for event in chosen.rows})
-        loads = _among(tiling.slicer.behind(store).by(own.threads), sources, loads=True)
+        loads = tiling.slicer.behind(store).by(own.threads).reading(*sources)
         return Hop(loads.only(-1), store) if store else None
 
     outputs = [each.allocation for each in tiling.outputs]
     return [each for each in (hop(shared, inputs), hop(outputs, shared + inputs)) if each]
-
-
-def _among(accesses: Accesses, arrays: list[Allocation], loads: bool) -> Accesses:
-    events = (each for each in accesses.rows if each.allocation in arrays)
-    return Accesses({each: accesses.rows[each] for each in events if (each.op.kind == "load") == loads})
 
 
 def direction(array: Allocation, cells: np.ndarray) -> str:

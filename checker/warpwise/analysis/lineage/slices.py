@@ -1,6 +1,7 @@
 """Slices of one block's data flow, from access to access: what a value came from, and what it went into."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,11 +29,11 @@ class Accesses:
     def __bool__(self) -> bool:
         return bool(self.rows)
 
-    def reading(self, array: Allocation) -> "Accesses":
-        return self._of(array, loads=True)
+    def reading(self, *arrays: Allocation) -> "Accesses":
+        return self._of(arrays, loads=True)
 
-    def writing(self, array: Allocation, phase: int | None = None) -> "Accesses":
-        rows = self._of(array, loads=False).rows.items()
+    def writing(self, *arrays: Allocation, phase: int | None = None) -> "Accesses":
+        rows = self._of(arrays, loads=False).rows.items()
         return Accesses({event: some for event, some in rows if phase in (None, event.phases[some[0]])})
 
     def at(self, cells: int | np.ndarray) -> "Accesses":
@@ -56,11 +57,11 @@ class Accesses:
         """Their ids, in order of time, with repeats."""
         return _joined([event.threads[rows] for event, rows in self.rows.items()])
 
-    def _of(self, array: Allocation, loads: bool) -> "Accesses":
-        events = (each for each in self.rows if each.allocation is array)
+    def _of(self, arrays: tuple[Allocation, ...], loads: bool) -> "Accesses":
+        events = (each for each in self.rows if each.allocation in arrays)
         return Accesses({each: self.rows[each] for each in events if (each.op.kind == "load") == loads})
 
-    def _where(self, chosen: dict[AccessEvent, np.ndarray]) -> "Accesses":
+    def _where(self, chosen: dict[AccessEvent, Any]) -> "Accesses":
         return Accesses({event: self.rows[event][mask] for event, mask in chosen.items() if mask.any()})
 
 
@@ -79,7 +80,7 @@ class Slicer:
         inside = self._ids_of(start)
         for values in reversed(self._flow.values):
             if inside[values.ids].any():
-                used = inside[values.ids].reshape(values.shape).any(axis=1)
+                used = np.logical_or.reduce(inside[values.ids].reshape(values.shape), axis=1)
                 for link in values.links:
                     inside[link.sources[used[link.rows]]] = True
         return self._accesses_of(inside)

@@ -8,6 +8,7 @@ from tests.viz.pictures import arrows, assert_fits, framed, frames, words
 from warpwise import simulate
 from warpwise.diagnostics.errors import BadOption
 from warpwise.viz.painter import palette
+from warpwise.viz.painter.page import SCREEN_HEIGHT
 
 
 @cuda.jit
@@ -47,6 +48,7 @@ def test_the_sectors_view_frames_each_sector_that_a_warp_touches(step, sectors):
     assert f"load from a. {sectors} sectors" in words(picture)
     assert len(frames(picture, palette.INK, 1)) == sectors + 4
     assert_fits(picture)
+    assert picture.bbox.height <= SCREEN_HEIGHT
 
 
 @pytest.mark.parametrize(("step", "wavefronts"), [(1, 1), (2, 2), (32, 32)])
@@ -56,6 +58,7 @@ def test_the_banks_view_stacks_the_words_of_a_bank(step, wavefronts):
     lanes = [text for text in picture.axes[0].texts if re.fullmatch(r"T\d+", text.get_text())][:32]
     assert len({text.get_position()[1] for text in lanes}) == wavefronts
     assert_fits(picture)
+    assert picture.bbox.height <= SCREEN_HEIGHT
 
 
 def test_a_fault_of_waiting_is_drawn_as_lanes():

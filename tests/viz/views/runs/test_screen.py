@@ -9,6 +9,7 @@ from tests.viz.pictures import crossed_labels, overlapping_labels, words
 from tests.viz.runs import mistake
 from warpwise.course import stubs
 from warpwise.course.catalog import find
+from warpwise.diagnostics.errors import BadOption
 from warpwise.viz.painter.drawing import Arrow
 from warpwise.viz.painter.page import SCREEN_HEIGHT, WIDTH, Page
 from warpwise.viz.painter.palette import INK
@@ -111,6 +112,15 @@ def test_a_mistake_that_first_shows_in_a_large_case(number, edits):
 @pytest.mark.parametrize("view", ["flow", "turn", "reuse", "banks", "lanes"])
 def test_no_view_of_a_goal_tells_how_a_shared_array_is_padded(view):
     assert not re.search("×33|part of", words(draw_goal(find(26), view)))
+
+
+def test_nor_does_asking_for_a_cell_outside_it():
+    with pytest.raises(BadOption, match=r"is not in `tile`$"):
+        draw_goal(find(26), cell="tile[40, 0]")
+
+
+def test_a_race_within_one_column_of_a_wrapped_array():
+    assert_reads_well(mistake(17, "]\n    " + BARRIER, "]\n"))
 
 
 def test_a_students_own_padding_is_named():

@@ -20,7 +20,7 @@ from warpwise.viz.painter.text import text_width
 from warpwise.viz.views.runs.scene import Scene
 from warpwise.viz.views.runs.sheets import AMBER, COPIED, GUTTER, HEADER, PALE_COPIED, VIOLET, WRONG, Sheet
 
-_HALF, _GAP, _TITLE, _ROUND_LABELS = ROOM / 2 - 10, 10, 24, 14
+_HALF, _GAP, _TITLE, _ROUND_LABELS = ROOM / 2 - 10, 14, 24, 14
 _WIDEST, _TALLEST = 32, 24
 _MAX_ARRAYS = 3  # of each kind
 
@@ -34,7 +34,10 @@ def draw_reuse(page: Page, scene: Scene) -> None:
         return
     number = _round_shown(scene, tiling)
     tiles = _in_order(tiling, tiling.rounds[number] if tiling.rounds else [])[:_MAX_ARRAYS]
-    inputs = {each: Sheet(each, _cells_read(tiling, each)) for each in tiling.inputs[:_MAX_ARRAYS]}
+    staged_first = sorted(
+        tiling.inputs, key=lambda it: not any(tile.copied_from(it.allocation) for tile in tiles)
+    )
+    inputs = {each: Sheet(each, _cells_read(tiling, each)) for each in staged_first[:_MAX_ARRAYS]}
     shared = {each.panel: Sheet(each.panel) for each in tiles}
     written = {each: tiling.stores.writing(each.allocation).cells for each in tiling.outputs[:_MAX_ARRAYS]}
     whole = {each: Sheet(each, cells) for each, cells in written.items()}
@@ -148,7 +151,7 @@ def _reads(behind: Accesses, tiles: list[Tile], number: int) -> str:
 
 
 def _cells_used(behind: Accesses, tile: Panel) -> np.ndarray:
-    return behind.writing(tile.allocation, tile.phase).cells
+    return behind.writing(tile.allocation, phase=tile.phase).cells
 
 
 def _outline(behind: Accesses, inputs: Sheets, shared: Sheets, outputs: list[Sheet]) -> None:
@@ -182,7 +185,8 @@ def _tint_services(
             sheet.tint([cell] if panel.allocation is source else [], colour)
         for panel, sheet in outputs.items():
             cells = service.outputs[panel.allocation]
-            both = np.intersect1d(cells, services[0].outputs[panel.allocation]) if lines else []
+            earlier = services[0].outputs[panel.allocation] if lines else np.empty(0, int)
+            both = np.intersect1d(cells, earlier)
             sheet.tint(np.setdiff1d(cells, both), colour)
             sheet.tint_half(both, colour)
         served = plural(sum(map(len, service.outputs.values())), "output")

@@ -65,7 +65,7 @@ class Scene(Focus):
 
     def _ask(self, text: str) -> None:
         arrays = {each.name: each for each in self.run.allocations if each.space in ("global", "shared")}
-        array, cell = parse_cell(text, arrays.values())
+        array, cell = parse_cell(text, arrays.values(), is_goal=not self.with_lines)
         writers, readers = (users_of(self, array, cell, verb) for verb in ("written", "read"))
         self.asked = cell_at(array, cell)
         self.answer = f"{self.asked} is written by {crowd(self.run.geometry, writers)}"
@@ -74,7 +74,7 @@ class Scene(Focus):
             self.threads, self.block = (everyone[0],), block_of(everyone[0])
 
 
-def parse_cell(text: Any, arrays: Collection[Allocation]) -> tuple[Allocation, int]:
+def parse_cell(text: Any, arrays: Collection[Allocation], is_goal: bool = False) -> tuple[Allocation, int]:
     """The array and the row-major number of a cell that is written like `out[3, 4]`."""
     names = dict.fromkeys(array.name for array in arrays)
     match = _CELL.fullmatch(str(text)[:_LONGEST_CELL])
@@ -84,8 +84,10 @@ def parse_cell(text: Any, arrays: Collection[Allocation]) -> tuple[Allocation, i
     cell = Cell(match["array"], tuple(map(int, re.findall(r"\d+", match["index"]))))
     place = locate(cell, arrays)
     if place is None:
-        shape = next(array.shape for array in arrays if array.name == cell.array)
-        raise BadOption(f"{text} is not in `{cell.array}`, whose shape is {shape}")
+        array = next(each for each in arrays if each.name == cell.array)
+        if is_goal and array.space == "shared":  # Its shape is part of the answer.
+            raise BadOption(f"{text} is not in `{cell.array}`")
+        raise BadOption(f"{text} is not in `{cell.array}`, whose shape is {array.shape}")
     return place
 
 

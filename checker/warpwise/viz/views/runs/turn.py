@@ -66,7 +66,8 @@ def draw_turn(page: Page, scene: Scene) -> None:
             sheet.tint(ends[1].reading(panel.allocation).cells, paler(VIOLET))
             keys[f"where the values of step {len(steps) - 1} came from"] = paler(VIOLET), None
         for position, step in enumerate(columns[panel]):
-            both = np.intersect1d(step.access.cells, columns[panel][0].access.cells) if position else []
+            earlier = columns[panel][0].access.cells if position else np.empty(0, int)
+            both = np.intersect1d(step.access.cells, earlier)
             sheet.tint(np.setdiff1d(step.access.cells, both), step.colour)
             sheet.tint_half(both, step.colour)
         if panel.wrong is not None and panel.wrong.any():

@@ -52,11 +52,12 @@ class Router:
             return self.route(edge._replace(source=edge.target, target=edge.source))[::-1]
         start, end = self._port(*edge.source, far=True), self._port(*edge.target, far=first == last)
         if first == last:
-            if self._placed[edge.source[0]].is_strip and not self._across:
+            source = self._placed[edge.source[0]]
+            if source.is_strip and not self._across:
                 # Beside the arrows that leave these cells for the next stage
                 start, end = (start[0] - 14, start[1]), (end[0] - 8, end[1])
-            elif start == end:
-                start = start[0] - 3, start[1]
+            elif start[0] == end[0]:  # It would go back the way it came.
+                start = self._turned(*(source.corner_of(edge.source[1]) or (0, 0)))[0], start[1]
             beyond = self._extent(first)[1] + _LOOP
             between = [(start[0], beyond), (end[0], beyond)]
         else:
