@@ -50,15 +50,16 @@ def measured(comparison: Comparison, stopwatch: "Stopwatch") -> dict[str, Any]:
 
 def _checked_launches(comparison: Comparison, inputs: Arrays) -> dict[str, list[Launch]]:
     """Each way runs once, into outputs of its own, which also warms it up."""
-    expected = comparison.reference(inputs, slice(None, None, comparison.every))
+    expected = comparison.expected(inputs)
     on_card, ready = _on_card(inputs), {}
     for way in comparison.ways:
         outputs = _on_card(comparison.fresh_outputs())
         ready[way.label] = [Launch(call.job(on_card | outputs)) for call in way.calls]
         _queue(ready[way.label])
-        out = outputs["out"].copy_to_host()
-        if wrong := first_difference(out, expected, comparison.every, comparison.tolerance):
-            raise WrongResult(f"{way.label}: {wrong}")
+        for name, right in expected.items():
+            result = outputs[name].copy_to_host()
+            if wrong := first_difference(result, right, comparison.every, comparison.tolerance, name):
+                raise WrongResult(f"{way.label}: {wrong}")
     return ready
 
 

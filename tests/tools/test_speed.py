@@ -53,15 +53,20 @@ def edited(number, old, new):
 def test_every_way_is_right_at_a_small_size(name):
     comparison = find_comparison(name, small=True)
     inputs = comparison.random_inputs(np.random.default_rng(0))
-    expected = comparison.reference(inputs, slice(None))
+    expected = comparison.expected(inputs)
+
+    def differences(outputs):
+        every, tolerance = comparison.every, comparison.tolerance
+        return [first_difference(outputs[each], expected[each], every, tolerance) for each in expected]
+
     for way in comparison.ways:
         outputs = comparison.fresh_outputs()
-        assert first_difference(outputs["out"], expected, 1, comparison.tolerance)
+        assert all(differences(outputs))
         for job in (call.job(inputs | outputs) for call in way.calls):
             grid, block = job.geometry.grid, job.geometry.block
             run = simulate(job.kernel, grid, block, *job.arguments, shared_bytes=job.shared_bytes)
             assert not run.findings, way.label
-        assert first_difference(outputs["out"], expected, 1, comparison.tolerance) is None, way.label
+        assert not any(differences(outputs)), way.label
 
 
 @pytest.mark.parametrize("name", NAMES)

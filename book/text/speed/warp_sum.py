@@ -24,13 +24,14 @@ def shared_tree(totals, others, a):
             totals[i // 32] = cache[t]
 
 
-def sums_of_the_others(a):
-    return per_group(a, 32).sum(axis=1).repeat(32)[: a.size] - a
+def sums(a):
+    totals = per_group(a, 32).sum(axis=1)
+    return {"totals": totals, "others": totals.repeat(32)[: a.size] - a}
 
 
 def declare(small):
     size = 300 if small else 10**8
-    launch = "totals out a", blocks_for(size, THREADS), THREADS
+    launch = "totals others a", blocks_for(size, THREADS), THREADS
     return Comparison(
         chapter=3,
         puzzle=18,
@@ -52,8 +53,8 @@ def declare(small):
             element.
         """,
         inputs=lambda values: {"a": values(size, np.float32)},
-        outputs={"totals": (blocks_for(size, 32), np.float32), "out": (size, np.float32)},
-        reference=lambda given, rows: sums_of_the_others(given["a"]),
+        outputs={"totals": (blocks_for(size, 32), np.float32), "others": (size, np.float32)},
+        reference=lambda given, rows: sums(given["a"]),
         nbytes=8 * size + 4 * blocks_for(size, 32),
         flops=2 * size,
     )

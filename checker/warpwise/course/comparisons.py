@@ -92,7 +92,7 @@ class Comparison:
     inputs: Callable[[Values], Arrays]
     outputs: Mapping[str, tuple[Any, Any]]  # the shape and dtype of each array that a kernel writes
     zeroed: bool = False  # whether they start at zero
-    reference: Callable[[Arrays, slice], np.ndarray]  # those rows of `out`
+    reference: Callable[[Arrays, slice], Any]  # those rows of `out`, or of several outputs by name
     every: int = 1  # one row in so many is compared with the reference
     tolerance: Tolerance = EXACT
     nbytes: int  # the least that has to move to and from global memory
@@ -119,6 +119,11 @@ class Comparison:
         """For a run that is checked. A cell that is never written stays NaN."""
         start = 0 if self.zeroed else np.nan
         return {name: np.full(shape, start, dtype) for name, (shape, dtype) in self.outputs.items()}
+
+    def expected(self, inputs: Arrays) -> dict[str, np.ndarray]:
+        """The rows that are compared, of each output that is a result."""
+        results = self.reference(inputs, slice(None, None, self.every))
+        return results if isinstance(results, dict) else {"out": results}
 
     def lesson_text(self, name: str) -> str:
         parts = [inspect.cleandoc(self.introduction)]

@@ -60,7 +60,8 @@ def _ladder(root: Path, name: str) -> dict[str, Any]:
     record = speed_record(root)
     if name not in record:
         raise CourseError(f"benchmarks/records has no record {name!r}")
-    job, seconds = record[name], {}
+    job = record[name]
+    seconds: dict[str, float] = {}
     for other in record.values():
         if other.work == job.work:
             seconds |= other.seconds

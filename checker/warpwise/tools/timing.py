@@ -84,19 +84,19 @@ def first_wrong(benchmark: Benchmark, case: Case, output: np.ndarray) -> str | N
 
 
 def first_difference(
-    output: np.ndarray, expected: np.ndarray, every: int, tolerance: Tolerance
+    output: np.ndarray, expected: np.ndarray, every: int, tolerance: Tolerance, name: str = "out"
 ) -> str | None:
     """No element may be left unwritten, and one row in `every` must be as `expected`."""
     blank = np.isnan(output)
     if blank.any():
-        return f"out{_first(blank)} is NaN, or was never written"
+        return f"{name}{_first(blank)} is NaN, or was never written"
     actual = output[::every]
     wrong = ~tolerance.allows(actual, expected)
     if not wrong.any():
         return None
     row, *rest = _first(wrong)
     got, wanted = actual[row, *rest], expected[row, *rest]
-    return f"out{[row * every, *rest]} is {got:g}, but should be {wanted:g}"
+    return f"{name}{[row * every, *rest]} is {got:g}, but should be {wanted:g}"
 
 
 def _first(marked: np.ndarray) -> list[int]:
