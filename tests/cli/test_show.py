@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from tests.clones import MAP, WRONG_MAP
+from warpwise.course.catalog import find
+from warpwise.viz.cases import Cases
 
 
 @pytest.mark.parametrize(("name", "start"), [("a.png", b"\x89PNG"), ("a.svg", b"<?xml"), ("a.PDF", b"%PDF")])
@@ -26,6 +28,14 @@ def test_it_draws_the_goal_until_there_is_an_answer(warpwise):
     assert "but should be" in Path("mine.svg").read_text("utf-8")
 
 
+def test_a_case_is_chosen_by_its_number(warpwise):
+    for case in 1, 2:
+        assert warpwise("show", 3, "--solution", "--case", case, "-o", f"{case}.svg").code == 0
+    first, second = (case.describe() for case in Cases(find(3)).listed[:2])
+    assert first != second and first in Path("1.svg").read_text("utf-8")
+    assert second in Path("2.svg").read_text("utf-8")
+
+
 def test_a_thread_may_be_given_as_x_and_y(warpwise):
     warpwise("show", "map_2d", "--solution", "--thread", "1,0", "-o", "a.svg")
     assert "follow thread (x=1, y=0)" in Path("a.svg").read_text("utf-8")
@@ -38,6 +48,7 @@ def test_a_thread_may_be_given_as_x_and_y(warpwise):
         ("-o absent/a.png", "cannot write"),
         ("--view side", "there is no view 'side'"),
         ("--thread first", "a number, or x,y"),
+        ("--case 99", "there is no case 99"),
         ("--block 7", "there is no block 7"),
         ("broken.py", "nothing to draw, since the kernel does not run: syntax error"),
     ],

@@ -107,7 +107,6 @@ def assert_all_in_sight(student, output):
     controls = output.locator(".warpwise-live")
     box, window = controls.bounding_box(), student.page.locator(".jp-WindowedPanel-outer").bounding_box()
     picture = output.locator("img.widget-image").bounding_box()
-    print("MEASURED", box["height"], picture["width"], box["height"] - picture["height"])
     assert box["height"] <= window["height"] and picture["width"] > 900
     controls.evaluate("element => element.scrollIntoView()")
     student.expect(controls).to_be_in_viewport(ratio=0.995)

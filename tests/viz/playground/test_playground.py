@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,7 +12,8 @@ from warpwise import show, simulate
 from warpwise.diagnostics.errors import BadOption
 from warpwise.layout import Layout, LayoutError, Swizzle, TiledCopy, ldmatrix, make_tiled_copy, universal_copy
 from warpwise.tensor import copy, make_tensor
-from warpwise.viz.playground.costs import draw_playground
+from warpwise.viz.painter import packing
+from warpwise.viz.playground.costs import TALLEST, draw_playground
 from warpwise.viz.playground.playground import Copy, Settings, read_layout
 from warpwise.viz.stepper.colouring import COLOURS
 
@@ -137,8 +140,39 @@ def test_what_cannot_work_is_explained_in_place(changes, says, has_tile):
 )
 def test_tiles_of_any_shape_fit_the_page(colour, threads, values):
     picture = draw_playground(Settings(threads, values, 16, 16, colour=colour))
-    assert "✗" not in words(picture)
+    assert "✗" not in words(picture) and picture.height <= TALLEST
     assert_legible(picture)
+
+
+@pytest.mark.parametrize(
+    ("threads", "values"),
+    [
+        ("(4,8):(8,1)", "(1,8)"),
+        ("(32,8):(8,1)", "(1,8)"),
+        ("(16,8):(8,1)", "(4,8):(8,1)"),
+        ("(2,64):(64,1)", "(1,1)"),
+        ("(32,16):(16,1)", "(1,8)"),
+        ("(2,128):(128,1)", "(1,1)"),
+        ("(32,1)", "(1,128)"),
+    ],
+)
+def test_a_wide_tile_names_the_owner_of_each_cell(threads, values, monkeypatch):
+    settings, grids = Settings(threads, values, 16, 16 if values == "(1,1)" else 128), []
+    paint = packing._paint
+    monkeypatch.setattr(packing, "_paint", lambda cells, grid: grids.append(grid) or paint(cells, grid))
+    assert draw_playground(settings).height <= TALLEST
+    named = {}
+    for grid in (each for each in grids if each.row_names):
+        for (down, row), (across, column) in product(enumerate(grid.row_names), enumerate(grid.column_names)):
+            named[int(row), int(column)] = grid.labels[down // grid.patch[0], across // grid.patch[1]][0]
+    copy = Copy(settings)
+    rows, columns = copy.tiler
+    assert columns >= 64
+    assert named == {(cell % rows, cell // rows): f"T{t}" for t, own in enumerate(copy.cells) for cell in own}
+
+
+def test_wavefronts_that_are_left_out_are_counted():
+    assert re.search(r"these are the first \d of 32", words(show(COLUMN, view="playground")))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from warpwise.course import stubs
 from warpwise.course.catalog import entries, find
 from warpwise.viz.stepper import subjects
 from warpwise.viz.stepper.colouring import COLOURS
-from warpwise.viz.stepper.still import draw_step
+from warpwise.viz.stepper.still import TALLEST, draw_step
 from warpwise.workspace.answers import untouched
 
 
@@ -34,7 +34,9 @@ def test_every_solution_steps_to_the_result_of_its_run(entry):
             assert (states[history.cells] == KNOWN).all()
             assert np.array_equal(values[states == KNOWN], results[array.name].ravel()[states == KNOWN])
     colour = COLOURS[entry.number % len(COLOURS)]
-    assert_legible(draw_step(stepper, stepper.state(step=tape.last // 2, colour=colour, warp=0)))
+    drawing = draw_step(stepper, stepper.state(step=tape.last // 2, colour=colour, warp=0))
+    assert_legible(drawing)
+    assert drawing.height == draw_step(stepper, stepper.state(colour=colour, warp=0)).height <= TALLEST
 
 
 @pytest.mark.parametrize("entry", [e for e in entries() if e.puzzle.starter_finding], ids=lambda e: e.slug)

@@ -274,6 +274,29 @@ def test_a_local_array_shows_the_chosen_threads_values(panels):
     assert panels["kept"].labels == {(0, 0): ("3",)}
 
 
+@pytest.mark.parametrize(("rows", "label"), [(2, ("T3", "4")), (18, ("T3 4",))])
+def test_a_cell_shows_its_thread_and_its_value(rows, label, panels):
+    @cuda.jit
+    def kernel(a):
+        a[0, cuda.threadIdx.x] += 0
+
+    simulate(kernel, 1, 8, counting((rows, 16))).show(view="steps", step=1)
+    assert panels["a"].labels[0, 3] == label and panels["a"].labels[1, 0][-1] == "17"
+
+
+def test_shared_memory_that_is_never_used_is_left_out_unless_it_is_asked_about(panels):
+    @cuda.jit
+    def kernel(a):
+        tile = cuda.shared.array((16, 16), float32)
+        tile[1, cuda.threadIdx.x] = a[cuda.threadIdx.x]
+
+    run = simulate(kernel, 1, 3, counting(3))
+    run.show(view="steps", step=-1)
+    assert panels["tile"].fills.shape[:2] == (2, 4) and panels["tile"].labels[1, 2][1] == "3"
+    run.show(view="steps", cell="tile[5, 6]")
+    assert tuple(panels["tile"].fills[5, 6]) == memory.ASKED
+
+
 def test_a_step_says_what_it_costs_a_warp():
     run = simulate(strided, 1, 64, zeros((2, 64)), counting(512))
     (step,) = steps_on(tape_of(run), "a[8 * t]")

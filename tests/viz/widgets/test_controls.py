@@ -4,12 +4,17 @@ import gc
 import weakref
 
 import nbformat
+import numpy as np
 import pytest
 from nbconvert import HTMLExporter
 
 from tests.clones import MAP, execute, notebook_of
 from tests.viz.stepper.states import texts
 from warpwise.course.catalog import find
+from warpwise.judge.checking import check_answer
+from warpwise.puzzle import Case, Puzzle
+from warpwise.source.files import load_text
+from warpwise.viz.cases import Cases
 from warpwise.viz.playground.costs import draw_playground
 from warpwise.viz.playground.playground import Settings
 from warpwise.viz.stepper import subjects
@@ -75,6 +80,41 @@ def test_a_bad_cell_is_explained_as_plain_text_until_it_is_mended():
     assert "Step 1 " in controls.drawing.description and controls.complaint.value
     controls.cell.value = "out[2]"
     assert not controls.complaint.value and "is made from a[2]" in controls.drawing.description
+
+
+def controls_with_cases(answer):
+    cases = Cases(answer.entry, answer.check("simulate"), answer.load)
+    stepper = subjects.of_case(cases, cases.usual)
+    return StepperControls(stepper, stepper.state(), draw_step(stepper, stepper.state()), set())
+
+
+def test_another_case_opens_afresh_and_the_first_comes_back():
+    controls = controls_with_cases(untouched(find("fix_the_race")))
+    first, usual = bytes(controls.image.value), controls.case.value
+    listed = controls.stepper.cases.listed
+    largest = max(range(len(listed)), key=lambda at: listed[at].geometry.block_threads)
+    controls.whom["thread"].value, controls.cell.value = 1, "a[1]"
+    controls.case.value = largest + 1
+    assert len(controls.whom["thread"].options) == 1 + listed[largest].geometry.block_threads
+    assert f"Case {largest + 1} of" in " ".join(texts(controls.drawing)) and largest + 1 != usual
+    assert (controls.step.value, controls.step.max) == (controls.tape.finding_step, controls.tape.last)
+    controls.case.value = usual
+    assert bytes(controls.image.value) == first
+
+
+def test_a_case_in_which_the_kernel_does_not_compile_is_refused_in_words():
+    def load():
+        return load_text(source, "answer.py", "double")
+
+    source = "from numba import cuda\nN = 1\n@cuda.jit\ndef double(out, a):\n    out[0] = a[N] * 2\n"
+    ones = np.ones(1, np.float32)
+    puzzle = Puzzle(
+        reference=lambda a: 2 * a, cases=[Case(block=1, a=ones, constants={"N": n}) for n in (0, 0.5)]
+    )
+    stepper = subjects.of_case(Cases(puzzle, check_answer(puzzle, load, "simulate"), load), 1)
+    controls = StepperControls(stepper, stepper.state(), draw_step(stepper, stepper.state()), set())
+    controls.case.value = 2
+    assert "In case 2, there is nothing to draw" in controls.complaint.value and controls.case.value == 1
 
 
 def test_old_controls_let_go_of_their_recordings_and_still_work():

@@ -40,32 +40,32 @@ def arrays_shown(state: State) -> list[Matrix]:
 
 def draw_memory(
     page: Page, state: State, shown: range, found: Origins | None, rooms: dict[Matrix, Footprint]
-) -> str:
-    """`shown` are the threads in the picture, and `found` the inputs of the cell that is asked about.
-
-    Returns the remarks that explain the colours.
-    """
-    tape = state.tape
+) -> None:
+    """`shown` are the threads in the picture, and `found` the inputs of the cell that is asked about."""
     draw_packed(page, [_grid(matrix, room, state, shown, found) for matrix, room in rooms.items()])
-
     key: dict[str, Sample] = {"read now": (BLANK, READ), "written now": (BLANK, WRITTEN)}
     key["not written yet"] = IDLE, None
-    remarks = []
     if state.asked:
         key |= {"the chosen cell": (ASKED, None), "its inputs": (ORIGIN, None)}
     else:
         key["several threads"] = SEVERAL, None
-        lit = f"All cells that {state.team_name} uses in the run" if state.team else "The cells of this step"
-        remarks = [f"{lit} are coloured.", MEANINGS[state.colour]]
-    if tape.finding and tape.finding.cell:
+    if state.tape.finding and state.tape.finding.cell:
         key["the cell at fault"] = BLANK, AT_FAULT
-    if len(tape.arrays) > MOST_ARRAYS:
-        remarks.append(f"Only {MOST_ARRAYS} of the {len(tape.arrays)} arrays are drawn.")
-    if not all(room.scale.lines for room in rooms.values()) and not state.asked:
-        remarks.append("Choose a cell to see its value.")
     samples(page, page.y + 8, key)
     page.y += KEY_HEIGHT
-    return " ".join(remarks)
+
+
+def remarks(state: State, has_all_values: bool) -> str:
+    """What the colours mean, and what is left out."""
+    said = []
+    if not state.asked:
+        lit = f"All cells that {state.team_name} uses in the run" if state.team else "The cells of this step"
+        said = [f"{lit} are coloured.", MEANINGS[state.colour]]
+    if len(state.tape.arrays) > MOST_ARRAYS:
+        said.append(f"Only {MOST_ARRAYS} of the {len(state.tape.arrays)} arrays are drawn.")
+    if not has_all_values and not state.asked:
+        said.append("Choose a cell to see its value.")
+    return " ".join(said)
 
 
 def _grid(matrix: Matrix, room: Footprint, state: State, shown: range, found: Origins | None) -> ScaledGrid:

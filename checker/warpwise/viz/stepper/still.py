@@ -18,7 +18,7 @@ from warpwise.viz.painter.page import MARGIN, RIGHT, ROOM, SCREEN_HEIGHT, Page
 from warpwise.viz.painter.palette import ALARM, BLANK, FAINT, IDLE, INK, MUTED
 from warpwise.viz.painter.text import shortened, text_width
 from warpwise.viz.stepper.colouring import Colouring, Labels
-from warpwise.viz.stepper.memory import KEY_HEIGHT, arrays_shown, draw_memory
+from warpwise.viz.stepper.memory import KEY_HEIGHT, arrays_shown, draw_memory, remarks
 from warpwise.viz.stepper.narration import describe_cell, describe_step, variables
 from warpwise.viz.stepper.sizing import Matrix, fitting
 from warpwise.viz.stepper.stepper import State, Stepper
@@ -34,7 +34,7 @@ TALLEST = SCREEN_HEIGHT - 82  # The rest is for two rows of controls.
 _EDGE = 6  # above and below the picture
 _FEWEST_LINES, _MOST_LINES, _LEADING, _CODE_SIZE = 8, 12, 14, 8.5
 _AROUND_SOURCE, _THREAD_KEY, _DIVIDER = 10, 16, 4
-_FOOT_SIZE, _ANSWER_LINES = 8.5, 3
+_FOOT_SIZE, _ANSWER_HEIGHT = 8.5, 49  # three lines
 _LISTING_WIDTH, _VARIABLES_LEFT = 704, 730
 
 
@@ -47,15 +47,15 @@ def draw_step(stepper: Stepper, state: State) -> Drawing:
     page.text(MARGIN, page.y + 8, _cut(story, 9.5, ROOM), 9.5, align="left")
     page.y += 20
     threads = _thread_grids(state, shown)
-    footer = KEY_HEIGHT + 1.9 * _FOOT_SIZE * (_ANSWER_LINES if state.asked else 1) + _EDGE
-    room = TALLEST - page.y - _threads_height(threads) - footer
+    room = TALLEST - page.y - _threads_height(threads) - _footer_height(state)
     lines, rooms = _share(room, stepper, state)
     if stepper.with_lines:
         _draw_source(page, stepper.run.kernel, state, shown, lines)
     _draw_threads(page, state, threads)
     answer, found = describe_cell(state) if state.asked else ("", None)
-    remarks = draw_memory(page, state, shown, found, rooms)
-    page.paragraph(f"{answer} {remarks}".strip(), _FOOT_SIZE, INK if answer else MUTED)
+    draw_memory(page, state, shown, found, rooms)
+    said = remarks(state, has_all_values=all(each.scale.lines for each in rooms.values()))
+    page.paragraph(f"{answer} {said}".strip(), _FOOT_SIZE, INK if answer else MUTED)
     page.description = f"{stepper.title}. {story} {answer}".strip()
     page.y -= MARGIN - _EDGE
     return page.finish()
@@ -79,6 +79,14 @@ def _headed_page(stepper: Stepper, state: State) -> Page:
     if stepper.finding:
         page.paragraph(caption(stepper.finding), 9, ALARM)
     return page
+
+
+def _footer_height(state: State) -> float:
+    """The most that it needs at any step, so that nothing above it moves."""
+    trial = Page()
+    trial.y = KEY_HEIGHT + _EDGE + (_ANSWER_HEIGHT if state.asked else 0)
+    trial.paragraph(remarks(state, has_all_values=False), _FOOT_SIZE)
+    return trial.y
 
 
 def _share(height: float, stepper: Stepper, state: State) -> tuple[int, dict[Matrix, Footprint]]:
