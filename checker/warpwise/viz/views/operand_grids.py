@@ -1,7 +1,7 @@
 """The three matrices of an `mma` or a `wgmma`, side by side: A, B and C."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -48,8 +48,8 @@ def transposed(operand: Operand) -> Operand:
     return replace(operand, **changed_arrays(operand, np.transpose))
 
 
-def draw_operands(page: Page, operands: list[Operand | None], count: int, at: tuple[int, int]) -> None:
-    """A is M×K, B is K×N and C is M×N. Of a large product, the part around `at` in C is drawn."""
+def draw_operands(page: Page, operands: list[Operand | None], count: int, at: Sequence[int]) -> None:
+    """A is M×K, B is K×N and C is M×N. Of a large product, the part around the (m, n, k) `at` is drawn."""
     a, b, c = operands
     assert a and c
     if len(c.threads) > WARP_ROWS:
@@ -59,7 +59,7 @@ def draw_operands(page: Page, operands: list[Operand | None], count: int, at: tu
     if depth > _DEPTH and a.notes is None and (b is None or b.notes is None):
         deeps = [slice(0, depth, depth // 8)]  # a box for each register
     else:
-        deeps = [window(depth, _DEPTH), window(depth, _DEPTH // 2)]
+        deeps = [window(depth, _DEPTH, at[2]), window(depth, _DEPTH // 2, at[2])]
     # Where B is left out, C is as wide as A, so that the two can be compared.
     widths = [_COLUMNS] if b else [2 * _COLUMNS, _COLUMNS]
 
@@ -147,6 +147,6 @@ def draw_product(page: Page, product: Product, thread: Any = None, cell: Any = N
         answers.append(f"Cell ({row},{column}) of C belongs to T{c.threads[at]} V{c.values[at]}.")
     name = "mma" if isinstance(product, Mma) else "wgmma"
     page.begin(f"{name} m{m}n{n}k{k}", subtitle, " ".join(answers))
-    draw_operands(page, [a, b, c], count, at)
+    draw_operands(page, [a, b, c], count, (*at, 0))
     remark = "V counts that thread's values. Follow one with thread=5, or find a cell of C with cell=(9, 3)."
     thread_key(page, count, {}, remark)

@@ -114,7 +114,7 @@ def without_addresses(sides: list[Grid]) -> list[Grid]:
     starts = [int(physical.row_name(line) or 0) for line in range(len(physical.cells))]
     after_gaps = np.flatnonzero(np.diff(starts) > BANK_ROW) + 1
     dots = len(physical.fills)
-    gaps = {name: np.append(getattr(physical, name), False) for name in ("marked", "outlined")}
+    assert physical.marked is not None and physical.outlined is not None
     return [
         replace(logical, label=lambda first, last: logical.label(first, last).partition("\n")[0]),
         replace(
@@ -123,7 +123,8 @@ def without_addresses(sides: list[Grid]) -> list[Grid]:
             fills=np.vstack([physical.fills, palette.IDLE]),
             label=lambda first, last: "⋮" if first == dots else physical.label(first, last),
             row_name=lambda _: "",
-            **gaps,
+            marked=np.append(physical.marked, False),
+            outlined=np.append(physical.outlined, False),
         ),
     ]
 

@@ -80,8 +80,8 @@ def test_a_run_shows_the_cells_that_the_chosen_warp_loaded_and_stored():
 
 def test_cells_that_make_no_rectangle_are_named_one_by_one():
     verdict = verdict_on(37, edited(37, "a[row + 8 * (v // 2 % 2),", "a[15 - row - 8 * (v // 2 % 2),"))
-    a, _, _ = cells(show_run(verdict.trial.run))
-    assert last_lines(a) == table("{r},{c}", 16, 16)[::-1]
+    left, right = (cells(show_run(verdict.trial.run, cell=cell))[0] for cell in (None, "a[0, 8]"))
+    assert np.hstack([last_lines(left), last_lines(right)]).tolist() == table("{r},{c}", 16, 16)[::-1]
 
 
 @pytest.mark.parametrize("product", SOME_PRODUCTS, ids=str)
@@ -142,6 +142,11 @@ def test_a_cell_picks_the_call():
     assert "ldmatrix.x4: call 1" in words(mistake(38))
     assert "ldmatrix.x4.trans: call 2" in words(mistake(38, cell="b[0, 0]"))
     assert "C → out[0:16, 8:16]" in words(mistake(38, cell="out[0, 9]"))
+
+
+def test_a_wrong_result_from_the_right_cells_shows_the_product():
+    picture = mistake(38, "total[v] = 0", "total[v] = 1")
+    assert "takes the same cells" in words(picture) and "A = a[0:16, 0:16]" in words(picture)
 
 
 def test_a_fragment_filled_from_the_wrong_cells_stands_beside_the_goal():

@@ -27,7 +27,7 @@ def test_with_several_blocks_it_shows_their_tiles_and_then_the_threads_of_one():
     blocks, threads, _ = cells(picture)
     assert blocks.labels.tolist() == [["B0", "B1"], ["B2", "B3"]]
     assert "are those of B2" in words(picture)
-    assert threads.labels[1, 6] == "T5 V2"
+    assert [label for label in threads.labels[1] if label][1] == "T5 V0–3"
 
 
 def test_an_answer_stands_beside_the_goal_with_the_differences_marked():

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from warpwise.analysis.accesses import locate
 from warpwise.analysis.fragments import (
     MATRIX_SIDE,
     Call,
@@ -30,7 +29,7 @@ from warpwise.viz.painter.tables import arrangements, draw_first_that_fits
 from warpwise.viz.views.operand_grids import IN_SHARED, WARP_ROWS, Operand, draw_operands, grid_of
 from warpwise.viz.views.owner_grids import owners_key, thread_key
 from warpwise.viz.views.runs.holders import commonest_array, holders
-from warpwise.viz.views.runs.operands import as_slice, name_of_cell, operand_of
+from warpwise.viz.views.runs.operands import as_slice, is_cell, name_of_cell, operand_of
 from warpwise.viz.views.runs.owners import draw_owners
 from warpwise.viz.views.runs.scene import Scene
 from warpwise.viz.views.runs.strays import draw_stray
@@ -54,6 +53,7 @@ def draw_fragments(page: Page, scene: Scene) -> None:
         return
     if products and scene.finding and scene.finding.kind == "wrong-result" and scene.goal:
         page.paragraph(comparison_of_products(scene))
+        calls = products + loads + stores
     call = next((each for each in calls if _has_asked_cell(scene, each)), calls[0])
     remark = ""
     if len(calls) > 1:
@@ -91,7 +91,7 @@ def comparison_of_products(scene: Scene) -> str:
     """For a kernel in which `draw_first_difference` finds none."""
     mine, theirs = map(len, _both(scene, Action.PRODUCT))
     if mine == theirs:
-        return "No product takes other cells than in the goal."
+        return "Each product that has the shape of the goal's takes the same cells."
     return f"These threads do {plural(mine, 'product')}, where those of the goal do {theirs}."
 
 
@@ -101,16 +101,8 @@ def _both(scene: Scene, action: Action) -> tuple[list[Call], list[Call]]:
 
 
 def _has_asked_cell(scene: Scene, call: Call) -> bool:
-    place = scene.asked and locate(scene.asked, call.tags.arrays)
-    if not place:
-        return False
-    array = call.tags.arrays.index(place[0])
-    is_product = call.op.instruction.action is Action.PRODUCT
-    cells = np.hstack(
-        [matrix.cells.ravel() for matrix in (call.matrices() if is_product else [call.moved()])]
-    )
-    indices = call.tags.index_of(cells[call.tags.array_of(cells) == array], array)
-    return place[1] in np.ravel_multi_index(indices, place[0].shape)
+    matrices = call.matrices() if call.op.instruction.action is Action.PRODUCT else [call.moved()]
+    return any(is_cell(call.tags, matrix.cells, scene.asked).any() for matrix in matrices)
 
 
 def _heading(page: Page, scene: Scene, call: Call, remark: str) -> None:
@@ -157,9 +149,11 @@ def _draw_product(page: Page, scene: Scene, call: Call, remark: str) -> None:
     # Beside an A from registers, a plain B in shared memory would only distract.
     leaves_b = (a.threads >= 0).all() and (b.threads < 0).all() and as_slice(call.tags, matrices[1].cells)
     _heading(page, scene, call, f"{b.title} is in shared memory." if leaves_b else "")
-    warp = scene.team(WARP).start % len(call.team) // WARP
-    threads = scene.run.geometry.block_threads
-    draw_operands(page, [a, None if leaves_b else b, c], threads, (WARP_ROWS * warp, 0))
+    at = {"m": WARP_ROWS * (scene.team(WARP).start % len(call.team) // WARP), "n": 0, "k": 0}
+    for axes, matrix in zip(("mk", "kn", "mn"), matrices, strict=True):
+        for place in np.argwhere(is_cell(call.tags, matrix.cells, scene.asked))[:1].tolist():
+            at.update(zip(axes, place, strict=True))
+    draw_operands(page, [a, None if leaves_b else b, c], scene.run.geometry.block_threads, list(at.values()))
     _key(page, scene, [a, c] if leaves_b else [a, b, c], remark)
 
 

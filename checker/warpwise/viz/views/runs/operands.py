@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from warpwise.analysis.accesses import locate
 from warpwise.analysis.fragments import Matrix
 from warpwise.analysis.lineage.tags import Tags
 from warpwise.diagnostics.findings import Cell
@@ -14,6 +15,18 @@ def name_of_cell(tags: Tags, cell: np.ndarray) -> str:
     if array < 0:
         return "no cell of an array"
     return str(Cell(tags.arrays[array].name, tuple(map(int, tags.index_of(cell, array)))))
+
+
+def is_cell(tags: Tags, cells: np.ndarray, wanted: Cell | None) -> np.ndarray:
+    """Which of the cells are that one."""
+    found = np.zeros(cells.shape, bool)
+    if wanted and (place := locate(wanted, tags.arrays)):
+        array = tags.arrays.index(place[0])
+        inside = tags.array_of(cells) == array
+        found[inside] = (
+            np.ravel_multi_index(tags.index_of(cells[inside], array), place[0].shape or (1,)) == place[1]
+        )
+    return found
 
 
 def _notes(tags: Tags, cells: np.ndarray) -> np.ndarray:

@@ -170,8 +170,8 @@ def _first_with_any(*masks: np.ndarray | bool) -> np.ndarray:
 
 
 def _owners(title: str, use: Use, marked: np.ndarray, outlined: np.ndarray) -> Owners:
-    threads, values, several = use.threads
-    return Owners(title, *map(as_matrix, (threads, values, marked, several, outlined)))
+    threads, values, several = map(as_matrix, use.threads)
+    return Owners(title, threads, values, as_matrix(marked), several, as_matrix(outlined))
 
 
 def _excerpt(scene: Scene, use: Use, owners: Owners, used: np.ndarray, wanted: np.ndarray) -> Excerpt:

@@ -46,7 +46,7 @@ def draw_spread(page: Page, tile: Tile, placement: Placement, reader: str) -> No
     fills = np.where(is_read.reshape(-1, 1), _READ, palette.BLANK)
     boxes = np.arange(starts.size).reshape(starts.shape)
     logical = Grid(
-        f"The tile of {placement.name}", boxes, fills, lambda box, _: name(*divmod(box, boxes.shape[1]))
+        f"The tile of {placement.name}", boxes, fills, lambda box, _: name(*divmod(box, starts.shape[1]))
     )
     logical = logical.named(lambda row: str(top + row), lambda column: str(left + column * run))
     first = int(rows.min())

@@ -43,9 +43,9 @@ def draw_stray(page: Page, scene: Scene) -> bool:
     if min(cell.index) < 0 or math.prod(shape) > MOST_CELLS:
         return False
     indices = np.indices(shape).reshape(len(shape), -1, order="F")
-    inside = (array.shape > indices.T).all(axis=1)
+    inside = np.less(indices.T, array.shape).sum(axis=1) == len(shape)
     starts = inside & ((array.base + np.dot(array.strides, indices)) % CHUNK == 0)
-    marked = (cell.index == indices.T).all(axis=1)
+    marked = np.equal(indices.T, cell.index).sum(axis=1) == len(shape)
     fills = np.where(inside[:, None], IN_SHARED, palette.BLANK)
     fills[starts] = _START
 
@@ -56,7 +56,7 @@ def draw_stray(page: Page, scene: Scene) -> bool:
     page.heading(f"Where {thread} points", f"It has to point at the first cell of a piece of {CHUNK} bytes.")
     is_cut = draw_excerpts(page, [[[Excerpt(laid_out(whole, shape)[0], inside, marked)]]])
     keys = {"the first cell of a piece": _START, "its other cells": IN_SHARED}
-    if not inside.all():
+    if shape != array.shape:
         keys["outside the array"] = palette.BLANK
     page.y += 14
     swatches(page, MARGIN, keys | {"at fault": palette.ALARM})
