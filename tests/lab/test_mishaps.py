@@ -69,6 +69,8 @@ def test_nothing_is_lost_to_a_reset_or_a_restart(student, lab, course):
         student.expect(stepper.get_by_text("model not found")).to_be_hidden()
         student.expect(stepper.get_by_text(ADVICE)).to_be_visible()
         student.expect(stepper.locator("img:visible")).to_have_count(1)
+        student.choose_theme("dark")
+        student.expect(stepper.locator("img:visible")).not_to_have_css("filter", "none")
         student.photograph(stepper, "reopened")
         student.run(student.cell("import numpy"))
         student.see(student.run(stepper))

@@ -67,8 +67,8 @@ def _draw_copy(page: Page, copy: Copy) -> None:
     least = height_of([_words(copy, side, _FEWEST_WAVEFRONTS).footprint for side in working])
     _draw_tile(page, copy, sides, _room(page) - least, works=True)
     for side in working:
-        rows = (_room(page) - Footprint("", 0, BANKS, _WORD).height) // _WORD.height
-        draw_packed(page, [_words(copy, side, max(int(rows), _FEWEST_WAVEFRONTS))])
+        wavefronts = int((_room(page) - Footprint("", 0, BANKS, _WORD).height) // _WORD.height)
+        draw_packed(page, [_words(copy, side, max(wavefronts, _FEWEST_WAVEFRONTS))])
 
 
 def _room(page: Page) -> float:

@@ -79,7 +79,7 @@ def _plans(tile: Tile) -> Iterator[_Plan]:
         )  # Those that the outline bounds come first.
     largest = divmod(int(tile.classes.argmax()), tile.classes.shape[1])
     for label, patch in itertools.product((name, number), dict.fromkeys(patches)):
-        needed = text_width(*label(*largest), _SMALL_TEXT) + 3
+        needed = text_width(label(*largest)[0], _SMALL_TEXT) + 3
         down, across = _clear_middle(tile.outlined, patch)
         widths = [width for width in _WIDTHS if width * across >= needed]
         heights = [height for height in _HEIGHTS if height * down >= _LINE]
@@ -115,8 +115,8 @@ def _pieces(tile: Tile, plan: _Plan) -> list[tuple[str, range, range]]:
     for extent, side, count in zip(tile.classes.shape, plan.patch, plan.folds, strict=True):
         length = side * ceil_div(extent // side, count)
         cuts.append([range(extent)[start : start + length] for start in range(0, extent, length)])
-    first, *others = itertools.product(*cuts)
-    return [("The tile", *first), *(("continued", *piece) for piece in others)]
+    pieces = enumerate(itertools.product(*cuts))
+    return [("continued" if number else "The tile", rows, columns) for number, (rows, columns) in pieces]
 
 
 def _grid(tile: Tile, plan: _Plan, title: str, rows: range, columns: range) -> ScaledGrid:
