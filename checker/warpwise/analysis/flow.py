@@ -106,6 +106,12 @@ def abridged(stages: list[Stage], most: int) -> list[Stage]:
     return kept
 
 
+def skips_barriers(stages: list[Stage]) -> bool:
+    """Whether some barrier has no stage because nothing was written before it. A gap may hide that."""
+    phases = [stage.panels[0].phase for stage in stages if stage.is_shared]
+    return phases != list(range(len(phases))) and all(stage.kind != "gap" for stage in stages)
+
+
 def _arrays(focus: Focus, space: Space) -> list[Allocation]:
     """Those that have axes, and hold plain numbers."""
     arrays = (each for each in focus.run.allocations if each.space == space)

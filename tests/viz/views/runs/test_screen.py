@@ -123,6 +123,13 @@ def test_a_race_within_one_column_of_a_wrapped_array():
     assert_reads_well(mistake(17, "]\n    " + BARRIER, "]\n"))
 
 
+@pytest.mark.parametrize("number", [11, 15])
+def test_a_goal_does_not_tell_that_a_step_needs_two_barriers(number):
+    assert "after step 3" in words(draw_goal(find(number)))
+    assert "barrier" not in words(draw_goal(find(number)))
+    assert "at barrier 5" in words(mistake(number))
+
+
 def test_a_students_own_padding_is_named():
     assert "part of 32×33" in words(mistake(26, view="flow"))
 

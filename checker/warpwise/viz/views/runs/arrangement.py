@@ -5,7 +5,7 @@ Stages run down the page. Matrices may fit better with the stages running across
 
 from dataclasses import dataclass, field
 
-from warpwise.analysis.flow import Panel, Stage, abridged
+from warpwise.analysis.flow import Panel, Stage, abridged, skips_barriers
 from warpwise.viz.painter.drawing import Point
 from warpwise.viz.painter.page import MARGIN, RIGHT, ROOM
 from warpwise.viz.views.runs.panels import PlacedPanel
@@ -66,7 +66,10 @@ def arrange(scene: Scene, stages: list[Stage], top: float, height: float) -> Arr
     return max(tried, key=lambda each: (-max(each.height, height), each.detail / len(each.stages)))
 
 
-def _title(stage: Stage) -> str:
+def _title(scene: Scene, stages: list[Stage], stage: Stage) -> str:
+    if stage.kind == "barrier" and not scene.with_lines and skips_barriers(stages):
+        # That a step needs a second barrier is part of the answer, so a goal counts only the steps.
+        return f"Shared\nmemory\nafter step {[each for each in stages if each.is_shared].index(stage) + 1}"
     return _TITLES[stage.kind].format(stage.panels[0].phase + 1 if stage.panels else "")
 
 
@@ -78,7 +81,7 @@ def _down(scene: Scene, stages: list[Stage], top: float, height: float, tall: fl
     result = Arrangement(stages, False, stage_gap=min(max(share, _LEAST_STAGE_GAP), _MOST_STAGE_GAP))
     y = top
     for stage, its_lines, its_height in zip(stages, lines, heights, strict=True):
-        result.titles.append(((MARGIN, y + (8 if stage.panels else -4)), _title(stage)))
+        result.titles.append(((MARGIN, y + (8 if stage.panels else -4)), _title(scene, stages, stage)))
         line_top = y
         for line in its_lines:
             _centre(line, line_top)
@@ -137,7 +140,7 @@ def _across(scene: Scene, stages: list[Stage], top: float, tall: float) -> Arran
     gap = min((ROOM - sum(widths)) / max(len(stages) - 1, 1), 120)
     x = MARGIN + (ROOM - sum(widths) - gap * (len(stages) - 1)) / 2
     for stage, band, width in zip(stages, result.bands, widths, strict=True):
-        result.titles.append(((x, top), _title(stage).replace("\n", " ", 1)))
+        result.titles.append(((x, top), _title(scene, stages, stage).replace("\n", " ", 1)))
         y = top + _LOW_TITLE_HEIGHT
         for each in band:
             each.x, each.y = x, y

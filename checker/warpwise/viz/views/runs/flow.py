@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from warpwise.analysis.flow import Edge, Panel, Stage, edges_of, stages_of
+from warpwise.analysis.flow import Edge, Panel, Stage, edges_of, skips_barriers, stages_of
 from warpwise.diagnostics.wording import plural
 from warpwise.sim.geometry import rank
 from warpwise.viz.painter import palette
@@ -95,8 +95,7 @@ def _explained(
         busy = set[int]().union(*(access.threads.tolist() for access in run.trace.accesses()))
         if idle := run.geometry.threads - len(busy):
             remark += f" {plural(idle, 'thread')} {'touches' if idle == 1 else 'touch'} no memory."
-    phases = sorted({panel.phase for panel in placed if panel.block is not None})
-    if phases != list(range(len(phases))) and all(stage.kind != "gap" for stage in stages):
+    if scene.with_lines and skips_barriers(stages):
         remark += " A barrier with no writes before it is left out."
     if any(panel.poison.any() for panel in placed):
         remark += " ? is garbage."
@@ -122,6 +121,8 @@ def _choose(scene: Scene, arrangement: Arrangement, edges: list[Edge]) -> tuple[
     followed = scene.threads or (busiest[len(busiest) * 2 // 3],)  # The first would be at an array's edge.
     chosen = [edge for edge in edges if edge.thread in followed]
     remark = f"Arrows follow {' and '.join(map(scene.run.geometry.thread_name, followed))}"
+    if not flat:
+        remark += ", between the framed cells"
     if any(edge.racy for edge in chosen):
         remark = f"The dashed arrow is the read that races. {remark}"
     if not flat and scene.finding and scene.finding.kind == "race" and scene.threads == scene.finding.threads:
