@@ -30,8 +30,8 @@ class _Stores(Tags):
         self.stores: list[Move] = []
         super().__init__(run, block)
 
-    def _retag(self, values: Values, moves: list[Move]) -> None:
-        super()._retag(values, moves)
+    def retag(self, values: Values, moves: list[Move]) -> None:
+        super().retag(values, moves)
         if values.kind == "stored" and moves[-1].access.allocation.space == "global":
             self.stores.append(moves[-1])
 

@@ -84,7 +84,7 @@ class Tags:
             if values.part and values.part.event.op.kind != "atomic":
                 rows = values.part.rows
                 moves.append(Move(values.part.event, rows, tags.reshape(len(rows), -1)))
-                self._retag(values, moves)
+                self.retag(values, moves)
         if not isinstance(op, Issue):
             moves = [move for move in moves if move.access.allocation.space == "shared"]
         moves = [move.only(reached(move.access)[move.rows] == self._block) for move in moves]
@@ -107,7 +107,7 @@ class Tags:
                 tags[rows] = new
         return tags
 
-    def _retag(self, values: Values, moves: list[Move]) -> None:
+    def retag(self, values: Values, moves: list[Move]) -> None:
         """Where the last of an act's moves is the start or the end of a tag's life."""
         move, op = moves[-1], values.act.op
         array, tags = move.access.allocation, move.tags
