@@ -65,6 +65,7 @@ def show(puzzle: int | str | _Puzzle | _Shape, kernel: Any = None, **options: An
     `view` is "flow", "lanes", "sectors", "banks", "reuse", "turn", "owners", "fragments", "tiles" or
     "timeline". `block` and `thread` choose whom to follow, by number or as `(x, y)`.
     `cell`, as in `cell="out[3, 4]"`, asks who wrote and read that cell.
+    `case=3` draws the puzzle's third case. The default is the case that fails, or else the first.
 
     `view="steps"` goes through the run a line at a time, with controls in a notebook. It also takes `step`,
     `warp` and `colour`, and its figure can be saved as an animated GIF.

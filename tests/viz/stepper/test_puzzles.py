@@ -95,3 +95,10 @@ def test_a_tensor_core_product_comes_from_among_cells_that_include_its_rows(name
 def test_next_barrier_stops_at_waits_and_also_at_cp_async_and_proxy_fences(number, stops):
     tape = subjects.of_goal(find(number)).tape(0)
     assert {op.name for step in tape.barrier_steps for op in tape.recording.moments[step].waits} == stops
+
+
+def test_the_goals_steps_do_not_tell_of_padding():
+    goal = words(show(26, view="steps", step=-1))
+    assert "tile (shared)" in goal and "×33" not in goal
+    with pytest.raises(ValueError, match=r"is not in `tile`$"):
+        show(26, view="steps", cell="tile[0, 40]")

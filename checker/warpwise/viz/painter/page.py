@@ -13,7 +13,7 @@ from warpwise.viz.painter.palette import ALARM, FAINT, INK, MUTED
 from warpwise.viz.painter.text import BOLD_CHAR_WIDTH, CHAR_WIDTH
 
 WIDTH = 1000
-SCREEN_HEIGHT = 660  # the most that JupyterLab shows of a picture at once, in a window of 1366×768
+SCREEN_HEIGHT = 647  # the most that JupyterLab shows of a picture at once, in a window of 1366×768
 MARGIN = 16
 RIGHT = WIDTH - MARGIN
 ROOM = RIGHT - MARGIN

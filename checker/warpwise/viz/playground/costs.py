@@ -19,7 +19,7 @@ from warpwise.viz.playground.folding import Tile, labelled, plain
 from warpwise.viz.playground.playground import Copy, Settings, Side
 from warpwise.viz.stepper.colouring import MEANINGS, SPACES, Colouring, Labels
 
-TALLEST = SCREEN_HEIGHT - 146  # The rest is for four rows of controls.
+TALLEST = SCREEN_HEIGHT - 133  # The rest is for four rows of controls.
 _EDGE, _REMARK = 6, 16
 _WORD = Scale(29, 11, 1)
 _FEWEST_WAVEFRONTS = 4  # that are drawn, however large the tile is: a store of 128 bits needs so many

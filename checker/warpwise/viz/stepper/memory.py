@@ -28,14 +28,14 @@ MOST_ARRAYS = 10
 KEY_HEIGHT = 18
 
 
-def arrays_shown(state: State) -> list[Matrix]:
+def arrays_shown(state: State, is_goal: bool) -> list[Matrix]:
     tape = state.tape
     chosen = sorted(tape.arrays, key=lambda history: not len(history.cells))[:MOST_ARRAYS]
     if state.asked and tape.histories[state.asked[0]] not in chosen:
         chosen = [*chosen[: MOST_ARRAYS - 1], tape.histories[state.asked[0]]]
     asked = dict([state.asked] if state.asked else [])
     histories = (history for history in tape.histories.values() if history in chosen)
-    return [Matrix(history, asked.get(history.allocation, 0)) for history in histories]
+    return [Matrix(history, asked.get(history.allocation, 0), is_goal) for history in histories]
 
 
 def draw_memory(

@@ -29,16 +29,18 @@ Sizes = tuple[Footprint, ...]  # in which one array can be drawn, from the large
 class Matrix:
     """An array as rows and columns. A long vector is folded, and unused shared memory is left out."""
 
-    def __init__(self, history: History, asked: int) -> None:
+    def __init__(self, history: History, asked: int, is_goal: bool) -> None:
         """The cell `asked` is kept, even if it is never used."""
         array = history.allocation
         self.history = history
+        self.hides_shape = is_goal and array.space == "shared"  # Its padding is part of the answer.
         is_trimmed = array.space == "shared" and array.size > _SMALL
         used = np.append(history.cells, asked) if is_trimmed else np.array([array.size - 1])
         if len(array.shape) > 1:
             self.pitch = array.shape[-1]  # the number of cells from one row to the next
             self.columns = min(self.pitch, round_up(int((used % self.pitch).max()) + 1, 4))
-            if self.pitch - self.columns < self.columns:  # Padding is never used, but it explains the banks.
+            # Padding is never used, but it explains the banks.
+            if self.pitch - self.columns < self.columns and not self.hides_shape:
                 self.columns = self.pitch
             self.rows = int(used.max()) // self.pitch + 1
         else:
@@ -56,7 +58,8 @@ class Matrix:
     def _footprint(self, scale: Scale, most_rows: int, most_columns: int) -> Footprint:
         array = self.history.allocation
         rows, columns = min(self.rows, most_rows), min(self.columns, most_columns)
-        part = f", part of {'×'.join(map(str, array.shape))}" if rows * columns < array.size else ""
+        is_part = rows * columns < array.size and not self.hides_shape
+        part = f", part of {'×'.join(map(str, array.shape))}" if is_part else ""
         return Footprint(f"{shortened(array.name, 24)} ({array.space}{part})", rows, columns, scale)
 
     def window(self, cell: int, height: int, width: int) -> np.ndarray:

@@ -140,7 +140,7 @@ class Stepper:
         step = (tape.finding_step or 0) if step is None else step
         if not isinstance(step, int | np.integer) or not -tape.last - 1 <= step <= tape.last:
             raise BadOption(f"there is no step {step!r}: they run from 0 to {tape.last}, and -1 is the last")
-        asked = None if cell is None else parse_cell(cell, tape.histories)
+        asked = None if cell is None else parse_cell(cell, tape.histories, is_goal=not self.with_lines)
         step = int(step) % (tape.last + 1)
         return State(tape, step, colour or "thread", followed, coloured, team_name, asked)
 

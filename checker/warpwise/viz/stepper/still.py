@@ -30,7 +30,7 @@ _PAPER: Colour = (0.98, 0.98, 0.985)
 _RUNNING: Pen = (MUTED, 1.0)
 _FEW_THREADS, _FEW_BLOCKS = 128, 8
 """A launch this small is shown whole. Otherwise one block is."""
-TALLEST = SCREEN_HEIGHT - 82  # The rest is for two rows of controls.
+TALLEST = SCREEN_HEIGHT - 69  # The rest is for two rows of controls.
 _EDGE = 6  # above and below the picture
 _FEWEST_LINES, _MOST_LINES, _LEADING, _CODE_SIZE = 8, 12, 14, 8.5
 _AROUND_SOURCE, _THREAD_KEY, _DIVIDER = 10, 16, 4
@@ -95,7 +95,7 @@ def _share(height: float, stepper: Stepper, state: State) -> tuple[int, dict[Mat
     most = min(max(*(len(each.lines) for each in functions), 4), _MOST_LINES) if stepper.with_lines else 0
     fewest = min(most, _FEWEST_LINES)
     height -= _AROUND_SOURCE if stepper.with_lines else 0
-    matrices = arrays_shown(state)
+    matrices = arrays_shown(state, is_goal=not stepper.with_lines)
     sizes = tuple(matrix.sizes() for matrix in matrices)
     rooms = fitting(sizes, height - most * _LEADING, height - fewest * _LEADING)
     lines = int((height - height_of(rooms)) // _LEADING)

@@ -192,7 +192,8 @@ class StepperControls(Controls):
         state = self.stepper.state(step=self.step.value, colour=self.colour.value, **whom)
         complaint, self._refusal = self._refusal, ""
         try:
-            state = replace(state, asked=parse_cell(cell, state.tape.histories) if cell else None)
+            is_goal = not self.stepper.with_lines
+            state = replace(state, asked=parse_cell(cell, state.tape.histories, is_goal) if cell else None)
         except BadOption as error:
             complaint = complaint or str(error)
         self.complaint.value = html.escape(printable(f"✗ {complaint}")) if complaint else ""

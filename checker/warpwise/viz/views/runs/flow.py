@@ -101,7 +101,7 @@ def _explained(
         remark += " ? is garbage."
     if not all(each.labelled for each in placed.values()):
         if run.geometry.blocks > 1:
-            remark += " Other blocks are paler."
+            remark += " Other blocks are fainter."
         remark += ' To ask about a cell, use show(…, cell="name[i]").'
     return keys, " ".join(remark.split())
 

@@ -128,7 +128,7 @@ def _legend(page: Page, scene: Scene, schedule: Schedule, roles: list[Role]) -> 
     multiplies = any(each.action is Action.PRODUCT for each in scene.run.instructions)
     is_wrong = scene.finding is not None and scene.finding.kind == "wrong-result"
     applies = {
-        "A black frame is a wait, after a line for the time spent there.": True,
+        "A thick frame is a wait, after a line for the time spent there.": True,
         "A bar lasts until the wait that covers it.": schedule.flights,
         "A row of several shows one of them.": any(role.count > 1 for role in roles),
         "#2 is phase 2.": any("#" in label for label in labels),
