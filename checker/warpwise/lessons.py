@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING, Any
 
 from warpwise.diagnostics.errors import interruptible as _interruptible
+from warpwise.hardware import H100
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from warpwise.profiling import Speeds
 
-__all__ = ["compare_speed", "diagram"]
+__all__ = ["H100", "compare_speed", "diagram"]
 
 
 @_interruptible("drawing")
