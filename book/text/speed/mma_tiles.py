@@ -1,7 +1,6 @@
 import numpy as np
 
 from warpwise.course.comparisons import Call, Comparison, Way
-from warpwise.layout import Layout
 from warpwise.puzzle import SAMPLED, blocks_for, product
 
 
@@ -20,15 +19,11 @@ def declare(small):
         work=f"Multiplying {side}×{side} matrices, in tiles of 32×32",
         introduction="""
             What have the tensor cores gained? Puzzle 28 also gives a block a 32×32 tile of `out`, so here
-            it is beside this kernel, before and after the swizzle.
+            it is beside this kernel.
         """,
         ways=[
             Way("float32, on the cores (puzzle 28)", Call(28, "out wide_a turned_b", grid, (8, 8))),
-            Way(
-                "tensor cores, no swizzle",
-                Call(39, "out a b", grid, 128, {"TILE": Layout((32, 64), (64, 1))}),
-            ),
-            Way("tensor cores, swizzled (puzzle 39)", Call(39, "out a b", grid, 128)),
+            Way("float16, on the tensor cores (puzzle 39)", Call(39, "out a b", grid, 128)),
         ],
         counts=["instructions"],
         conclusion="""
