@@ -22,6 +22,7 @@ def rows_of(a: np.ndarray, threads: int) -> Case:
 
 
 def cases(rng: Generator) -> Iterator[Case]:
+    yield rows_of(tied(rng, 1, 36) + 2 * np.eye(1, 36, 33), threads=64)  # two warps, with different maxima
     yield Case(a=small(rng, 1, 6) / 4, block=32, constants={"THREADS": 32})
     yield rows_of(distinct(rng, 2, 1), threads=32)
     # exp overflows above 89. Some rows lie far above that, some far below, and some span more than it.

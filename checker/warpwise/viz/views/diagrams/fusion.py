@@ -1,6 +1,7 @@
 """Layer normalisation as array operations and as one kernel, by its trips to global memory."""
 
 from warpwise.hardware import H100
+from warpwise.profiler.units import size
 from warpwise.viz.painter.drawing import Drawing
 from warpwise.viz.painter.machine import CORES, GLOBAL, Rect, key, link, part
 from warpwise.viz.painter.page import MARGIN, ROOM, Page
@@ -24,7 +25,7 @@ _FUSED = {"all the steps, while the row waits in registers": True}
 def draw() -> Drawing:
     page = Page(
         "Fused, the matrix makes one trip in and one trip out",
-        f"Layer normalisation of {_ROWS}×{_COLUMNS} float32, which is {_MATRIX_BYTES >> 20} MB: far more "
+        f"Layer normalisation of {_ROWS}×{_COLUMNS} float32, which is {size(_MATRIX_BYTES)}: far more "
         f"than the L2 cache holds. An H100 moves {H100.dram_bytes / 1e12:.2f} TB a second.",
     )
     for name, kernels in [("A kernel for each step", _SEPARATE), ("One fused kernel", _FUSED)]:

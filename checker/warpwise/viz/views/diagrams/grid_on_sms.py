@@ -26,7 +26,7 @@ def draw(blocks: int = 8, sms: int = 3) -> Drawing:
         f"What runs it: a toy card with {plural(sms, 'SM')}, and room for {_PLACES} such blocks in each"
     )
     runs = placed(blocks, sms)
-    timeline = Timeline(page, end=max(stop for *_, stop in runs))
+    timeline = Timeline(page, end=max(stop for *_, stop in placed(blocks, 1)))  # the same scale for any card
     for sm in range(sms):
         page.y += 6
         for place in range(sm, sms * _PLACES, sms):

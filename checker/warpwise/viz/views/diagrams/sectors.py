@@ -4,7 +4,7 @@ import numpy as np
 
 from warpwise.hardware import LINE, SECTOR, WARP, ceil_div
 from warpwise.viz.painter.drawing import Drawing
-from warpwise.viz.painter.machine import CORES, GLOBAL, Rect, caption, key, require, strip
+from warpwise.viz.painter.machine import CORES, WAITING, Rect, caption, key, require, strip
 from warpwise.viz.painter.page import RIGHT, Page
 from warpwise.viz.painter.palette import BLANK, INK
 
@@ -23,7 +23,7 @@ def draw(stride: int = 4, offset: int = 0) -> Drawing:
     )
     for each in dict.fromkeys([(1, 0), (stride, offset)]):
         _draw_load(page, *each)
-    colours = {"wanted": CORES, "moved, but not wanted": GLOBAL, "not moved": BLANK}
+    colours = {"wanted": CORES, "moved for nothing": BLANK, "not moved": WAITING}
     key(page, colours, f"A thick frame is a sector: {_PER_SECTOR} floats. Memory runs on from row to row.")
     return page.finish()
 
@@ -41,7 +41,7 @@ def _draw_load(page: Page, stride: int, offset: int) -> None:
         rect = Rect(_LEFT, page.y, RIGHT - _LEFT, _ROW)
         caption(page, rect, f"a[{cells.start}:{cells.stop}]")
         fills = [
-            CORES if cell in labels else GLOBAL if cell // _PER_SECTOR in moved else BLANK for cell in cells
+            CORES if cell in labels else BLANK if cell // _PER_SECTOR in moved else WAITING for cell in cells
         ]
         strip(page, rect, fills, [labels.get(cell, "") for cell in cells])
         for sector in rect.columns(LINE // SECTOR):

@@ -6,7 +6,7 @@ import numpy as np
 
 from warpwise.analysis.flow import Edge, Panel, Stage, edges_of, skips_barriers, stages_of
 from warpwise.diagnostics.wording import plural
-from warpwise.sim.geometry import rank
+from warpwise.sim.geometry import rank, thread_of
 from warpwise.viz.painter import palette
 from warpwise.viz.painter.drawing import Colour
 from warpwise.viz.painter.legend import legend, room_above_legend
@@ -82,7 +82,8 @@ def _explained(
     if any(each.labelled and each.team == "W" for each in placed.values()):
         remark = f"W is its warp. {remark}"
     if any(len(panel.cells) > len(np.unique(panel.cells)) for panel in placed):
-        keys["many threads"] = SEVERAL
+        if any(each.has_crowds for each in placed.values()):
+            keys["many threads"] = SEVERAL
         if any(each.labelled for each in placed.values()):
             remark = f"3×T is three threads. {remark}"
     if any(panel.known.sum() > len(np.unique(panel.cells)) for panel in placed):
@@ -122,7 +123,7 @@ def _choose(scene: Scene, arrangement: Arrangement, edges: list[Edge]) -> tuple[
     chosen = [edge for edge in edges if edge.thread in followed]
     remark = f"Arrows follow {' and '.join(map(scene.run.geometry.thread_name, followed))}"
     if not flat:
-        remark += ", between the framed cells"
+        remark += ", whose cells in a matrix are framed"
     if any(edge.racy for edge in chosen):
         remark = f"The dashed arrow is the read that races. {remark}"
     if not flat and scene.finding and scene.finding.kind == "race" and scene.threads == scene.finding.threads:
@@ -130,7 +131,8 @@ def _choose(scene: Scene, arrangement: Arrangement, edges: list[Edge]) -> tuple[
     elif len(chosen) > HANDFUL and any(_is_marked(*edge.target) for edge in chosen):
         # The thread's other outputs would only hide the one in question.
         chosen = [edge for edge in chosen if edge.target[0].block is not None or _is_marked(*edge.target)]
-    other = (1, 0) if rank(scene.run.geometry.block) > 1 else 1
+    x = 0 if any(thread_of(thread) == 1 for thread in followed) else 1
+    other = (x, 0) if rank(scene.run.geometry.block) > 1 else x
     return chosen, f"{remark}. To follow another, use show(…, thread={other})."
 
 

@@ -95,7 +95,7 @@ def _spacing(rows: list[Activity], has_values: bool, room: float) -> Spacing | N
 
 def _remark(scene: Scene, rows: list[Activity], earlier: int, later: int) -> str:
     remark = f"Time runs down, in {scene.block_name}: a row has the threads that do that step. "
-    remark += "A warp is 32 neighbours."
+    remark += "Threads run in groups of 32 neighbours, called warps."
     if any(row.sources is not None for row in rows):
         remark += " A shuffle's row has the values that the lanes offer, and the lines show who gets them."
     left_out = [

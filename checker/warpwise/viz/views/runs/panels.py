@@ -81,6 +81,16 @@ class PlacedPanel:
             self.columns = 2 ** int(np.log2(most))
         return math.ceil(used[0] / self.columns), min(self.columns, used[0])
 
+    @property
+    def most_stripes(self) -> int:
+        """How many threads one cell can show by their colours."""
+        return int(self.cell_width // 11) if self.labelled else 1
+
+    @property
+    def has_crowds(self) -> bool:
+        """Whether some cell has more threads than that."""
+        return np.bincount(self.panel.cells, minlength=1).max() > self.most_stripes
+
     def place(self, index: tuple[int, ...]) -> tuple[int, int]:
         return place_of(index, self.panel.allocation.shape, self.columns)
 
@@ -213,7 +223,7 @@ def _label(cells: Cells, numbers: np.ndarray, placed: PlacedPanel, geometry: Geo
         threads = panel.threads[panel.cells == cell].tolist()
         if not threads:
             cells.stripe(row, column, [IDLE if panel.known[cell] else BLANK], edge=FAINT)
-        elif len(threads) <= width // 11:
+        elif len(threads) <= placed.most_stripes:
             cells.stripe(row, column, [palette.fill(geometry, thread) for thread in threads])
         else:
             cells.stripe(row, column, [SEVERAL])
@@ -232,9 +242,9 @@ def _label(cells: Cells, numbers: np.ndarray, placed: PlacedPanel, geometry: Geo
     for (row, column), mine in owners.items():
         if corner := placed.corner_of(row * placed.columns + column):
             x, y = corner
-            if owners.get((row, column - 1), mine) != mine:
+            if owners.get((row, column - 1), mine).isdisjoint(mine):
                 cells.page.line([corner, (x, y + placed.cell_height)], MUTED, 1.6)
-            if owners.get((row - 1, column), mine) != mine:
+            if owners.get((row - 1, column), mine).isdisjoint(mine):
                 cells.page.line([corner, (x + placed.cell_width, y)], MUTED, 1.6)
 
 

@@ -146,7 +146,7 @@ def _followed(scene: Scene, tiling: Tiling) -> tuple[Accesses, str]:
 
 def _reads(behind: Accesses, tiles: list[Tile], number: int) -> str:
     count = sum(len(np.unique(_cells_used(behind, tile.panel))) for tile in tiles)
-    in_tiles = f": {count} of them in the tiles of round {number + 1}" if tiles else ""
+    in_tiles = f". It reads {count} cells of the tiles in round {number + 1}" if tiles else ""
     return f" from the outlined cells{in_tiles}."
 
 
