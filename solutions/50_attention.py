@@ -209,7 +209,7 @@ def attention_kernel(out, q, k, v, length):
             start_mix(mixed, weights, shared, barriers, count + 1)
             # end gap
             ptx.bar_arrive(2 - group, 256)
-            # gap: as soon as the scores are there, free their stage and turn them into weights
+            # gap: as soon as the scores are there, free their stage, hide keys, and turn them into weights
             ptx.wgmma_wait_group(1)
             free(barriers, slot(count + 2)[0])
             hide(scores, first, tile * K.rows, length)

@@ -188,8 +188,8 @@ def attention_kernel(out, q, k, v, length):
             ptx.bar_sync(1 + group, 256)
             # Your code here (about 2 lines): start this tile's scores, and then start mixing the tile before.
             ptx.bar_arrive(2 - group, 256)
-            # Your code here (about 4 lines): as soon as the scores are there, free their stage and turn them
-            # into weights.
+            # Your code here (about 4 lines): as soon as the scores are there, free their stage, hide keys,
+            # and turn them into weights.
             count += 2
         free(barriers, STAGES)
         start_mix(mixed, weights, shared, barriers, count + 1)

@@ -122,6 +122,12 @@ def test_a_verdict_says_if_it_is_on_an_old_kernel(shell, capsys, cells, is_noted
     assert ("an earlier `map_kernel`" in capsys.readouterr().out) == is_noted
 
 
+def test_a_stub_stays_unsolved_when_another_cell_has_used_a_name_of_its_gap(shell, capsys):  # noqa: F811
+    for cell in ("total = 2048", stubs.stub_cell(find(44))):
+        shell.run_cell(cell, store_history=True).raise_error()
+    assert "44 wgmma_types: unsolved" in capsys.readouterr().out
+
+
 def test_the_welcomes_example_is_no_progress(tmp_path, monkeypatch):
     monkeypatch.delenv(progress.OFF)
     example = code_of(generated()["book/0_welcome.ipynb"])[0].replace("+ 1\n", "+ 10\n")

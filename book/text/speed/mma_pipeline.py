@@ -27,8 +27,8 @@ def declare(small):
         puzzle=40,
         work=f"Multiplying {side}×{side} float16 matrices",
         introduction="""
-            This kernel differs from the last in two ways, so take them one at a time. The second way below
-            is the solution with the tiles of puzzle 39, and the third has its full size.
+            The second way below is this puzzle's solution with the small tiles of puzzle 39, and the third
+            has its full size.
         """,
         ways=[
             Way("32×32 tiles (puzzle 39)", Call(39, "out a b", blocks_for(shape, (32, 32)), 128)),

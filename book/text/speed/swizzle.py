@@ -19,7 +19,7 @@ def declare(small):
         counts=["conflicts"],
         conclusion="""
             A swizzle removes the same conflicts as padding does, and is as fast: its XOR costs nothing that
-            shows while the kernel waits for DRAM. What it adds is that the tile has no gaps, so its rows
-            stay aligned for the wide copies that come next.
+            shows while the kernel waits for DRAM. What it adds is that the tile has no gaps, so with a base
+            of 2 its vectors stay whole and aligned, for the wide copies that come next.
         """,
     )

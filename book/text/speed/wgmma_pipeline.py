@@ -66,7 +66,8 @@ def declare(small):
             With one stage, every turn pays the whole latency of a copy, while the tensor cores stand idle.
             In a ring, copies are on their way during the products, and more stages keep more of them on
             their way. The estimates miss this: a profile counts the work that each part of the card does,
-            and not the waits for an mbarrier. To see those, look at the timeline.
+            and not the waits for an mbarrier. To see those, draw your answer with `show`: its picture has a
+            bar for each copy and each product.
         """,
         blind_spot="""
             The estimates miss the difference, since a profile does not count the wait for an asynchronous

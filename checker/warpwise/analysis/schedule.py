@@ -292,10 +292,12 @@ def _blame(finding: Finding, roles: list[Role]) -> None:
     """Marks two accesses that clash on the finding's cell; or else an event for each of its lines."""
     events = _in_order(roles)
     by_remark = [[event for event in events if event.op.site == remark.site] for remark in finding.remarks]
-    if finding.cell and len(by_remark) > 1:
-        earlier = [event for event in by_remark[0] if event.reaches(finding.cell)]
-        later = [event for event in by_remark[1] if event.reaches(finding.cell)]
-        if clash := _clash(earlier, later, _flights(roles)):
+    # A remark may also be on a call that leads to an access, and no event is on such a line.
+    on_cell = [
+        [event for event in on_line if event.reaches(finding.cell)] for on_line in by_remark if finding.cell
+    ]
+    if len(sides := [each for each in on_cell if each]) > 1:
+        if clash := _clash(sides[0], sides[1], events, _flights(roles)):
             clash[0].at_fault = clash[1].at_fault = True
             return
     ended_the_run = any(event.is_stuck for event in events)
@@ -305,16 +307,30 @@ def _blame(finding: Finding, roles: list[Role]) -> None:
             (named or on_line)[-1 if ended_the_run else 0].at_fault = True
 
 
-def _clash(earlier: list[Event], later: list[Event], flights: list[Flight]) -> tuple[Event, Event] | None:
-    """The first pair in which one is still in flight when the other comes; or else just the first pair."""
-    first_pair, ends = None, {flight.start: flight.end for flight in flights}
-    for second in later:
-        if before := [event for event in earlier if event.time < second.time]:
-            first, end = before[-1], ends.get(before[-1])
-            if first in ends and (end is None or end.time >= second.time):
-                return first, second
-            first_pair = first_pair or (first, second)
-    return first_pair
+def _clash(
+    one: list[Event], other: list[Event], events: list[Event], flights: list[Flight]
+) -> tuple[Event, Event] | None:
+    """The first pair in which one is still in flight when the other comes.
+
+    Failing that, it is the first with no barrier between the two, or else just the first.
+    """
+    ends = {flight.start: flight.end for flight in flights}
+    barriers = [event.time for event in events if isinstance(event.op, Barrier)]
+    pairs = [
+        (before[-1], second)
+        for earlier, later in [(one, other), (other, one)]
+        for second in later
+        if (before := [event for event in earlier if event.time < second.time])
+    ]
+
+    def how_ordered(pair: tuple[Event, Event]) -> int:
+        first, second = pair
+        end = ends.get(first, first)
+        if end is None or end.time >= second.time:
+            return 0
+        return 2 if any(end.time < time < second.time for time in barriers) else 1
+
+    return min(pairs, key=how_ordered, default=None)
 
 
 def _is_about(finding: Finding, barrier: str, phase: int) -> bool:

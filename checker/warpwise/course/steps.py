@@ -6,7 +6,7 @@ from pathlib import Path
 from warpwise.course import stubs
 from warpwise.puzzle import Puzzle
 from warpwise.source.files import load_text
-from warpwise.source.function import Function, fingerprint
+from warpwise.source.function import Function
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Step:
 
     def is_untouched(self, name: str, kernel: Function) -> bool:
         stub = load_text(self.code(solved=False), f"the stub of {name}", f"{name}_kernel")
-        return fingerprint(kernel) == fingerprint(stub)
+        return stubs.is_same_as_stub(kernel, stub)
 
     def lesson_text(self, name: str, solved: bool) -> str:
         task = stubs.task_text(self.puzzle)

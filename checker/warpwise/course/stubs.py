@@ -12,6 +12,7 @@ from warpwise.source.files import load_text
 from warpwise.source.function import Function, fingerprint, is_filler
 
 _GAP = re.compile(r"^( *)# gap(?:: (.*))?\n((?:.*\n)*?) *# end gap\n", re.MULTILINE)
+_PROMPT = "Your code here"
 
 
 def explanation(entry: Entry) -> str:
@@ -69,7 +70,7 @@ def _prompt(gap: re.Match[str]) -> str:
     indent, advice, code = gap.groups()
     count = len([line for line in map(str.strip, code.splitlines()) if line and not line.startswith("#")])
     size = "1 line" if count == 1 else f"about {count} lines"
-    words = f"Your code here ({size}): {advice}." if advice else f"Your code here ({size})."
+    words = f"{_PROMPT} ({size}): {advice}." if advice else f"{_PROMPT} ({size})."
     comment = textwrap.fill(words, 110, initial_indent=f"{indent}# ", subsequent_indent=f"{indent}# ")
     before = re.sub(r" *#.*", "", gap.string[: gap.start()]).rstrip()
     after = re.sub(r" *#.*", "", gap.string[gap.end() :]).lstrip("\n")
@@ -107,7 +108,15 @@ def stub(entry: Entry) -> Function:
 
 
 def is_untouched(entry: Entry, kernel: Function) -> bool:
-    return fingerprint(kernel) == fingerprint(stub(entry))
+    return is_same_as_stub(kernel, stub(entry))
+
+
+def is_same_as_stub(kernel: Function, stub: Function) -> bool:
+    """A stub may use a variable that a gap above is to assign. A global of that name changes nothing."""
+    functions = list(stub.family())
+    has_gap = any(_PROMPT in line for function in functions for line in function.lines)
+    defined = {name for function in functions for name in function.bindings}
+    return fingerprint(kernel, only=defined if has_gap else None) == fingerprint(stub)
 
 
 def is_unsolved(entry: Entry, kernel: Function) -> bool:

@@ -8,7 +8,8 @@ from warpwise.puzzle.definition import View
 from warpwise.sim.run import Run
 from warpwise.staging.actions import MATRIX_MOVES, SPLIT_BARRIER_ACTIONS, Action
 
-_GENERAL = ("flow", "lanes", "sectors")  # With these as its goal, a wrong result is drawn as in any kernel.
+_GENERAL = ("flow", "lanes", "sectors", "timeline")
+"""These say little about values. With one as its goal, a wrong result is drawn as in any kernel."""
 _OF_PLACES = ("owners", "fragments", "tiles")  # the views of puzzles whose point is which cell goes where
 
 

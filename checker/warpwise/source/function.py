@@ -6,7 +6,7 @@ import ast
 import enum
 import re
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from types import FunctionType, ModuleType
 from typing import Any
@@ -104,8 +104,11 @@ class Function:
         return copies[kernel]
 
 
-def fingerprint(kernel: Function) -> tuple[object, ...]:
-    """Equal for two kernels with the same code and constants, whatever their comments and layout."""
+def fingerprint(kernel: Function, only: Container[str] | None = None) -> tuple[object, ...]:
+    """Equal for two kernels with the same code and constants, whatever their comments and layout.
+
+    With `only`, the constants that have other names do not count.
+    """
 
     def digest(value: Any) -> object:
         if isinstance(value, Function):
@@ -120,7 +123,8 @@ def fingerprint(kernel: Function) -> tuple[object, ...]:
 
     def summary(function: Function) -> tuple[object, ...]:
         code = [ast.dump(line) for line in function.tree.body if not is_filler(line)]
-        constants = [(name, digest(value)) for name, value in function.bindings.items()]
+        names = [name for name in function.bindings if only is None or name in only]
+        constants = [(name, digest(function.bindings[name])) for name in names]
         settings = digest((function.defaults, function.options, function.signatures, function.pasted_in))
         return ast.dump(function.tree.args), *code, *constants, settings
 

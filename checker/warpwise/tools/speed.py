@@ -87,7 +87,10 @@ def race_of(name: str, kernel: object = None) -> tuple[Race, list[Report]]:
     comparison = find_comparison(name)
     if kernel is not None:
         _require_an_answer(name, comparison, kernel)
-    ways, notes = [profiled(comparison, way) for way in comparison.ways], [comparison.blind_spot.strip()]
+    ways, notes = (
+        [profiled(comparison, way) for way in comparison.ways],
+        [" ".join(comparison.blind_spot.split())],
+    )
     if kernel is not None:
         answer, note = profiled_answer(comparison, kernel)
         ways += [answer] if answer else []

@@ -139,7 +139,7 @@ def specialised_warps() -> Rule:
                     return breach("a consumer warp loads a tile itself", Remark(each.op.site), product)
         return KEPT
 
-    text = "The producer keeps the ring full: once a warp has multiplied, it starts no loads."
+    text = "The producer keeps the ring full: a warp that multiplies starts no loads after that."
     return Rule(text, measure, "timeline")
 
 

@@ -88,7 +88,8 @@ def unaligned_for_swizzle(allocation: Allocation, alignment: int) -> Finding:
 
 def stray_descriptor(operand: str, starts_inside: bool) -> Finding:
     fault = "reaches before the start of its array" if starts_inside else "leads to no shared array"
-    why = f"Is it the descriptor of {operand}'s tile, and are the tile's start and its strides right?"
+    why = f"Is it the descriptor of {operand}'s tile, and are the tile's start and its strides right? "
+    why += "A stride that is too long takes the later rows past the tile's end."
     return Finding("out-of-bounds", f"{operand}'s descriptor {fault}", why)
 
 

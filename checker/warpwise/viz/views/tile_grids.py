@@ -135,9 +135,9 @@ def key_to(sides: list[Grid]) -> str:
     numbers = "B is a bank, and the number after it a byte offset" if has_offsets else "B is a bank"
     key = f"Colours match between the two sides. {numbers}. "
     if sides[-1].row_name(0):
-        key += "Each line of memory starts at the byte on its left. "
+        key += "Each row of memory starts at the byte on its left. "
     else:
-        key += f"A line of memory is {BANK_ROW} bytes. "
+        key += f"A row of memory is {BANK_ROW} bytes. "
     return key + "Grey memory holds nothing of the part that is drawn."
 
 

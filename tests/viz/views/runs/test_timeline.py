@@ -5,7 +5,7 @@ import pytest
 from numba import cuda, float32
 
 from tests.puzzles.answers import edited, verdict_on
-from tests.viz.pictures import assert_fits, framed, texts, words
+from tests.viz.pictures import assert_fits, framed, frames, texts, words
 from tests.viz.runs import mistake
 from warpwise import ptx, show, simulate
 from warpwise.viz.painter.palette import ALARM
@@ -24,6 +24,15 @@ def test_the_picture_says_that_it_is_not_a_timing():
 def test_a_stage_refilled_too_soon_marks_the_product_and_the_copy():
     picture = mistake(46, "(turn - 1) % STAGES)", "stage)", "if turn > 0:", "if True:")
     assert blamed(picture) == ["tma_load", "wgmma"]
+
+
+def test_a_refill_through_a_helper_is_marked_and_not_the_first_fill():
+    picture = mistake(40, "tile + STAGES - 1)", "tile + STAGES)")
+    assert blamed(picture) == ["cp_async", "ldmatrix"]
+    corners = {
+        tuple(text): low for text, (low, _) in zip(framed(picture, ALARM, 2.2), frames(picture, ALARM, 2.2))
+    }
+    assert corners[("ldmatrix",)][0] < corners[("cp_async",)][0]
 
 
 def test_a_deadlock_shows_what_each_role_waits_for():

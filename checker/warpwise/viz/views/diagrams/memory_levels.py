@@ -24,7 +24,8 @@ _BARS_LEFT, _LONGEST_BAR = 620, 280
 
 def draw() -> Drawing:
     page = Page(
-        "The memories near the cores are quick and small, and those far away slow and large", "An H100, as measured."
+        "The memories near the cores are quick and small, and those far away slow and large",
+        "An H100, as measured.",
     )
     top = page.y + 14
     page.text(_BARS_LEFT, top + 14, "The wait for one read, to scale", 9.5, align="left", font="bold")

@@ -41,6 +41,8 @@ def draw(threads: int = 256, registers: int = 64, shared_bytes: int = 20000) -> 
         taken = [(n * each, (n + 1) * each, colour, f"block {n}") for n in range(blocks)]
         Timeline(page, end=total, left=16, row_height=30).row("", [(0, total, WAITING, ""), *taken])
     remark = f"Grey is left over. An H100's SM also holds no more than {_SM.blocks} blocks. Each takes "
-    remark += f"{_SM.reserved_bytes:,} more bytes of shared memory than it asks for, and sizes are rounded up."
+    remark += (
+        f"{_SM.reserved_bytes:,} more bytes of shared memory than it asks for, and sizes are rounded up."
+    )
     key(page, {}, remark)
     return page.finish()

@@ -9,10 +9,10 @@ from warpwise.hardware import H100, H100_FLOAT32_FLOPS
 from warpwise.viz.painter.drawing import Drawing
 from warpwise.viz.painter.machine import CORES, GLOBAL, TENSOR_CORES, Rect, key, require
 from warpwise.viz.painter.page import RIGHT, Page
-from warpwise.viz.painter.palette import FAINT, INK, MUTED
+from warpwise.viz.painter.palette import INK, MUTED
 from warpwise.viz.views.roofline import Axes, under_roof
 
-_LEFT, _HEIGHT, _DOT, _LEADING = 80, 430, 10, 16
+_LEFT, _HEIGHT, _DOT = 80, 480, 9
 _LAST_OF_CHAPTER_4 = 28
 _RIDGE = H100_FLOAT32_FLOPS / H100.dram_bytes
 
@@ -81,21 +81,15 @@ def _name_roof(page: Page, axes: Axes, with_tensor_cores: bool) -> None:
 
 
 def _draw_kernels(page: Page, axes: Axes, kernels: list[Kernel]) -> None:
-    """From the top down, so that a label which would touch the one above can move lower."""
-    labels: list[tuple[float, float]] = []
-    for kernel in sorted(kernels, key=lambda each: -each.teraflops):
+    """Each label goes on the side that has room, and clear of the roof."""
+    rightmost = max(kernel.intensity for kernel in kernels)
+    for kernel in kernels:
         x, y = axes.x_of(kernel.intensity), axes.y_of(kernel.teraflops)
         on_tensor_cores = kernel.teraflops > H100_FLOAT32_FLOPS / 1e12
         colour = TENSOR_CORES if on_tensor_cores else CORES if kernel.intensity > _RIDGE else GLOBAL
         page.box(x - _DOT / 2, y - _DOT / 2, _DOT, _DOT, colour, INK)
-        if on_tensor_cores:  # They lie too close together for labels beside them.
-            label_y = max([y + 2 * _LEADING, *(above + _LEADING for _, above in labels)])
-            page.line([(x, y + _DOT / 2), (x, label_y)], FAINT, 0.8)
-            label_x = x + 4
+        y += 4
+        if kernel.intensity > _RIDGE and not (on_tensor_cores and kernel.intensity == rightmost):
+            page.text(x - _DOT, y, kernel.name, 8.5, align="right")
         else:
-            label_x, label_y = x + _DOT, y + 4
-        labels.append((label_x, label_y))
-        if kernel.intensity > _RIDGE and not on_tensor_cores:
-            page.text(x - _DOT, y, kernel.name, 9, align="right")
-        else:
-            page.text(label_x, label_y, kernel.name, 9, align="left")
+            page.text(x + _DOT, y, kernel.name, 8.5, align="left")

@@ -38,7 +38,7 @@ class Schedule:
 
 def draw(softmax: int = 900) -> Drawing:
     """The softmax of one tile takes so many cycles."""
-    require("softmax", softmax, range(100, 2 * PRODUCT + 1))
+    require("softmax", softmax, range(PRODUCT, 2 * PRODUCT + 1))
     page = Page(
         "While the threads work on a softmax, the tensor cores need another product to do",
         f"A model. One product takes {PRODUCT} cycles. A tile's exponentials alone take {_EXPONENTIALS}, "
@@ -51,7 +51,7 @@ def draw(softmax: int = 900) -> Drawing:
         ("Skewed by one tile", skewed(softmax, consumers=1)),
         ("Skewed, with two consumers that take turns", skewed(softmax, consumers=2)),
     ]:
-        page.heading(f"{title}: the tensor cores are busy {plan.busy:.0%} of the time")
+        page.heading(f"{title}: once under way, the tensor cores are busy {plan.busy:.0%} of the time")
         timeline.row("tensor cores", [idle, *plan.products])
         for consumer, bars in enumerate(plan.softmaxes):
             timeline.row(f"consumer {'AB'[consumer]}", [idle, *bars])

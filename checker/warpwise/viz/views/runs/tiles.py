@@ -138,7 +138,8 @@ def _draw_alone(page: Page, scene: Scene, tiles: list[Tile]) -> None:
     left_out = [f"{plural(len(tiles) - len(shown), 'other tile')}"] if len(shown) < len(tiles) else []
     for tile, grid in zip(shown, drawn[::2], strict=True):
         if (lines := tile.places.shape[_placement(tile).runs_down]) > len(grid.cells):
-            left_out.append(f"{lines - len(grid.cells)} more lines of {_shared_name(tile)}")
+            kind = "columns" if _placement(tile).runs_down else "rows"
+            left_out.append(f"{lines - len(grid.cells)} more {kind} of {_placement(tile).name}")
     remark = f" Left out: {', '.join(left_out)}. {ASK_FOR_THE_REST}" if left_out else ""
     page.y += 10
     page.paragraph(key_to(drawn) + remark, 8.5, MUTED)
@@ -166,7 +167,7 @@ def _draw_beside_goal(page: Page, scene: Scene, tile: Tile, goal: Tile) -> None:
     draw_first_that_fits(page, choices(), below=_KEY_HEIGHT)
     page.y += 10
     remark = (
-        f"A line of memory is {BANK_ROW} bytes, and B is a bank. 3,8–15 stands for the cells [3, 8:16] of "
+        f"A row of memory is {BANK_ROW} bytes, and B is a bank. 3,8–15 stands for the cells [3, 8:16] of "
     )
     remark += f"{_placement(tile).name}. A thick crimson frame marks what lies elsewhere in the goal. "
     page.paragraph(

@@ -128,9 +128,9 @@ def _legend(page: Page, scene: Scene, schedule: Schedule, roles: list[Role]) -> 
     multiplies = any(each.action is Action.PRODUCT for each in scene.run.instructions)
     is_wrong = scene.finding is not None and scene.finding.kind == "wrong-result"
     applies = {
-        "A thick frame is a wait, after a line for the time spent there.": True,
+        "A thick frame is a wait, and the line before it is the time spent waiting.": True,
         "A bar lasts until the wait that covers it.": schedule.flights,
-        "A row of several shows one of them.": any(role.count > 1 for role in roles),
+        "Warps that act alike share a row.": any(role.count > 1 for role in roles),
         "#2 is phase 2.": any("#" in label for label in labels),
         "Small numbers are lines.": True,
         'view="fragments" shows what was multiplied.': multiplies and is_wrong,
