@@ -292,12 +292,11 @@ def _blame(finding: Finding, roles: list[Role]) -> None:
     """Marks two accesses that clash on the finding's cell; or else an event for each of its lines."""
     events = _in_order(roles)
     by_remark = [[event for event in events if event.op.site == remark.site] for remark in finding.remarks]
-    # A remark may also be on a call that leads to an access, and no event is on such a line.
-    on_cell = [
-        [event for event in on_line if event.reaches(finding.cell)] for on_line in by_remark if finding.cell
-    ]
-    if len(sides := [each for each in on_cell if each]) > 1:
-        if clash := _clash(sides[0], sides[1], events, _flights(roles)):
+    if cell := finding.cell:
+        # A remark may also be on a call that leads to an access, and no event is on such a line.
+        on_cell = ([event for event in on_line if event.reaches(cell)] for on_line in by_remark)
+        sides = [each for each in on_cell if each]
+        if len(sides) > 1 and (clash := _clash(sides[0], sides[1], events, _flights(roles))):
             clash[0].at_fault = clash[1].at_fault = True
             return
     ended_the_run = any(event.is_stuck for event in events)

@@ -92,5 +92,5 @@ def _excerpt(
 def _key(page: Page, sources: Sources, remark: str) -> None:
     name, size = sources.source.name, sources.source.size
     first, last = (f"{name}[{_index(sources, cell)}]" for cell in (0, size - 1))
-    remark = f"A cell shows where in `{name}` it came from, or a dash if it is not made from one cell of that. {remark}"
+    remark = f"A cell shows its place in `{name}`, or a dash if it is not made from one cell there. {remark}"
     legend.scale_legend(page, first, palette.shades(np.linspace(0, 1, min(size, 256))), last, remark)
