@@ -18,8 +18,8 @@ def declare(small):
         ways=[plain, padded, Way("a swizzled tile (puzzle 35)", swizzled)],
         counts=["conflicts"],
         conclusion="""
-            A swizzle removes the same conflicts as padding does, and is as fast: its XOR costs nothing that
-            shows while the kernel waits for DRAM. What it adds is that the tile has no gaps, so with a base
-            of 2 its vectors stay whole and aligned, for the wide copies that come next.
+            A swizzle removes the same conflicts as padding does, and is nearly as fast: its XOR costs little
+            while the kernel waits for DRAM. What it adds is that the tile has no gaps, so with a base of 2
+            its vectors stay whole and aligned, for the wide copies that come next.
         """,
     )
