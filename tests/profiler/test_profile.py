@@ -148,3 +148,33 @@ def test_a_students_text_cannot_steer_the_terminal(no_compiler):
     source = "from numba import cuda\n@cuda.jit\ndef k(out):\n  out[cuda.grid(1)] = 1  # \x1b[2J\n"
     text = repr(profile(load_text(source, "answer.py", "k"), 1, 32, zeros(32)))
     assert "\x1b" not in text and "\\x1b[2J" in text
+
+
+@needs_compiler
+def test_a_branch_that_few_warps_take_costs_the_same_however_it_is_spelt():
+    @cuda.jit
+    def with_a_statement(out, a):
+        window = cuda.shared.array(132, np.float32)
+        for j in range(cuda.threadIdx.x, 132, 128):
+            i = cuda.blockIdx.x * 128 + j - 2
+            if 0 <= i < a.size:
+                window[j] = a[i]
+            else:
+                window[j] = 0
+        cuda.syncthreads()
+        out[cuda.grid(1)] = window[cuda.threadIdx.x] + window[cuda.threadIdx.x + 4]
+
+    @cuda.jit
+    def with_an_expression(out, a):
+        window = cuda.shared.array(132, np.float32)
+        for j in range(cuda.threadIdx.x, 132, 128):
+            i = cuda.blockIdx.x * 128 + j - 2
+            window[j] = a[i] if 0 <= i < a.size else np.float32(0)
+        cuda.syncthreads()
+        out[cuda.grid(1)] = window[cuda.threadIdx.x] + window[cuda.threadIdx.x + 4]
+
+    statement, expression = (
+        profile(kernel, N // 128, 128, zeros(N), zeros(N)) for kernel in (with_a_statement, with_an_expression)
+    )
+    assert statement.seconds == pytest.approx(expression.seconds, rel=0.2)
+    assert "most of the work" not in words(statement)

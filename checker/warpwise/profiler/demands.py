@@ -189,10 +189,16 @@ class Demands:
         )
 
     def _by_warp(self, by_line: Mapping[Place, float]) -> np.ndarray:
-        """Each sampled warp's part of these amounts, by block and warp."""
+        """Each sampled warp's part of these amounts, by block and warp.
+
+        The compiler does a short branch without a jump, so warps that skip its line issue its instructions
+        too. Those runs are shared among all, or the few warps that take a rare branch would get them.
+        """
         launch = self.launch
         parts = np.zeros((len(launch.sampled), launch.geometry.block_warps))
         for place, amount in by_line.items():
             if place and launch.runs_at(place):
-                parts += amount / launch.runs_at(place) * launch.warp_runs[launch.busiest[place]]
+                issued = max(self.listing.most_runs_at(place), launch.runs_at(place))
+                in_passing = (issued - launch.runs_at(place)) / launch.warps
+                parts += amount / issued * (launch.warp_runs[launch.busiest[place]] + in_passing)
         return parts

@@ -19,9 +19,14 @@ class Listing(list[Entry]):
     def __init__(self, first_line: Place) -> None:
         self._first_line = first_line
         self._opcodes: dict[Place, set[str]] = defaultdict(set)
+        self._most_runs: dict[Place, float] = defaultdict(float)
 
     def opcodes_at(self, place: Place) -> set[str]:
         return self._opcodes[place]
+
+    def most_runs_at(self, place: Place) -> float:
+        """Those of the line's instruction that runs most."""
+        return self._most_runs[place]
 
     def runs_by_line(
         self, chosen: Callable[[MachineInstruction], object] = lambda each: True
@@ -37,4 +42,5 @@ class Listing(list[Entry]):
         if not instruction.place:
             instruction = instruction.at(self[-1].instruction.place if self else self._first_line)
         self._opcodes[instruction.place].add(instruction.opcode)
+        self._most_runs[instruction.place] = max(self._most_runs[instruction.place], runs)
         self.append(Entry(instruction, runs, loop))
