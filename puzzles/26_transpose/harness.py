@@ -24,7 +24,8 @@ def fills_sectors(case: Case) -> bool:
 
 PUZZLE = Puzzle(
     task="Transpose a matrix of any shape, so that `out = a.T`. Each 32×32 tile of `a` has a block of "
-    "32×`ROWS` threads, so a thread moves `32 / ROWS` elements; the check tries each `ROWS` that divides 32. "
+    "32×`ROWS` threads, so a thread moves `32 / ROWS` elements. The check runs your kernel with its "
+    "`ROWS` set to each number that divides 32, so write `ROWS` and not 8. "
     "A block's tile starts at `a[top, left]`. `blockIdx.x` runs down `a`, and so from left to right in "
     "`out`. Sectors and shares are not counted for a matrix with a side below 8.",
     reference=lambda a: a.T,

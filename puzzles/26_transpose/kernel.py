@@ -1,9 +1,10 @@
 """Puzzle 26 transpose
 
 Transpose a matrix of any shape, so that `out = a.T`. Each 32×32 tile of `a` has a block of
-32×`ROWS` threads, so a thread moves `32 / ROWS` elements; the check tries each `ROWS` that divides
-32. A block's tile starts at `a[top, left]`. `blockIdx.x` runs down `a`, and so from left to right
-in `out`. Sectors and shares are not counted for a matrix with a side below 8.
+32×`ROWS` threads, so a thread moves `32 / ROWS` elements. The check runs your kernel with its
+`ROWS` set to each number that divides 32, so write `ROWS` and not 8. A block's tile starts at
+`a[top, left]`. `blockIdx.x` runs down `a`, and so from left to right in `out`. Sectors and shares
+are not counted for a matrix with a side below 8.
 
 - Loads and stores each move at most 1.5 times as many sectors as the data fills.
 - No bank conflicts.

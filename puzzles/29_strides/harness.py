@@ -28,8 +28,8 @@ PUZZLE = Puzzle(
     task="Read the one-dimensional array `memory` as a `rows`×`columns` matrix in three ways, working out "
     "each offset by hand. For `by_rows` it is row-major, and for `by_columns` column-major. For `by_tiles` "
     "it holds whole 2×4 tiles, in the layout `((2, rows/2), (4, columns/4)) : ((4, 2*columns), (1, 8))`. "
-    "There is a thread for each cell, and some over. In the first case `memory[k]` is `k`, so the results "
-    "are the offsets.",
+    "There is a thread for each cell, and may be some over. In the first case `memory[k]` is `k`, so the "
+    "results are the offsets.",
     outputs=("by_rows", "by_columns", "by_tiles"),
     reference=matrices,
     cases=cases,

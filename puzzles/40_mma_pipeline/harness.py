@@ -71,7 +71,10 @@ PUZZLE = Puzzle(
         only_by("cp_async", "global", "load", "`a` and `b` are read only by `cp_async`.", of=("a", "b")),
         in_flight_during(Agent.CP_ASYNC, "mma", "Copies are in flight during the products.", can_overlap),
         in_flight_during(
-            Agent.CP_ASYNC, "cp_async_wait_group", "A wait leaves the later tiles in flight.", can_overlap
+            Agent.CP_ASYNC,
+            "cp_async_wait_group",
+            "With 3 stages or more, a wait leaves the later tiles in flight.",
+            can_overlap,
         ),
         no_spills(),
     ],

@@ -8,8 +8,8 @@ is safe to read. The check tries other values of `DEPTH`, and of `STAGES` from 2
 - The whole product comes from `mma`.
 - `a` and `b` are read only by `cp_async`.
 - Copies are in flight during the products. This holds for at least half of the calls of `mma`.
-- A wait leaves the later tiles in flight. This holds for at least half of the calls of
-  `cp_async_wait_group`.
+- With 3 stages or more, a wait leaves the later tiles in flight. This holds for at least half of
+  the calls of `cp_async_wait_group`.
 - Everything stays in registers: no spills. Index local arrays only in loops of a fixed length.
 
 Check it with: warpwise check 40

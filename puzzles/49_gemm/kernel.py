@@ -8,7 +8,7 @@ check tries other values of `MMA`, `B` and `STAGES`, so take every size from the
 - The whole product comes from `wgmma`.
 - A group stays in flight: until the last product of a tile of `out` has started, no wait leaves the
   tensor cores idle.
-- The producer keeps the ring full: a warp that multiplies starts no loads after that.
+- The producer keeps the ring full: no warp starts a load once it has started a product.
 
 Check it with: warpwise check 49
 """

@@ -174,7 +174,8 @@ def test_a_branch_that_few_warps_take_costs_the_same_however_it_is_spelt():
         out[cuda.grid(1)] = window[cuda.threadIdx.x] + window[cuda.threadIdx.x + 4]
 
     statement, expression = (
-        profile(kernel, N // 128, 128, zeros(N), zeros(N)) for kernel in (with_a_statement, with_an_expression)
+        profile(kernel, N // 128, 128, zeros(N), zeros(N))
+        for kernel in (with_a_statement, with_an_expression)
     )
     assert statement.seconds == pytest.approx(expression.seconds, rel=0.2)
     assert "most of the work" not in words(statement)

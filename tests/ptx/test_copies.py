@@ -40,7 +40,7 @@ def test_a_copy_that_is_not_valid_needs_no_source():
             "tiles[1, 127]",
         ),
         ("cuda.syncthreads()  # filled -> pass", "race", "out[n", "Put a barrier after the wait"),
-        ("cuda.syncthreads()  # used -> pass", "race", "out[n", "Refill a stage only after a barrier"),
+        ("cuda.syncthreads()  # used -> pass", "race", "out[n", "Refill a tile only after a barrier"),
         ("a, (0, 4 * t) -> a, (0, t)", "misaligned", "cp_async(", "a[0, 1]"),
         ("alignment=16 -> alignment=8", "misaligned", "cp_async(", "`alignment=16`"),
         ("n < 3 -> n < 4", "out-of-bounds", "cp_async(", "a[4, 0:4]"),

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from numba import cuda
 
-from tests.support import ROOT
+from tests.support import ROOT, needs_compiler
 from tests.viz.pictures import assert_fits, crossed_labels, overlapping_labels, words
 from warpwise import simulate
 from warpwise.course import records, stubs
@@ -19,6 +19,7 @@ from warpwise.course.catalog import find, lessons
 from warpwise.course.comparisons import Call, comparison_names, find_comparison
 from warpwise.diagnostics.errors import BadOption, CourseError, NewerFormat
 from warpwise.gpu import compiler, machine
+from warpwise.hardware import H100, H100_MULTIPROCESSORS, WARP_SCHEDULERS
 from warpwise.lessons import compare_speed
 from warpwise.profiling import Profile
 from warpwise.source.files import load_text
@@ -153,6 +154,15 @@ def test_the_estimates_are_in_the_cards_order_or_else_the_picture_says_so(name):
     ]
     assert bool(missed) == any("The estimates miss" in note for note in race.notes), missed
     assert not [warning for report in reports for warning in report.warnings]
+
+
+@needs_compiler
+@pytest.mark.parametrize("name", NAMES)
+def test_no_way_is_given_more_instructions_than_the_card_could_issue_in_its_time(name):
+    comparison, most = find_comparison(name), H100_MULTIPROCESSORS * WARP_SCHEDULERS * H100.clock
+    for way in comparison.ways:
+        counted = speed.profiled(comparison, way).total("instructions")
+        assert counted <= most * records.speed_record()[name].seconds[way.label], way.label
 
 
 @pytest.mark.parametrize("name", NAMES)

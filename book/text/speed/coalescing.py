@@ -31,7 +31,9 @@ def declare(small):
         conclusion="""
             Both copy the same elements, with the same threads. Only who takes which has changed. With a row
             each, a warp moves eight times the sectors, and each store fills only an eighth of its sector.
-            Coalescing is the first thing to check in a slow kernel.
+            Coalescing is the first thing to check in a slow kernel. The solution is not yet as fast as DRAM
+            allows: a thread works out a division, loads one float, and waits for it before it goes on.
+            Puzzles 26 and 27 keep several loads on their way.
         """,
         inputs=lambda values: {"a": values(shape, np.float32)},
         outputs={"out": (shape, np.float32)},

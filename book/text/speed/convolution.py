@@ -34,10 +34,12 @@ def declare(small):
         ],
         counts=["DRAM bytes"],
         conclusion="""
-            Folklore says that shared memory must win, and here it loses. The threads that want an element
-            are neighbours, and ask at about the same time, so the caches already serve the repeats: both
-            kernels take each element from DRAM once. Filling the window is only extra work. Shared memory
-            pays when a value is used many times over, as it will be in puzzle 16.
+            Folklore says that shared memory must win, and here it loses. The threads that want an element are
+            neighbours, and ask at about the same time, so the caches already serve the repeats: both kernels
+            take each element from DRAM once. Filling the window is only extra work. The plain kernel has so
+            little to do that handing its many small blocks to the SMs takes about as long as running them.
+            Shared memory pays when it takes the place of much of a kernel's work, as it will in the long
+            inner loop of puzzle 16.
         """,
         inputs=lambda values: {"a": values(size, np.float32), "weights": values(5, np.float32)},
         outputs={"out": (size, np.float32)},

@@ -50,7 +50,9 @@ def declare(small):
         introduction="""
             What did packing the lanes gain? The first way below is the interleaved sum, on many blocks. Its
             test has a `%`, and dividing by a variable takes dozens of instructions. So the second way picks
-            the very same lanes with `t & (2 * stride - 1) == 0`, to tell the two costs apart.
+            the very same lanes with `t & (2 * stride - 1) == 0`, to tell the two costs apart. Python's `&`
+            keeps the bits that two numbers have in common, and the remainder by a power of two is just the
+            low bits: `13 % 4` and `13 & 3` both keep the last two bits of 1101, and give 1.
         """,
         ways=[
             Way("interleaved lanes", Call(interleaved_sum, *launch)),

@@ -37,10 +37,11 @@ def declare(small):
         ],
         counts=["L2 bytes"],
         conclusion="""
-            The first step brings the ring, and also copies whose addresses take far fewer instructions. But
-            with small tiles, the same rows come from the L2 cache again and again, and each fragment that
-            is loaded feeds only a product or two. Large tiles cure both. They leave room for only one block
-            on an SM, with no other to run while it waits, and that is why they need the ring.
+            The second way has the ring, and it also works out the addresses of its copies in far fewer
+            instructions. But with small tiles, each fragment that is loaded feeds only a product or two, so
+            shared memory is the limit. The same rows also come from the L2 cache again and again. Large tiles
+            cure both. They leave room for only one block on an SM, with no other to run while it waits, and
+            that is why they need the ring.
         """,
         inputs=lambda values: {"a": values(shape, np.float16), "b": values(shape, np.float16)},
         outputs={"out": (shape, np.float16)},

@@ -18,8 +18,9 @@ def declare(small):
         ways=[plain, padded, Way("a swizzled tile (puzzle 35)", swizzled)],
         counts=["conflicts"],
         conclusion="""
-            A swizzle removes the same conflicts as padding does, and is nearly as fast: its XOR costs little
-            while the kernel waits for DRAM. What it adds is that the tile has no gaps, so with a base of 2
-            its vectors stay whole and aligned, for the wide copies that come next.
+            A swizzle with a base of 0, as here, removes the same conflicts as padding does. It is nearly as
+            fast: its XOR costs little while the kernel waits for DRAM. What swizzles add is that the tile has
+            no gaps. So one with a base of 2 can do for vectors what this one does for single floats, and keep
+            them whole and aligned for the wide copies that come next.
         """,
     )

@@ -16,9 +16,9 @@ def declare(small):
         puzzle=49,
         work=f"Multiplying {m:,}×{k:,} by {k:,}×{n:,}, in float16",
         introduction="""
-            Does the order of the tiles matter? Here is the solution twice, once with `BAND = 1`, which
-            takes the tiles row by row. `b` is much larger than the L2 cache, as the last layer of a
-            language model is.
+            Does the order of the tiles matter? Here is the solution twice, once with `BAND = 1`, which takes
+            the tiles row by row. This time `b` is far larger than the L2 cache, and `a` is small, so row by
+            row the kernel fetches `b` 16 times, and in bands once.
         """,
         ways=[
             Way("tiles row by row", Call(49, *launch, {"BAND": 1}, SHARED_BYTES, MAPS)),
@@ -28,7 +28,8 @@ def declare(small):
             Both ways make the same copies and the same products. Row by row, the tiles that are under way
             together each need a different part of `b`, so all of it comes from DRAM again for each row of
             tiles. In a band they share their parts, and the L2 cache serves all but the first to ask. A
-            profile cannot tell the two apart, so some things still have to be timed on a card.
+            profile cannot tell the two apart, and gives both the same rough estimate and limit. So some
+            things still have to be timed on a card.
         """,
         blind_spot="""
             The estimates miss the difference, since a profile takes TMA's tiles to come in the best order.

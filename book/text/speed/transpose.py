@@ -33,8 +33,10 @@ def declare(small):
         counts=["sectors"],
         conclusion="""
             The tile mends the writes, but reading down its columns makes a whole warp queue at one bank.
-            Padding mends that, and leaves only DRAM, as in a plain copy. This is how tuning goes: each cure
-            uncovers the next limit.
+            Padding mends that, and leaves only DRAM, which every element has to pass. This is how tuning
+            goes: each cure uncovers the next limit. If your own answer is a little slower, look at its loops.
+            The compiler knows how often `range(0, TILE, ROWS)` goes round, and writes the rounds out. It
+            cannot for a loop that starts at a thread's index.
         """,
         inputs=lambda values: {"a": values(shape, np.float32)},
         outputs={"out": (shape, np.float32)},

@@ -48,9 +48,9 @@ def declare(small):
         counts=["instructions"],
         conclusion="""
             The solution climbs two trees where this kernel climbs one, and is still the faster. A step in
-            shared memory is a test, two loads, a sum, a store and a barrier. With a shuffle it is the
-            shuffle and the sum. The gain is no larger because both kernels must also read and write every
-            element.
+            shared memory is a test, two loads, a sum, a store and a barrier. With a shuffle it is the shuffle
+            and the sum. The gain is no larger because both kernels must also read and write every element,
+            and the shuffles still keep the schedulers nearly as busy as DRAM.
         """,
         inputs=lambda values: {"a": values(size, np.float32)},
         outputs={"totals": (blocks_for(size, 32), np.float32), "others": (size, np.float32)},

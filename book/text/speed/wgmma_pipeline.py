@@ -51,7 +51,8 @@ def declare(small):
         work=f"One {A.rows}×{B.rows} tile of a product, {size:,} deep, on one SM",
         introduction="""
             What is the ring worth? The first way below has a single stage: it starts a copy, waits for it,
-            starts the product, and waits for that. Each way is one block, alone on the card.
+            starts the product, and waits for that. The others are the solution, with the stub's 3 stages and
+            with 6. Each way is one block, alone on the card.
         """,
         ways=[
             Way(

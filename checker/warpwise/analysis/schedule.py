@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -57,11 +57,11 @@ class Event:
             return f"{first}, …, {others[-1]}" if len(others) > 1 else f"{first}, {others[0]}"
         return f"{first} ×{len(self.names)}" if len(self.names) > 1 and self.action in _WORK else first
 
-    def reaches(self, cell: Cell) -> bool:
+    def reaches(self, cell: Cell, by: Sequence[int] = ()) -> bool:
+        """In one of its own threads, or else `by` one of those, which do it at the same step."""
         accesses = (each for each in self.accesses if each.allocation.name == cell.array)
-        return any(
-            np.isin(thread_of(each.threads[covers(each, cell)]), self.threads).any() for each in accesses
-        )
+        threads = by or self.threads
+        return any(np.isin(thread_of(each.threads[covers(each, cell)]), threads).any() for each in accesses)
 
 
 @dataclass(eq=False)
@@ -91,13 +91,21 @@ class Schedule:
             time = max(event.time for event in together if event)
             for event in filter(None, together):
                 event.time = time
-        if focus.finding:
-            _blame(focus.finding, roles)
+        self.clash = _blame(focus.finding, roles) if focus.finding else None
+        """The two events that race, the earlier first."""
         for role in roles:
             role.events = _merged(role.events)
         self.roles = roles
         self.flights = _flights(roles)
         self.stages = stages.count
+
+    @property
+    def is_over_unheard(self) -> bool:
+        """Whether the first of the clash was waited for before the second came, though by another thread."""
+        if not self.clash:
+            return False
+        first, second = self.clash
+        return any(each.start is first and each.end and each.end.time < second.time for each in self.flights)
 
     def flights_of(self, role: Role) -> list[Flight]:
         """Those that it starts."""
@@ -243,8 +251,11 @@ class _Stages:
     def __init__(self, happened: list[Event]) -> None:
         fills: dict[Phase | int, list[np.ndarray]] = defaultdict(list)
         commits: Counter[int] = Counter()
+        last_commit = max((each.time for each in happened if each.action is Action.COMMIT), default=(0, 0))
         for event in happened:
-            if event.action is Action.COMMIT and event.engine is CP_ASYNC:
+            # Copies that are never committed would all be one fill, so there a wait parts them.
+            is_parting_wait = event.action is Action.WAIT_FOR_GROUPS and event.time > last_commit
+            if event.engine is CP_ASYNC and (event.action is Action.COMMIT or is_parting_wait):
                 commits.update(event.threads.tolist())
             elif event.action is Action.COPY and event.engine in (CP_ASYNC, TMA_LOADS):
                 fills[event.barrier or commits[int(event.threads[0])]].append(_words(event))
@@ -288,22 +299,29 @@ def _words(event: Event) -> np.ndarray:
     return np.concatenate(words)
 
 
-def _blame(finding: Finding, roles: list[Role]) -> None:
-    """Marks two accesses that clash on the finding's cell; or else an event for each of its lines."""
+def _blame(finding: Finding, roles: list[Role]) -> tuple[Event, Event] | None:
+    """Marks and returns two accesses that clash on the finding's cell. Or else marks one for each line."""
     events = _in_order(roles)
     by_remark = [[event for event in events if event.op.site == remark.site] for remark in finding.remarks]
     if cell := finding.cell:
         # A remark may also be on a call that leads to an access, and no event is on such a line.
-        on_cell = ([event for event in on_line if event.reaches(cell)] for on_line in by_remark)
-        sides = [each for each in on_cell if each]
+        sides = list(filter(None, (_on_cell(on_line, cell, finding) for on_line in by_remark)))
         if len(sides) > 1 and (clash := _clash(sides[0], sides[1], events, _flights(roles))):
             clash[0].at_fault = clash[1].at_fault = True
-            return
+            return clash
     ended_the_run = any(event.is_stuck for event in events)
     for on_line in by_remark:
         if on_line and not any(event.at_fault for event in on_line):
             named = [event for event in on_line if event.barrier and _is_about(finding, *event.barrier)]
             (named or on_line)[-1 if ended_the_run else 0].at_fault = True
+    return None
+
+
+def _on_cell(events: list[Event], cell: Cell, finding: Finding) -> list[Event]:
+    """One warp stands for its role, and the thread that reaches the cell may be in another of them."""
+    involved = [thread_of(thread) for thread in finding.threads]
+    own = [event for event in events if event.reaches(cell)]
+    return own or [event for event in events if event.reaches(cell, by=involved)]
 
 
 def _clash(

@@ -13,6 +13,7 @@ from warpwise.profiler.opcodes import access_of, flops_of
 from warpwise.sim import ir
 from warpwise.sim.sampling.nests import Nest
 from warpwise.sim.values import Scalar, cast, steps_of
+from warpwise.staging.actions import CP_ASYNC
 
 _CONSTANTS = re.compile(r"(?<![\w+\[.])-?(?:0x\w+|\d[\d.e+-]*)")
 _MOST_COPIES = 256
@@ -57,7 +58,7 @@ def _unrolled_whole(instructions: Sequence[MachineInstruction], nest: Nest, laun
 
 def _ratio(compiled: Counter[str], written: Counter[str]) -> int | None:
     """The compiler can drop a repeated load or product, but seldom a store, and it adds none of them."""
-    for kinds in (("store", "atomic", "BAR", "SHFL"), ("load", "flops")):
+    for kinds in (("store", "atomic", "BAR", "SHFL", "LDGSTS"), ("load", "flops")):
         if ratios := [compiled[kind] / written[kind] for kind in kinds if compiled[kind] and written[kind]]:
             return max(round(max(ratios)), 1)
     return None
@@ -80,6 +81,8 @@ def _written(ops: list[ir.Op], nest: Nest, saving: bool) -> Counter[str]:
             work["BAR"] += 1
         elif isinstance(op, ir.Collective) and op.is_shuffle:
             work["SHFL"] += ceil_div(op.operands[1].dtype.itemsize, REGISTER_BYTES)
+        elif isinstance(op, ir.Issue) and op.instruction.engine is CP_ASYNC and op.instruction.starts_engine:
+            work["LDGSTS"] += 1  # the machine code's name for `cp.async`
     steps = steps_of(operand for op in ops for operand in op.operands)
     floats = [
         step for step in steps if step.dtype.kind in "fc" and step.made_by is not cast and nest.changes(step)

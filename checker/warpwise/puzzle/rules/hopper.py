@@ -139,7 +139,7 @@ def specialised_warps() -> Rule:
                     return breach("a consumer warp loads a tile itself", Remark(each.op.site), product)
         return KEPT
 
-    text = "The producer keeps the ring full: a warp that multiplies starts no loads after that."
+    text = "The producer keeps the ring full: no warp starts a load once it has started a product."
     return Rule(text, measure, "timeline")
 
 

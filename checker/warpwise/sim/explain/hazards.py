@@ -77,8 +77,8 @@ class Hazard(Conflict):
             why += " Let every thread finish its stores, call `fence_proxy_async()`, "
             why += "and then meet at a barrier."
         elif agent == Agent.CP_ASYNC and self.earlier.kind == "load":
-            why = "The copy may land before the cell has been read. Refill a stage only after a barrier that "
-            why += "follows its last use: either this is the wrong stage, or that barrier is missing."
+            why = "The copy may land before the cell has been read. Refill a tile only after a barrier that "
+            why += "follows its last use: either that barrier is missing, or this is the wrong place to fill."
         elif agent == Agent.TMA_LOAD:
             why += " Read a tile only after waiting on its mbarrier, "
             why += "and refill it only when all its readers are done."

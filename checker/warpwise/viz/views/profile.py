@@ -51,5 +51,8 @@ def _roofline(page: Page, report: Report, top: float) -> None:
     mark(page, x, y, 0)
     is_right = x > (_ROOFLINE_LEFT + RIGHT) / 2
     y += -9 if y > top + _HEIGHT - 20 else 9  # clear of the axis, and else of the roof
-    page.text(x + (-12 if is_right else 12), y, "this kernel", 9, SERIES[0], "right" if is_right else "left")
+    label = "this kernel"
+    if roofline.flops / moved < _LEAST_INTENSITY:
+        label += ", which is off the chart to the left"
+    page.text(x + (-12 if is_right else 12), y, label, 9, SERIES[0], "right" if is_right else "left")
     page.text(RIGHT - 8, axes.y_of(roofline.peak_flops / 1e12) + 12, roofline.kind, 9, MUTED, "right")

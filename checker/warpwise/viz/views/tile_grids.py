@@ -15,6 +15,7 @@ from warpwise.viz.painter.grids import Grid, changed_arrays, index_of, window
 from warpwise.viz.painter.page import Page
 
 KEY_HEIGHT = 59  # of `key_to` in two lines, with the space above it and the margin below
+_GAP = "⋮"
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def without_addresses(sides: list[Grid]) -> list[Grid]:
             physical,
             cells=np.insert(physical.cells, after_gaps, dots, axis=0),
             fills=np.vstack([physical.fills, palette.IDLE]),
-            label=lambda first, last: "⋮" if first == dots else physical.label(first, last),
+            label=lambda first, last: _GAP if first == dots else physical.label(first, last),
             row_name=lambda _: "",
             marked=np.append(physical.marked, False),
             outlined=np.append(physical.outlined, False),
@@ -138,6 +139,8 @@ def key_to(sides: list[Grid]) -> str:
         key += "Each row of memory starts at the byte on its left. "
     else:
         key += f"A row of memory is {BANK_ROW} bytes. "
+    if any(sides[-1].label(box, box) == _GAP for box in sides[-1].cells.flat):
+        key += "Dots stand for several rows. "
     return key + "Grey memory holds nothing of the part that is drawn."
 
 

@@ -76,3 +76,18 @@ def test_an_unknown_name_or_option_lists_the_known_ones():
 def test_each_is_in_a_lesson():
     text = "".join(lesson.read_text(encoding="utf-8") for lesson in lessons(ROOT))
     assert set(re.findall(r'^diagram\("(\w+)"', text, re.MULTILINE)) == set(NAMES)
+
+
+def suggestions():
+    """Each value in a comment such as `# try 2, and room=4`, if it is clear which option it is for."""
+    text = "".join(lesson.read_text(encoding="utf-8") for lesson in lessons(ROOT))
+    for name, options, comment in re.findall(r'^diagram\("(\w+)", (.*)\)  # try (.*)', text, re.MULTILINE):
+        given = re.findall(r"(\w+)=", options)
+        for option, value in re.findall(r'(?:(\w+)=)?(\b\d[\w.]*\b|"\w+"|True)', comment):
+            if option or len(given) == 1:
+                yield name, option or given[0], ast.literal_eval(value)
+
+
+@pytest.mark.parametrize(("name", "option", "value"), list(suggestions()))
+def test_what_a_lesson_says_to_try_can_be_drawn(name, option, value):
+    assert_legible(draw_diagram(name, **{option: value}))

@@ -125,7 +125,7 @@ def test_a_race_within_one_column_of_a_wrapped_array():
 
 @pytest.mark.parametrize("number", [11, 15])
 def test_a_goal_does_not_tell_that_a_step_needs_two_barriers(number):
-    assert "after step 3" in words(draw_goal(find(number)))
+    assert "after step 2" in words(draw_goal(find(number)))
     assert "barrier" not in words(draw_goal(find(number)))
     assert "at barrier 5" in words(mistake(number))
 

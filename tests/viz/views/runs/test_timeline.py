@@ -26,13 +26,31 @@ def test_a_stage_refilled_too_soon_marks_the_product_and_the_copy():
     assert blamed(picture) == ["tma_load", "wgmma"]
 
 
-def test_a_refill_through_a_helper_is_marked_and_not_the_first_fill():
-    picture = mistake(40, "tile + STAGES - 1)", "tile + STAGES)")
+@pytest.mark.parametrize(
+    ("puzzle", "edit"),
+    [
+        (40, ("tile + STAGES - 1)", "tile + STAGES)")),
+        (39, ("b_parts[j])\n        cuda.syncthreads()", "b_parts[j])")),
+    ],
+)
+def test_a_refill_by_another_warp_is_marked_and_not_the_first_fill(puzzle, edit):
+    picture = mistake(puzzle, *edit)
     assert blamed(picture) == ["cp_async", "ldmatrix"]
     corners = {
         tuple(text): low for text, (low, _) in zip(framed(picture, ALARM, 2.2), frames(picture, ALARM, 2.2))
     }
     assert corners[("ldmatrix",)][0] < corners[("cp_async",)][0]
+
+
+def test_a_bar_that_ends_before_its_clash_is_explained():
+    unheard = "only for the threads that made the wait"
+    assert unheard in words(mistake(39, "group(0)\n        cuda.syncthreads()", "group(0)"))
+    assert unheard not in words(mistake(39, "ptx.cp_async_wait_group(0)", "pass"))
+
+
+def test_copies_that_are_never_committed_keep_their_stages():
+    picture = mistake(40, "- 1)\n                ptx.cp_async_commit_group()", "- 1)")
+    assert "stage 2: still in flight at the end" in texts(picture)
 
 
 def test_a_deadlock_shows_what_each_role_waits_for():
@@ -82,14 +100,14 @@ def test_two_faults_that_lie_far_apart_are_both_drawn():
 
 def test_a_cell_moves_a_long_run_to_where_it_is_used():
     verdict = verdict_on(50, edited(50, "mixed[v] *= shrink[v // 2 % 2]", "pass"))
-    assert "events 1–" not in words(draw_verdict(verdict))
-    assert "events 1–" in words(draw_verdict(verdict, cell="q[0, 0]"))
+    assert "events 1–" not in words(draw_verdict(verdict, "timeline"))
+    assert "events 1–" in words(draw_verdict(verdict, "timeline", cell="q[0, 0]"))
 
 
 def test_a_role_that_is_left_out_can_be_brought_in():
     verdict = verdict_on(50, edited(50, "mixed[v] *= shrink[v // 2 % 2]", "pass"))
-    assert "Left out: warpgroup 1, which thread=128 brings in" in words(draw_verdict(verdict))
-    assert "warpgroup 1" in texts(draw_verdict(verdict, thread=128))
+    assert "Left out: warpgroup 1, which thread=128 brings in" in words(draw_verdict(verdict, "timeline"))
+    assert "warpgroup 1" in texts(draw_verdict(verdict, "timeline", thread=128))
 
 
 @pytest.mark.parametrize("view", VIEWS)

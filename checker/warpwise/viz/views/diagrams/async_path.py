@@ -52,7 +52,9 @@ def draw(work: int = 500) -> Drawing:
 
 def _draw_ends(page: Page, timeline: Timeline) -> list[Rect]:
     """Returns the places of global memory, of the registers and of shared memory."""
-    places = Rect(timeline.left, page.y + 8, RIGHT - timeline.left, 44).columns(3, gap=160)
+    # They take the span of the data's bar, so that they do not seem to lie later in time.
+    width = (RIGHT - timeline.left) * H100.dram_latency / timeline.end
+    places = Rect(timeline.left, page.y + 8, width, 44).columns(3, gap=width / 8)
     part(page, places[0], GLOBAL, "global memory")
     part(page, places[2], SHARED, "shared memory")
     page.y = places[0].bottom + 14

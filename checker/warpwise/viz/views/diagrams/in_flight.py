@@ -18,7 +18,7 @@ def draw(threads: int = 256) -> Drawing:
     page = Page(
         "Memory runs at full speed only if enough bytes are on their way",
         f"{H100.dram_bytes / 1e9:,.0f} GB in a second × {seconds * 1e9:.0f} ns of latency "
-        f"÷ {H100_MULTIPROCESSORS} SMs = {needed:,.0f} bytes, for each SM at every moment.",
+        f"÷ {H100_MULTIPROCESSORS} SMs = about {round(needed, -2):,.0f} bytes, for each SM at every moment.",
     )
     ways = {
         f"{threads:,} threads, a float each": threads * _FLOAT,

@@ -8,7 +8,7 @@ from warpwise.viz.painter.palette import BLANK, FAINT, IDLE, INK, MUTED
 
 _ROWS, _COLUMNS = 128, 256  # of a tile, as in puzzle 49
 _ELEMENT_BYTES = 2
-_MB = 1 << 20
+_MB = 1e6
 _SQUARE = 320  # pixels
 
 

@@ -31,7 +31,7 @@ def draw(thread: int = 1) -> Drawing:
         page.text(x, top - 14, f"has the shape {kept.shape}", 9)
         _draw_cut(page, rect, set(kept), fill)
     page.y = top + _ROWS * _CELL + 4
-    colours = {"a block's share": GLOBAL, "a thread's share": colour}
+    colours = {"one tile": GLOBAL, "one thread's share": colour}
     key(page, colours, "A thick frame is a tile. T1 is the seat of thread 1.")
     return page.finish()
 

@@ -69,7 +69,8 @@ def arrange(scene: Scene, stages: list[Stage], top: float, height: float) -> Arr
 def _title(scene: Scene, stages: list[Stage], stage: Stage) -> str:
     if stage.kind == "barrier" and not scene.with_lines and skips_barriers(stages):
         # That a step needs a second barrier is part of the answer, so a goal counts only the steps.
-        return f"Shared\nmemory\nafter step {[each for each in stages if each.is_shared].index(stage) + 1}"
+        # Filling the memory is step 0.
+        return f"Shared\nmemory\nafter step {[each for each in stages if each.is_shared].index(stage)}"
     return _TITLES[stage.kind].format(stage.panels[0].phase + 1 if stage.panels else "")
 
 

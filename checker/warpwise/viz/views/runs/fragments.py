@@ -91,7 +91,7 @@ def comparison_of_products(scene: Scene) -> str:
     """For a kernel in which `draw_first_difference` finds none."""
     mine, theirs = map(len, _both(scene, Action.PRODUCT))
     if mine == theirs:
-        return "Each product that has the shape of the goal's takes the same cells."
+        return "No product takes other cells than in the goal. So look at what happens to their sums."
     return f"These threads do {plural(mine, 'product')}, where those of the goal do {theirs}."
 
 

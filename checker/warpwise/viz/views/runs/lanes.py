@@ -97,7 +97,7 @@ def _remark(scene: Scene, rows: list[Activity], earlier: int, later: int) -> str
     remark = f"Time runs down, in {scene.block_name}: a row has the threads that do that step. "
     remark += "Threads run in groups of 32 neighbours, called warps."
     if any(row.sources is not None for row in rows):
-        remark += " A shuffle's row has the values that the lanes offer, and the lines show who gets them."
+        remark += " The lines below a shuffle go from each lane that offers a value to the lane that gets it."
     left_out = [
         plural(count, f"{when} row") for when, count in (("earlier", earlier), ("later", later)) if count
     ]

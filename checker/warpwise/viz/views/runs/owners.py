@@ -121,7 +121,8 @@ def _draw_alone(page: Page, scene: Scene, parts: list[Comparison], others: int) 
         for each in part.uses:
             wrong |= scene.wrong[each.array].reshape(wrong.shape) if each.array in scene.wrong else False
         wrong &= use.threads.who != NOBODY
-        drawn.append(_owners(_described(part), use, wrong, outlined))
+        # An outline would cover the frame that says that a cell is wrong.
+        drawn.append(_owners(_described(part), use, wrong, outlined if scene.asked else outlined & ~wrong))
         wanted = _first_with_any(outlined, wrong)
         used = (drawn[-1].threads != NOBODY) | (geometry.blocks == 1)
         excerpts.append(_excerpt(scene, use, drawn[-1], used, wanted))

@@ -140,6 +140,8 @@ def _draw_alone(page: Page, scene: Scene, tiles: list[Tile]) -> None:
         if (lines := tile.places.shape[_placement(tile).runs_down]) > len(grid.cells):
             kind = "columns" if _placement(tile).runs_down else "rows"
             left_out.append(f"{lines - len(grid.cells)} more {kind} of {_placement(tile).name}")
+            if len(shown) > 1:
+                left_out[-1] += f" in {_shared_name(tile)}"
     remark = f" Left out: {', '.join(left_out)}. {ASK_FOR_THE_REST}" if left_out else ""
     page.y += 10
     page.paragraph(key_to(drawn) + remark, 8.5, MUTED)

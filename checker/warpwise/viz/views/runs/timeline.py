@@ -22,6 +22,10 @@ _SIZE, _BAR, _LONGEST = 7, 13, 27
 _WIDEST, _CUT = 44, 16  # a moment, and the space where some are left out
 _KEY_HEIGHT = 80  # of the legend, with the margin below it
 _LINE = 18  # the height of a line of the notice of what is left out
+_UNHEARD = (
+    "The marked bar ends in time here, but only for the threads that made the wait. The other thread "
+    "is not told by a barrier or an arrival after that wait, so in another order it comes too soon."
+)
 
 
 def draw_timeline(page: Page, scene: Scene) -> None:
@@ -34,6 +38,8 @@ def draw_timeline(page: Page, scene: Scene) -> None:
         page.paragraph(f"Nothing happens in {scene.block_name}.")
         return
     page.paragraph(f"Time runs to the right, in {scene.block_name}. {bars.CAUTION}")
+    if schedule.is_over_unheard:
+        page.paragraph(_UNHEARD)
     ranked = _by_interest(scene, schedule, roles)
     for count in range(len(roles), 0, -1):
         kept = [role for role in roles if role in ranked[:count]]
@@ -121,7 +127,9 @@ def _height(schedule: Schedule, roles: list[Role], bands: list[Band]) -> float:
 def _legend(page: Page, scene: Scene, schedule: Schedule, roles: list[Role]) -> None:
     keys = bars.stage_keys(schedule)
     if any(map(_is_at_fault, roles)):
-        keys["at fault"] = ALARM
+        # A deadlock also names lines that are right, such as the last to arrive.
+        is_deadlock = scene.finding is not None and scene.finding.kind == "deadlock"
+        keys["named above" if is_deadlock else "at fault"] = ALARM
     page.y += 2
     swatches(page, MARGIN, keys)
     labels = [event.label for role in roles for event in role.events]
