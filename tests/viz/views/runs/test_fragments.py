@@ -146,7 +146,7 @@ def test_a_cell_picks_the_call():
 
 def test_a_wrong_result_from_the_right_cells_shows_the_product():
     picture = mistake(38, "total[v] = 0", "total[v] = 1")
-    assert "takes the same cells" in words(picture) and "A = a[0:16, 0:16]" in words(picture)
+    assert "No product takes other cells" in words(picture) and "A = a[0:16, 0:16]" in words(picture)
 
 
 def test_a_fragment_filled_from_the_wrong_cells_stands_beside_the_goal():

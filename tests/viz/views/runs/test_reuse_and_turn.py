@@ -79,7 +79,8 @@ def test_the_goal_of_matmul_shows_a_value_serving_a_row_and_another_a_column():
 
 
 def test_the_goal_of_register_tiles_counts_a_threads_patch_and_its_reads():
-    assert "makes 16 outputs from the outlined cells: 64 of them in the tiles" in words(draw_goal(find(28)))
+    said = "makes 16 outputs from the outlined cells. It reads 64 cells of the tiles"
+    assert said in words(draw_goal(find(28)))
 
 
 def test_a_wrong_product_shows_its_wrong_cells():

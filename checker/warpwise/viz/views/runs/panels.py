@@ -208,7 +208,8 @@ def _values(panel: Panel, shown: list[int], width: float) -> tuple[dict[int, str
         return {cell: fitted(value, width - 4, size) for cell, value in values.items()} | garbage, size
     for size in 7, 6:
         texts = {cell: fitted(value, width - 4, size) for cell, value in values.items()}
-        if all(text.lower() == f"{values[cell]:g}" for cell, text in texts.items()):
+        is_exact = all(text.lower() == f"{values[cell]:g}" for cell, text in texts.items())
+        if is_exact and ("NaN" not in texts.values() or text_width("NaN", size) <= width - 4):
             return texts | garbage, size
     return garbage, 7  # Rows of cramped, rounded numbers only hide the owners.
 
