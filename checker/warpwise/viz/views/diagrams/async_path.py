@@ -18,6 +18,8 @@ from warpwise.viz.painter.machine import (
 )
 from warpwise.viz.painter.page import RIGHT, Page
 
+_NARROWEST = 490  # that the three memories' names fit
+
 
 def draw(work: int = 500) -> Drawing:
     """The thread has `work` cycles of other things to do, which do not need the tile."""
@@ -53,7 +55,7 @@ def draw(work: int = 500) -> Drawing:
 def _draw_ends(page: Page, timeline: Timeline) -> list[Rect]:
     """Returns the places of global memory, of the registers and of shared memory."""
     # They take the span of the data's bar, so that they do not seem to lie later in time.
-    width = (RIGHT - timeline.left) * H100.dram_latency / timeline.end
+    width = max((RIGHT - timeline.left) * H100.dram_latency / timeline.end, _NARROWEST)
     places = Rect(timeline.left, page.y + 8, width, 44).columns(3, gap=width / 8)
     part(page, places[0], GLOBAL, "global memory")
     part(page, places[2], SHARED, "shared memory")

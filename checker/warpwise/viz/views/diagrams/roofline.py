@@ -12,7 +12,7 @@ from warpwise.viz.painter.page import RIGHT, Page
 from warpwise.viz.painter.palette import INK, MUTED
 from warpwise.viz.views.roofline import Axes, under_roof
 
-_LEFT, _HEIGHT, _DOT = 80, 480, 9
+_LEFT, _HEIGHT, _DOT = 80, 470, 9
 _LAST_OF_CHAPTER_4 = 28
 _RIDGE = H100_FLOAT32_FLOPS / H100.dram_bytes
 
