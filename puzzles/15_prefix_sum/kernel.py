@@ -6,9 +6,9 @@ two up to 256, and the last may have threads to spare.
 
 - Each thread makes at most 2 reads in global memory.
 - Each thread makes at most 2 writes in global memory.
-- Values are not added up one by one. With n threads in a block (at least 32), the check allows a
-  chain of 4 × log₂ n + 4 additions that join different threads' values, and 6 × log₂ n + 8 reads of
-  shared memory that have to happen one after another. That is plenty for a tree.
+- Values are not added up one by one. With n for a block's threads, or 32 if it has fewer, the check
+  allows a chain of 4 × log₂ n + 4 additions that join different threads' values, and 6 × log₂ n + 8
+  reads of shared memory that have to happen one after another. That is plenty for a tree.
 
 Check it with: warpwise check 15
 """

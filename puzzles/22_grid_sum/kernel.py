@@ -7,9 +7,9 @@ blocks, each of 1 to 32 whole warps.
 - Use shuffles to combine the values of a warp's lanes.
 - The work is shared evenly: no thread reads more of `a` than its share (elements ÷ threads, rounded
   up).
-- Values are not added up one by one. With n threads in a block (at least 32), the check allows a
-  chain of 4 × log₂ n + 4 additions that join different threads' values, and 6 × log₂ n + 8 reads of
-  shared memory that have to happen one after another. That is plenty for a tree.
+- Values are not added up one by one. With n for a block's threads, or 32 if it has fewer, the check
+  allows a chain of 4 × log₂ n + 4 additions that join different threads' values, and 6 × log₂ n + 8
+  reads of shared memory that have to happen one after another. That is plenty for a tree.
 
 Check it with: warpwise check 22
 """

@@ -8,9 +8,9 @@ fill the four gaps.
 - Each element of `a` is read at most 2 times.
 - Each thread makes at most 2 × ⌈columns ÷ threads⌉ reads in global memory.
 - Use shuffles to combine the values of a warp's lanes.
-- Values are not added up one by one. With n threads in a block (at least 32), the check allows a
-  chain of 4 × log₂ n + 4 additions that join different threads' values, and 6 × log₂ n + 8 reads of
-  shared memory that have to happen one after another. That is plenty for a tree.
+- Values are not added up one by one. With n for a block's threads, or 32 if it has fewer, the check
+  allows a chain of 4 × log₂ n + 4 additions that join different threads' values, and 6 × log₂ n + 8
+  reads of shared memory that have to happen one after another. That is plenty for a tree.
 
 Check it with: warpwise check 23
 """

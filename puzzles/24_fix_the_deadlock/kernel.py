@@ -5,9 +5,9 @@ This kernel is meant to give each element the sum of all the other elements in i
 
 - Each thread makes at most 1 read in global memory.
 - Each thread makes at most 1 write in global memory.
-- Values are not added up one by one. With n threads in a block (at least 32), the check allows a
-  chain of 4 × log₂ n + 4 additions that join different threads' values, and 6 × log₂ n + 8 reads of
-  shared memory that have to happen one after another. That is plenty for a tree.
+- Values are not added up one by one. With n for a block's threads, or 32 if it has fewer, the check
+  allows a chain of 4 × log₂ n + 4 additions that join different threads' values, and 6 × log₂ n + 8
+  reads of shared memory that have to happen one after another. That is plenty for a tree.
 
 Check it with: warpwise check 24
 """

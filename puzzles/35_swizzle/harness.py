@@ -15,7 +15,7 @@ def cases(rng: Generator) -> Iterator[Case]:
 PUZZLE = Puzzle(
     task="Transpose a matrix again, so that `out = a.T`. The launch, the loops and the guards are those of "
     "puzzle 26, but now there is no room for padding. Swizzle the tile by hand. Any arrangement without "
-    "conflicts passes, but try `^`, which is the one that the hardware uses.",
+    "conflicts passes, but try `^`, which is what the lesson's swizzles do.",
     reference=lambda a: a.T,
     cases=cases,
     rules=[no_bank_conflicts(), shared_bytes(32 * 32 * 4), coalesced(slack=1.5), even_work(of="a", times=4)],

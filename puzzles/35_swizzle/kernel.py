@@ -2,7 +2,7 @@
 
 Transpose a matrix again, so that `out = a.T`. The launch, the loops and the guards are those of
 puzzle 26, but now there is no room for padding. Swizzle the tile by hand. Any arrangement without
-conflicts passes, but try `^`, which is the one that the hardware uses.
+conflicts passes, but try `^`, which is what the lesson's swizzles do.
 
 - No bank conflicts.
 - No extra shared memory: a block has at most 4,096 bytes.

@@ -7,7 +7,7 @@ A and then a tile of B. Write both loops.
 
 - The whole product comes from `wgmma`.
 - A group stays in flight: until the last product has started, no wait leaves the tensor cores idle.
-- The producer keeps the ring full: no warp starts a load once it has started a product.
+- The producer keeps the ring full: a warp that has multiplied leaves the loads to others.
 
 Check it with: warpwise check 46
 """

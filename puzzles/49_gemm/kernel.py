@@ -7,8 +7,8 @@ check tries other values of `MMA`, `B` and `STAGES`, so take every size from the
 
 - The whole product comes from `wgmma`.
 - A group stays in flight: until the last product of a tile of `out` has started, no wait leaves the
-  tensor cores idle.
-- The producer keeps the ring full: no warp starts a load once it has started a product.
+  tensor cores idle. So there is one pause between two tiles, and no other.
+- The producer keeps the ring full: a warp that has multiplied leaves the loads to others.
 
 Check it with: warpwise check 49
 """

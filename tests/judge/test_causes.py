@@ -204,3 +204,33 @@ def test_no_solution_is_consulted(monkeypatch):
     monkeypatch.setattr(stubs, "_solution_text", None)
     monkeypatch.setattr(stubs, "solution", None)
     assert verdict_on(15, source).findings[0].lines == before
+
+
+def test_a_line_that_never_ran_is_no_suspect():
+    body = """
+        total = a[i] * 3
+        if a[i] > 1000:
+            total = (a[i] - 1000) * (a[i] + 4) / 2 + 7  # here
+        out[i] = total
+    """
+    finding, marked = finding_for(body, lambda a: 2 * a)
+    assert finding.suspects and marked.isdisjoint(finding.lines)
+
+
+def test_an_unwritten_cell_cites_the_store_that_comes_nearest():
+    body = """
+        if i == 0:
+            out[0] = a[0]
+            out[1] = a[1]
+            out[2] = a[2]
+            for k in range(3, 7):
+                out[k] = a[k]  # here
+    """
+    finding, marked = finding_for(body, np.copy)
+    assert finding.summary == "out[7] is never written" and {finding.remarks[0].site.line} == marked
+
+
+def test_a_matrix_that_is_not_square_is_not_called_transposed():
+    a = np.arange(12, dtype=np.float32) ** 2
+    finding, _ = finding_for("out[i // 4, i % 4] = a[i]", lambda a: a.reshape(4, 3).T, a, block=12)
+    assert "should run down the columns" in finding.explanation

@@ -107,8 +107,8 @@ EXERCISES = {
             Choice(
                 (0, 1),
                 "The guard is one too loose, but with 8 elements there is no thread 8 to slip through. With "
-                "7, thread 7 writes past the end. That is why every check tries sizes that do not fit the "
-                "launch.",
+                "7, thread 7 writes past the end. That is why the checks try sizes that do not fit the "
+                "launch, unless a task promises that they do.",
             ),
             Choice(
                 (1, 1),

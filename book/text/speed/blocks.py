@@ -12,11 +12,11 @@ def declare(small):
         puzzle=8,
         work=f"Adding two arrays of {size:,} floats",
         introduction="""
-            How much does the launch matter? Here the solution adds two long arrays three times, and only the
-            launch differs. You need no GPU to see. The next cell **profiles** each launch: it simulates a
-            sample of the threads, and works out an **estimate** of the time on an H100. Below each estimate
-            is the time that a real H100 took. Most estimates are near it, but some are out by a factor of
-            two, as the first one here is. A millisecond (ms) is a thousandth of a second.
+            How much does the launch matter? Here the solution adds two long arrays, with three different
+            launches. You need no GPU to see. The next cell **profiles** each launch: it simulates a sample of
+            the threads, and works out an **estimate** of the time on an H100. Below each estimate is the time
+            that a real H100 took. Most estimates are near it, but some are out by a factor of two, as the
+            first one here is. A millisecond (ms) is a thousandth of a second.
         """,
         ways=[
             Way("one thread", Call(8, "out a b", 1, 1)),

@@ -35,11 +35,12 @@ def declare(small):
         counts=["global bytes"],
         conclusion="""
             This time shared memory wins. Each value in a tile is used by 8 threads, so an eighth as many are
-            read from global memory. (The bytes fall by less, since neighbours that want one value at the same
-            moment already shared its trip.) The caches soften those reads, but each also needs its address
-            worked out, and that arithmetic is what limits the plain kernel. An address in a small tile of
-            fixed shape costs next to nothing. What is left is the reading of shared memory, and about as much
-            arithmetic. Puzzle 28 cuts down both.
+            read from global memory. The picture counts the bytes that are asked for, most of which the caches
+            serve. They fall by less than that, for a reason that chapter 4 gives: the card serves
+            neighbouring threads' reads together. The caches soften the plain kernel's reads, but each also
+            needs its address worked out, and that arithmetic is what limits the plain kernel. An address in a
+            small tile of fixed shape costs next to nothing. What is left is the reading of shared memory, and
+            about as much arithmetic. Puzzle 28 cuts down both.
         """,
         inputs=lambda values: {"a": values(shape, np.float32), "b": values(shape, np.float32)},
         outputs={"out": (shape, np.float32)},

@@ -14,8 +14,8 @@ def declare(small):
         puzzle=None,
         work=f"Adding two arrays of {size:,} floats",
         introduction="""
-            What is occupancy worth? Here the solution of puzzle 08 adds two arrays four times. Its grid is
-            kept so small that each SM gets only so many warps.
+            What is occupancy worth? Here the solution of puzzle 08 adds two arrays, with four different
+            launches. Its grid is kept so small that each SM gets only so many warps.
         """,
         ways=[
             Way(f"{warps} warps on each SM", Call(8, "out a b", sms * warps // WARPS, WARPS * WARP))

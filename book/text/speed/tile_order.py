@@ -28,8 +28,8 @@ def declare(small):
             Both ways make the same copies and the same products. Row by row, the tiles that are under way
             together each need a different part of `b`, so all of it comes from DRAM again for each row of
             tiles. In a band they share their parts, and the L2 cache serves all but the first to ask. A
-            profile cannot tell the two apart, and gives both the same rough estimate and limit. So some
-            things still have to be timed on a card.
+            profile cannot tell the two apart, and gives both the same estimate and limit, which fit neither.
+            So some things still have to be timed on a card.
         """,
         blind_spot="""
             The estimates miss the difference, since a profile takes TMA's tiles to come in the best order.

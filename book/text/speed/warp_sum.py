@@ -49,8 +49,9 @@ def declare(small):
         conclusion="""
             The solution climbs two trees where this kernel climbs one, and is still the faster. A step in
             shared memory is a test, two loads, a sum, a store and a barrier. With a shuffle it is the shuffle
-            and the sum. The gain is no larger because both kernels must also read and write every element,
-            and the shuffles still keep the schedulers nearly as busy as DRAM.
+            and the sum. The gain is no larger because both kernels must also read and write every element.
+            Issuing the solution's instructions still takes nearly as long as moving its bytes, and two limits
+            that are so close hold each other up.
         """,
         inputs=lambda values: {"a": values(size, np.float32)},
         outputs={"totals": (blocks_for(size, 32), np.float32), "others": (size, np.float32)},

@@ -64,15 +64,14 @@ def declare(small):
             Way("a ring of 6 stages (puzzle 46)", ring(6)),
         ],
         conclusion="""
-            With one stage, every turn pays the whole latency of a copy, while the tensor cores stand idle.
-            In a ring, copies are on their way during the products, and more stages keep more of them on
-            their way. The estimates miss this: a profile counts the work that each part of the card does,
-            and not the waits for an mbarrier. To see those, draw your answer with `show`: its picture has a
-            bar for each copy and each product.
+            With one stage, every turn pays the whole latency of a copy, while the tensor cores stand idle. In
+            a ring, copies are on their way during the products, and more stages keep more of them on their
+            way. The estimates miss this: a profile counts a warp's waits for its own instructions, but not
+            those for an mbarrier. To see that your copies and products overlap, draw your answer with `show`.
         """,
         blind_spot="""
-            The estimates miss the difference, since a profile does not count the wait for an asynchronous
-            copy.
+            The estimates miss the gain: a profile counts the ring's extra instructions, but not the waits for
+            copies that it saves. Go by the card.
         """,
         inputs=lambda values: {
             "a": values((A.rows, size), np.float16),

@@ -310,10 +310,12 @@ def _blame(finding: Finding, roles: list[Role]) -> tuple[Event, Event] | None:
             clash[0].at_fault = clash[1].at_fault = True
             return clash
     ended_the_run = any(event.is_stuck for event in events)
-    for on_line in by_remark:
+    for remark, on_line in zip(finding.remarks, by_remark, strict=True):
         if on_line and not any(event.at_fault for event in on_line):
             named = [event for event in on_line if event.barrier and _is_about(finding, *event.barrier)]
-            (named or on_line)[-1 if ended_the_run else 0].at_fault = True
+            # A line of a device function runs for each call, and the remark says which.
+            called = [event for event in on_line if event.op.site.caller == remark.site.caller]
+            (named or called or on_line)[-1 if ended_the_run else 0].at_fault = True
     return None
 
 

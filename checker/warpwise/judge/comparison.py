@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from warpwise.analysis.accesses import covers
+from warpwise.analysis.accesses import cells_of, covers
 from warpwise.diagnostics.findings import Cell, Finding, Remark
 from warpwise.diagnostics.wording import plural
 from warpwise.puzzle.case import EXACT
@@ -57,7 +57,9 @@ def _traced(trial: Trial, name: str, finding: Finding) -> Finding:
     writes = trial.accesses("global", "store", "atomic", of=name)
     hits = [(write, at) for write in writes for at in np.flatnonzero(covers(write, cell))]
     if not hits:
-        near_misses = lines_of(writes, "no thread gets here with that index") or _never_run(trial, name)
+        number = np.ravel_multi_index(cell.index, actual.shape)
+        nearest = sorted(writes, key=lambda write: np.abs(cells_of(write) - number).min(initial=actual.size))
+        near_misses = lines_of(nearest, "no thread gets here with that index") or _never_run(trial, name)
         remarks = near_misses or (Remark(trial.kernel.site(), f"no thread writes to `{cell.array}` at all"),)
         expected = _number(trial.expected[name][cell.index], actual.dtype)
         explanation = f"It should be {expected}. {finding.explanation}"

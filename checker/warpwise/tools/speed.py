@@ -74,7 +74,7 @@ _COUNTS: dict[Count, Callable[[Profiled], str]] = {
     "threads": lambda way: plural(way.longest.occupancy.geometry.threads, "thread"),
     "occupancy": lambda way: f"occupancy {way.longest.occupancy.share:.0%}",
     "instructions": lambda way: f"{many(way.total('instructions'))} instructions",
-    "global bytes": lambda way: f"{size(SECTOR * way.total('sectors'))} to and from global memory",
+    "global bytes": lambda way: f"{size(SECTOR * way.total('sectors'))} asked of global memory",
     "L2 bytes": lambda way: f"{size(SECTOR * way.total('l2_sectors'))} to and from the L2 cache",
     "DRAM bytes": lambda way: f"{size(way.total('dram_bytes'))} to and from DRAM",
     "sectors": lambda way: f"{many(way.total('sectors'))} sectors",

@@ -45,6 +45,7 @@ class Leads:
     odds: Odds
     settled: frozenset[Site] = frozenset()  # the run has told what part these lines had in the value
     cleared: frozenset[Site] = frozenset()  # tests that are known to have had no part
+    unrun: frozenset[Site] = frozenset()  # lines that no thread came to, so a slip there has no effect
 
 
 def of_line(graph: Dependences, site: Site) -> Leads:
@@ -77,7 +78,7 @@ def of_wrong_cell(graph: Dependences, wrong: WrongCell) -> Leads:
         odds = _OTHER_INPUTS
     else:
         odds = _ANY if wrong.origins and wrong.origins.blurred_by else _ARITHMETIC
-    return Leads(starts, odds, frozenset(wrong.shares))
+    return Leads(starts, odds, frozenset(wrong.shares), unrun=_never_run(run))
 
 
 def _of_unwritten_cell(graph: Dependences, wrong: WrongCell) -> Leads:
@@ -207,6 +208,21 @@ def _never_entered(graph: Dependences, run: Run, weight: float = 1) -> Iterator[
     taken = {branch.site for branch in branches if branch.targets[0] in entered}
     sites = [each.site for each in branches if each.site not in taken and _is_header(graph, each.site)]
     return _lines(graph, sites, Role.GUARD, weight, "no thread enters this")
+
+
+def _never_run(run: Run) -> frozenset[Site]:
+    """The lines that no thread came to, with the calls among them."""
+
+    def lines(blocks: Iterable[ir.Block]) -> Iterator[Site]:
+        for op in (each for block in blocks for each in (*block.ops, block.end)):
+            site: Site | None = op.site
+            while site:
+                yield site
+                site = site.caller
+
+    if not run.trace.complete:
+        return frozenset()
+    return frozenset(lines(run.program.blocks)) - set(lines({step.block for step in run.trace.steps}))
 
 
 def _always_entered(run: Run) -> frozenset[Site]:

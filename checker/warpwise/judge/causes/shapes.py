@@ -40,6 +40,8 @@ def _of_values(wrong: WrongCell) -> str:
         return bool(varies and where.sum() >= _FEWEST_ALIKE and allows(actual[where], candidate[where]).all())
 
     if actual.ndim == 2 and explains(expected.T.reshape(actual.shape)):
+        if actual.shape[0] != actual.shape[1]:  # Swapping its indices would lead out of bounds.
+            return "The values are right, but they run along the rows where they should run down the columns."
         return "The values are right, but transposed: rows and columns have changed places."
     for axis in range(actual.ndim):
         if explains(np.flip(expected, axis)):

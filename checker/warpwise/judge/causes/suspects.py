@@ -73,7 +73,7 @@ def _spread(graph: Dependences, leads: Leads) -> Iterator[Lead]:
     seen = set()
     while queue:
         _, _, lead, site = heapq.heappop(queue)
-        if (lead.node, lead.role) in seen:
+        if (lead.node, lead.role) in seen or site in leads.unrun:
             continue
         seen.add((lead.node, lead.role))
         yield lead

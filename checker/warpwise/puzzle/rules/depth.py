@@ -42,10 +42,10 @@ def logarithmic_depth() -> Rule:
         return fetches if fetches.broken else joins
 
     text = (
-        f"Values are not added up one by one. With n threads in a block (at least {WARP}), the check allows "
-        f"a chain of {_JOINS_PER_LEVEL} × log₂ n + {_SPARE_JOINS} additions that join different threads' "
-        f"values, and {_READS_PER_LEVEL} × log₂ n + {_SPARE_READS} reads of shared memory that have to "
-        "happen one after another. That is plenty for a tree."
+        f"Values are not added up one by one. With n for a block's threads, or {WARP} if it has fewer, the "
+        f"check allows a chain of {_JOINS_PER_LEVEL} × log₂ n + {_SPARE_JOINS} additions that join different "
+        f"threads' values, and {_READS_PER_LEVEL} × log₂ n + {_SPARE_READS} reads of shared memory that "
+        "have to happen one after another. That is plenty for a tree."
     )
     return Rule(text, measure)
 

@@ -109,6 +109,8 @@ def group_stays_in_flight(tiles: Callable[[Case], int] | None = None) -> Rule:
 
     last = "the last product of a tile of `out`" if tiles else "the last product"
     text = f"A group stays in flight: until {last} has started, no wait leaves the tensor cores idle."
+    if tiles:
+        text += " So there is one pause between two tiles, and no other."
     return Rule(text, measure, "timeline")
 
 
@@ -139,7 +141,7 @@ def specialised_warps() -> Rule:
                     return breach("a consumer warp loads a tile itself", Remark(each.op.site), product)
         return KEPT
 
-    text = "The producer keeps the ring full: no warp starts a load once it has started a product."
+    text = "The producer keeps the ring full: a warp that has multiplied leaves the loads to others."
     return Rule(text, measure, "timeline")
 
 

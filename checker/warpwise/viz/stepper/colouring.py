@@ -10,7 +10,7 @@ from warpwise.sim.geometry import Geometry, thread_of
 from warpwise.viz.painter import palette
 
 MEANINGS = {
-    "thread": "Colour is the thread, T; + means others too.",
+    "thread": "Colour is the thread, T. A + marks a cell that other threads use too.",
     "warp": "Colour is the warp, W.",
     "value": "Colour is V, which counts a thread's cells of an array in the order in which it comes to them.",
     "bank": "In shared memory, colour is the bank, B.",

@@ -8,6 +8,8 @@ from tests.puzzles.answers import edited, verdict_on
 from tests.viz.pictures import assert_fits, framed, frames, texts, words
 from tests.viz.runs import mistake
 from warpwise import ptx, show, simulate
+from warpwise.analysis.focus import Focus
+from warpwise.analysis.schedule import Schedule
 from warpwise.viz.painter.palette import ALARM
 from warpwise.viz.views.runs.picture import VIEWS
 from warpwise.viz.views.runs.puzzle import draw_verdict
@@ -43,7 +45,7 @@ def test_a_refill_by_another_warp_is_marked_and_not_the_first_fill(puzzle, edit)
 
 
 def test_a_bar_that_ends_before_its_clash_is_explained():
-    unheard = "only for the threads that made the wait"
+    unheard = "the other thread is not told"
     assert unheard in words(mistake(39, "group(0)\n        cuda.syncthreads()", "group(0)"))
     assert unheard not in words(mistake(39, "ptx.cp_async_wait_group(0)", "pass"))
 
@@ -114,3 +116,10 @@ def test_a_role_that_is_left_out_can_be_brought_in():
 @pytest.mark.parametrize("puzzle", [44, 46])
 def test_every_view_fits_kernels_with_fragments_and_tensor_maps(puzzle, view):
     assert_fits(show(puzzle, view=view))
+
+
+def test_of_several_calls_of_a_helper_the_one_that_breaks_the_rule_is_marked():
+    verdict = verdict_on(50, edited(50, "ptx.wgmma_wait_group(1)", "ptx.wgmma_wait_group(0)"))
+    role = Schedule(Focus(verdict.trial.run, verdict.findings[0])).roles[0]
+    wait, work = (event for event in role.events if event.at_fault)
+    assert wait.is_wait and "scores" in work.label

@@ -57,7 +57,8 @@ def draw(softmax: int = 900) -> Drawing:
             timeline.row(f"consumer {'AB'[consumer]}", [idle, *bars])
     timeline.axis(f"{_DRAWN:,} cycles")
     colours = {"a product": TENSOR_CORES, "the threads turn scores into weights": CORES, "idle": WAITING}
-    key(page, colours, "A letter is a consumer, and a number is a tile of keys.")
+    remark = "A letter is a consumer, and a number is a tile of keys."
+    key(page, colours, f"{remark} The consumers share the SM's cores, so one softmax runs at a time.")
     return page.finish()
 
 

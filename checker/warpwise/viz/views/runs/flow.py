@@ -121,16 +121,17 @@ def _choose(scene: Scene, arrangement: Arrangement, edges: list[Edge]) -> tuple[
     busiest = [thread for thread in sorted(counts) if counts[thread] == max(counts.values())]
     followed = scene.threads or (busiest[len(busiest) * 2 // 3],)  # The first would be at an array's edge.
     chosen = [edge for edge in edges if edge.thread in followed]
-    remark = f"Arrows follow {' and '.join(map(scene.run.geometry.thread_name, followed))}"
-    if not flat:
-        remark += ", whose cells in a matrix are framed"
-    if any(edge.racy for edge in chosen):
-        remark = f"The dashed arrow is the read that races. {remark}"
     if not flat and scene.finding and scene.finding.kind == "race" and scene.threads == scene.finding.threads:
         chosen = [edge for edge in chosen if edge.racy or _is_marked(*edge.target)]
     elif len(chosen) > HANDFUL and any(_is_marked(*edge.target) for edge in chosen):
         # The thread's other outputs would only hide the one in question.
         chosen = [edge for edge in chosen if edge.target[0].block is not None or _is_marked(*edge.target)]
+    with_arrows = [thread for thread in followed if any(edge.thread == thread for edge in chosen)]
+    remark = f"Arrows follow {' and '.join(map(scene.run.geometry.thread_name, with_arrows or followed))}"
+    if not flat:
+        remark += ", whose cells in a matrix are framed"
+    if any(edge.racy for edge in chosen):
+        remark = f"The dashed arrow is the read that races. {remark}"
     x = 0 if any(thread_of(thread) == 1 for thread in followed) else 1
     other = (x, 0) if rank(scene.run.geometry.block) > 1 else x
     return chosen, f"{remark}. To follow another, use show(…, thread={other})."

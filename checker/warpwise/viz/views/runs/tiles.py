@@ -82,7 +82,7 @@ def _reader_name(scene: Scene, tile: Tile) -> str:
     if tile.reader is None:
         return ""
     op = tile.reader.access.op
-    name = f"the first `{op.issue.name}`" if op.issue else "the first load"
+    name = f"the first `{op.issue.name}`" if op.issue else "the first shared load"
     return f"{name} of warp {scene.team(WARP).start // WARP}" if op.agent is Agent.THREAD else name
 
 

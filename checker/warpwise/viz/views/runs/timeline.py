@@ -23,8 +23,8 @@ _WIDEST, _CUT = 44, 16  # a moment, and the space where some are left out
 _KEY_HEIGHT = 80  # of the legend, with the margin below it
 _LINE = 18  # the height of a line of the notice of what is left out
 _UNHEARD = (
-    "The marked bar ends in time here, but only for the threads that made the wait. The other thread "
-    "is not told by a barrier or an arrival after that wait, so in another order it comes too soon."
+    "In this order, the marked bar happens to end in time. But only the thread that waits for it knows when "
+    "it is over, and the other thread is not told. In another order, that one comes too soon."
 )
 
 
