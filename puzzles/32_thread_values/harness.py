@@ -5,32 +5,26 @@ from numpy.random import Generator
 
 from warpwise.layout import Layout
 from warpwise.puzzle import Case, Puzzle, distinct
-from warpwise.puzzle.rules import by_owner, dealt, loop_rounds
+from warpwise.puzzle.rules import by_owner, dealt, loop_rounds, placed_by_layouts
 
 THREADS = Layout((2, 4), (4, 1))
 VALUES = Layout((2, 3), (3, 1))
 TILER = (4, 12)
+RAKED = dealt(TILER, THREADS, patch=VALUES.shape)
+BLOCKED = dealt(TILER, THREADS)
 
 
 def cases(rng: Generator) -> Iterator[Case]:
     thread, value = np.indices((8, 6), np.float32)
-    yield Case(labels=10 * thread + value, block=8, constants={"THREADS": THREADS, "VALUES": VALUES})
-    # Only the strides change, so that an answer may type in any size, and take the shapes apart.
-    threads_down, values_down = Layout(THREADS.shape), Layout(VALUES.shape)
-    for threads, values in (threads_down, VALUES), (THREADS, values_down), (threads_down, values_down):
-        yield Case(
-            labels=distinct(rng, 8, 6),
-            block=8,
-            constants={"THREADS": threads, "VALUES": values},
-            label=f"now THREADS = {threads} and VALUES = {values}, so derive the cells from them",
-        )
+    yield Case(labels=10 * thread + value, block=8)
+    yield Case(labels=distinct(rng, 8, 6), block=8)
 
 
-def tiles(labels: np.ndarray, THREADS: Layout, VALUES: Layout) -> list[np.ndarray]:
+def tiles(labels: np.ndarray) -> list[np.ndarray]:
     """Each cell gets the label of the thread that owns it, and of the value that it is to that thread."""
-    raked = labels[dealt(TILER, THREADS, patch=VALUES.shape), dealt(TILER, VALUES)]
-    blocked = labels[dealt(TILER, THREADS), dealt(TILER, VALUES, patch=THREADS.shape)]
-    return [raked, blocked]
+    raked_values = dealt(TILER, VALUES)
+    blocked_values = dealt(TILER, VALUES, patch=THREADS.shape)
+    return [labels[RAKED, raked_values], labels[BLOCKED, blocked_values]]
 
 
 PUZZLE = Puzzle(
@@ -38,18 +32,16 @@ PUZZLE = Puzzle(
     "from `THREADS` and `VALUES`: one from their raked product, and one from their blocked product. In the "
     "kernel, thread `t` stores `labels[t, v]` in the cell that is its value `v`, in `raked` by the first "
     "layout and in `blocked` by the second. In the first case the label is `10 * t + v`, so each cell names "
-    "its owner. The check also gives `THREADS` and `VALUES` other strides, with the same shapes. Layouts "
-    "that you derive from them follow, but arithmetic or strides that you type in do not.",
+    "its owner.",
     outputs=("raked", "blocked"),
     reference=tiles,
     cases=cases,
     rules=[
         by_owner(
-            "Each cell is written once, by its owner.",
-            raked=lambda case: dealt(TILER, case.constants["THREADS"], patch=VALUES.shape),
-            blocked=lambda case: dealt(TILER, case.constants["THREADS"]),
+            "Each cell is written once, by its owner.", raked=lambda case: RAKED, blocked=lambda case: BLOCKED
         ),
         loop_rounds(per_thread=24, why="A thread goes straight to its cells, and does not search for them"),
+        placed_by_layouts(THREADS=THREADS, VALUES=VALUES),
     ],
     view="owners",
     hints=[

@@ -4,12 +4,13 @@
 from `THREADS` and `VALUES`: one from their raked product, and one from their blocked product. In
 the kernel, thread `t` stores `labels[t, v]` in the cell that is its value `v`, in `raked` by the
 first layout and in `blocked` by the second. In the first case the label is `10 * t + v`, so each
-cell names its owner. The check also gives `THREADS` and `VALUES` other strides, with the same
-shapes. Layouts that you derive from them follow, but arithmetic or strides that you type in do not.
+cell names its owner.
 
 - Each cell is written once, by its owner.
 - A thread goes straight to its cells, and does not search for them: its loops make at most 24
   rounds in all.
+- The cells come from layouts, and not from arithmetic alone. The check tries other strides in your
+  layouts, and each output must change.
 
 Check it with: warpwise check 32
 """

@@ -263,8 +263,8 @@ SERIAL = {
     31: EACH_CELL.format("out", "out[r, c] = a[r, c] + 10"),
     32: EACH_CELL.format(
         "raked",
-        "raked[r, c], blocked[r, c] = labels[THREADS(r // 2, c // 3), VALUES(r % 2, c % 3)], "
-        "labels[THREADS(r % 2, c % 4), VALUES(r // 2, c // 4)]",
+        "raked[r, c], blocked[r, c] = labels[r // 2 * 4 + c // 3, r % 2 * 3 + c % 3], "
+        "labels[r % 2 * 4 + c % 4, r // 2 * 3 + c // 4]",
     ),
     33: EACH_CELL.format("out", "out[r, c] = a[r, c]"),
     34: "h, w = COPY.tiler\nn = w * h // cuda.blockDim.x\n"

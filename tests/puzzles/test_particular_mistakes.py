@@ -270,12 +270,6 @@ OTHERS = {
         for most in ("w", "z", "min(w, x, y, z)", "max(w, x, y)", "max(x, y, z)")
     },
     "pairs merged without shuffles": (23, edited(23, BLOCK_MERGE, PAIRS_ONE_BY_ONE), "rule", "def softmax"),
-    "pairs merged one by one, and a shuffle for show": (
-        23,
-        edited(23, BLOCK_MERGE, PAIRS_ONE_BY_ONE + "top = cuda.shfl_sync(FULL, top, 0)\n    "),
-        "rule",
-        "every[k, 0]",
-    ),
     "three passes": (23, with_body(23, THREE_PASSES), "rule", "a[r, c]"),
     "only the shuffle mended": (
         24,
@@ -348,6 +342,12 @@ def test_shared_memory_is_assumed_zero(number, source, on):
 @pytest.mark.parametrize("name", OTHERS)
 def test_other_mistakes(name):
     assert_fails(*OTHERS[name])
+
+
+def test_pairs_merged_one_by_one_with_a_shuffle_for_show_break_both_rules():
+    source = edited(23, BLOCK_MERGE, PAIRS_ONE_BY_ONE + "top = cuda.shfl_sync(FULL, top, 0)\n    ")
+    _, serial = assert_fails(23, source, "rule", "shfl_sync").findings
+    assert serial.kind == "rule" and "every[k, 0]" in serial.remarks[0].site.text
 
 
 @needs_compiler

@@ -1,4 +1,4 @@
-"""Puzzle 32 takes any derivation from `THREADS` and `VALUES`, and nothing that ignores their strides."""
+"""Puzzle 32 takes any answer that finds its cells by layouts, and none that does without."""
 
 import pytest
 
@@ -26,7 +26,7 @@ def answer(above, raked, blocked, first="pass"):
     return f"{GIVEN}{above}\n{with_body(32, body)}"
 
 
-DERIVED = {
+BY_LAYOUTS = {
     "as the last hint has it": answer(
         f"R = right_inverse(raked_product(THREADS, VALUES)).with_shape((8, 6))\n{BLOCKED}", *BY_INDEX
     ),
@@ -52,31 +52,40 @@ DERIVED = {
         "y + 2 * i, x + 4 * j",
         first="y, x = idx2crd(SEAT(t), (2, 4)); i, j = idx2crd(PLACE(v), (2, 3))",
     ),
+    "with strides that were worked out by hand": answer(
+        "R = Layout(((4, 2), (3, 2)), ((12, 2), (4, 1)))\nB = Layout(((4, 2), (3, 2)), ((4, 1), (16, 2)))",
+        *BY_INDEX,
+    ),
+    "from tables that layouts have filled": answer(
+        "import numpy as np\n"
+        "def table(product):\n"
+        "    inverse = right_inverse(product(THREADS, VALUES)).with_shape((8, 6))\n"
+        "    return np.array([[inverse(t, v) for v in range(6)] for t in range(8)])\n"
+        "R, B = table(raked_product), table(blocked_product)",
+        *(cell.replace("(t, v)", "[t, v]") for cell in BY_INDEX),
+    ),
 }
 
 BY_HAND = "2 * y + i, 3 * x + j", "y + 2 * i, x + 4 * j"
-THREADS_DOWN, VALUES_DOWN = "THREADS = (2,4):(1,2)", "VALUES = (2,3):(1,2)"
-TYPED_IN = {
-    "arithmetic": (answer("", *BY_HAND, first="y, x, i, j = t // 4, t % 4, v // 3, v % 3"), THREADS_DOWN),
-    "arithmetic for the values alone": (
-        answer("", *BY_HAND, first="y, x = idx2crd(t, THREADS.shape, THREADS.stride); i, j = v // 3, v % 3"),
-        VALUES_DOWN,
-    ),
-    "one layout's strides": (
-        answer(f"R = Layout(((4, 2), (3, 2)), ((12, 2), (4, 1)))\n{BLOCKED}", *BY_INDEX),
-        THREADS_DOWN,
+SPLIT = "y, x, i, j = t // 4, t % 4, v // 3, v % 3"
+BY_ARITHMETIC = {
+    "alone": (answer("", *BY_HAND, first=SPLIT), "raked"),
+    "with a layout for show": (answer(BLOCKED, *BY_HAND, first=f"{SPLIT}; unused = B(t, v)"), "raked"),
+    "for one output": (
+        answer("_, R = make_layout_tv(THREADS, VALUES)", BY_INDEX[0], BY_HAND[1], first=SPLIT),
+        "blocked",
     ),
 }
 
 
-@pytest.mark.parametrize("style", DERIVED)
-def test_any_derivation_passes(style):
-    verdict = verdict_on(32, DERIVED[style])
+@pytest.mark.parametrize("style", BY_LAYOUTS)
+def test_any_use_of_layouts_passes(style):
+    verdict = verdict_on(32, BY_LAYOUTS[style])
     assert verdict.passed, verdict
 
 
-@pytest.mark.parametrize("style", TYPED_IN)
-def test_what_is_typed_in_fails_where_a_stride_changes_and_is_told_why(style):
-    source, changed = TYPED_IN[style]
-    text = " ".join(str(assert_fails(32, source, "wrong-result", "raked[")).split())
-    assert changed in text and "derive the cells from them" in text
+@pytest.mark.parametrize("style", BY_ARITHMETIC)
+def test_arithmetic_breaks_the_rule_and_is_told_in_which_output(style):
+    source, output = BY_ARITHMETIC[style]
+    verdict = assert_fails(32, source, "rule", "def thread_values")
+    assert verdict.findings[0].summary == f"no layout has a part in `{output}`"

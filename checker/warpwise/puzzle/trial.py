@@ -1,12 +1,14 @@
 """One case put to one kernel: the arguments that it gets, its run, and the results that it should leave."""
 
+import copy
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from warpwise.analysis.accesses import cells_of
-from warpwise.diagnostics.findings import Cell, Finding, Remark
+from warpwise.diagnostics.findings import Cell, Fault, Finding, Remark
 from warpwise.gpu.job import host_arrays
 from warpwise.puzzle.case import EXACT, Case, Tolerance
 from warpwise.puzzle.definition import Puzzle, PuzzleError, blamed_on
@@ -131,6 +133,16 @@ class Trial:
         # Nonsense can land within a tolerance by chance. It can also give a zero, such as `1 / inf`.
         same = np.argwhere((spoilt == self.results[name]) & (spoilt != 0))
         return Cell(self.parameter(name), tuple(map(int, same[0]))) if len(same) else None
+
+    def outputs_changed_by(self, constants: Mapping[str, Any]) -> list[str]:
+        """Those that come out otherwise with these constants: all, if the kernel can no longer be made."""
+        other = copy.copy(self)
+        try:
+            other.kernel = self.kernel.specialise(constants)
+        except Fault:
+            return list(self.expected)
+        other.run = other._execute(0, self.step_limit)
+        return [name for name in self.expected if not np.array_equal(other.results[name], self.results[name])]
 
     def parameter(self, name: str) -> str:
         """What the kernel calls an argument. One that it takes as `*args` has no name of its own."""

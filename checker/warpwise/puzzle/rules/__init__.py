@@ -10,6 +10,7 @@ from warpwise.puzzle.rules.hopper import only_b_is_shared as only_b_is_shared
 from warpwise.puzzle.rules.hopper import scores_change_during_a_product as scores_change_during_a_product
 from warpwise.puzzle.rules.hopper import specialised_warps as specialised_warps
 from warpwise.puzzle.rules.hopper import tiles_in_formats as tiles_in_formats
+from warpwise.puzzle.rules.layouts import placed_by_layouts as placed_by_layouts
 from warpwise.puzzle.rules.memory import coalesced as coalesced
 from warpwise.puzzle.rules.memory import instructions as instructions
 from warpwise.puzzle.rules.memory import loads_in_flight as loads_in_flight
