@@ -63,8 +63,7 @@ class Tiling:
                 tile.origins.pop(cell, None)
             for number in np.unique(which[which >= 0]).tolist():
                 source, chosen = tags.arrays[number], which == number
-                numbers = np.ravel_multi_index(tags.index_of(sources[chosen], number), source.shape or (1,))
-                places = [(source, each) for each in np.ravel(numbers).tolist()]
+                places = [(source, each) for each in tags.number_of(sources[chosen], number).tolist()]
                 tile.origins.update(zip(cells[chosen].tolist(), places, strict=True))
 
     @property

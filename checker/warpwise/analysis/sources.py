@@ -46,12 +46,9 @@ def sources_of(focus: Focus) -> dict[int, Sources]:
         for move in (each for each in tags.stores if each.access.allocation is target):
             cells = cells_at(target, move.places)
             held[cells], written[cells] = np.where(tags.is_made(move.tags), NO_CELL, move.tags), True
-        arrays = np.where(held < 0, -1, tags.array_of(held))
-        if (arrays >= 0).any():
-            array = int(np.bincount(arrays[arrays >= 0]).argmax())
-            source, cells = tags.arrays[array], np.full(target.size, NO_CELL)
-            indices = tags.index_of(held[arrays == array], array)
-            cells[arrays == array] = np.ravel_multi_index(indices, source.shape or (1,))
+        if (array := tags.commonest_array(held)) is not None:
+            source = tags.arrays[array]
+            cells = np.where(tags.array_of(held) == array, tags.number_of(held, array), NO_CELL)
             found[position] = Sources(
                 target, source, cells.reshape(target.shape), written.reshape(target.shape)
             )

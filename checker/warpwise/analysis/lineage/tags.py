@@ -70,8 +70,17 @@ class Tags:
         """Positions in `arrays`, or -1."""
         return np.searchsorted(self._starts, cells, side="right") - 1
 
+    def commonest_array(self, cells: np.ndarray) -> int | None:
+        """The position of the array that most of the cells are in."""
+        arrays = self.array_of(cells)
+        return int(np.bincount(arrays[arrays >= 0]).argmax()) if (arrays >= 0).any() else None
+
+    def number_of(self, cells: np.ndarray, array: int) -> np.ndarray:
+        """Counting from that array's first cell, in row-major order."""
+        return cells - self._starts[array]
+
     def index_of(self, cells: np.ndarray, array: int) -> tuple[np.ndarray, ...]:
-        return np.unravel_index(cells - self._starts[array], self.arrays[array].shape or (1,))
+        return np.unravel_index(self.number_of(cells, array), self.arrays[array].shape or (1,))
 
     def is_made(self, tags: np.ndarray) -> np.ndarray:
         """Which tags stand for where a value goes, rather than where it came from."""

@@ -38,7 +38,8 @@ def draw(band: int = 16, side: int = 8192) -> Drawing:
         page.text(bar.right + 8, bar.at(0, 0.5)[1], f"{nbytes / _MB:.0f} MB", 9, align="left")
         page.y += 23
     page.y -= 4
-    remark = "An MB is a million bytes here. NVIDIA counts in units of 2²⁰, and so gives the L2 as 50 MB."
+    remark = "An MB is a million bytes here. "
+    remark += f"NVIDIA counts in units of 2²⁰, and so gives the L2 as {H100_L2_BYTES >> 20} MB."
     key(page, {"a tile of the wave": TENSOR_CORES, "rows that it needs, over all of K": GLOBAL}, remark)
     return page.finish()
 

@@ -28,7 +28,7 @@ from warpwise.viz.painter.palette import ALARM, MUTED
 from warpwise.viz.painter.tables import arrangements, draw_first_that_fits
 from warpwise.viz.views.operand_grids import IN_SHARED, WARP_ROWS, Operand, draw_operands, grid_of
 from warpwise.viz.views.owner_grids import owners_key, thread_key
-from warpwise.viz.views.runs.holders import commonest_array, holders
+from warpwise.viz.views.runs.holders import holders
 from warpwise.viz.views.runs.operands import as_slice, is_cell, name_of_cell, operand_of
 from warpwise.viz.views.runs.owners import draw_owners
 from warpwise.viz.views.runs.scene import Scene
@@ -80,7 +80,7 @@ def draw_first_difference(page: Page, scene: Scene) -> bool:
     if not calls_of(scene, Action.PRODUCT, scene):
         for action in Action.MATRIX_LOAD, Action.MATRIX_STORE:
             for call, goal in matrix_moves_by_line(*_both(scene, action)):
-                if goal and commonest_array(goal.tags, goal.moved().cells) is not None:
+                if goal and goal.tags.commonest_array(goal.moved().cells) is not None:
                     _heading(page, scene, call, "Each cell names the thread that has it.")
                     _draw_holders_beside_goal(page, scene, call.tags, call.moved(), goal.moved())
                     return True
@@ -171,7 +171,7 @@ def _draw_wrong_product(page: Page, scene: Scene, call: Call, goal: Call) -> Non
     remark += f"{'goes to' if name == 'C' else 'has'} {name_of_cell(call.tags, mine.cells[at])}, "
     remark += f"where the goal has {name_of_cell(goal.tags, theirs.cells[at])}."
     _heading(page, scene, call, remark)
-    if is_held and (theirs.threads >= 0).all() and commonest_array(goal.tags, theirs.cells) is not None:
+    if is_held and (theirs.threads >= 0).all() and goal.tags.commonest_array(theirs.cells) is not None:
         _draw_holders_beside_goal(page, scene, goal.tags, mine, theirs)
         return
     grids = [grid_of(side, scene.run.geometry.block_threads, (_ALL, _ALL)) for side in (yours, wanted)]
@@ -180,7 +180,7 @@ def _draw_wrong_product(page: Page, scene: Scene, call: Call, goal: Call) -> Non
 
 
 def _draw_holders_beside_goal(page: Page, scene: Scene, tags: Tags, mine: Matrix, theirs: Matrix) -> None:
-    array, threads = commonest_array(tags, theirs.cells), scene.run.geometry.block_threads
+    array, threads = tags.commonest_array(theirs.cells), scene.run.geometry.block_threads
     assert array is not None
     what = f"who holds `{tags.arrays[array].name}`"
     owners, excerpts = holders(tags, array, {f"Yours: {what}": mine, f"The goal: {what}": theirs}, threads)
@@ -194,7 +194,7 @@ def _draw_holders_beside_goal(page: Page, scene: Scene, tags: Tags, mine: Matrix
 def _draw_holders(page: Page, scene: Scene, calls: list[Call]) -> None:
     """For a goal: what the lanes hold in the first call for each array, but not where they point."""
     threads, owners, excerpts = scene.run.geometry.block_threads, [], []
-    firsts = {commonest_array(call.tags, call.moved().cells): call for call in reversed(calls)}
+    firsts = {call.tags.commonest_array(call.moved().cells): call for call in reversed(calls)}
     for array, call in sorted(
         (item for item in firsts.items() if item[0] is not None), key=lambda item: item[1].nth
     )[:2]:

@@ -14,12 +14,6 @@ from warpwise.viz.views.runs.arrays import with_indices
 _MOST_SIDE = 256
 
 
-def commonest_array(tags: Tags, cells: np.ndarray) -> int | None:
-    """The position of the array that most of the cells are in."""
-    arrays = tags.array_of(cells)
-    return int(np.bincount(arrays[arrays >= 0]).argmax()) if (arrays >= 0).any() else None
-
-
 def holders(
     tags: Tags, array: int, sides: dict[str, Matrix], count: int
 ) -> tuple[list[Owners], list[Excerpt]]:

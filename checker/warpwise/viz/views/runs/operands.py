@@ -7,7 +7,6 @@ from warpwise.analysis.fragments import Matrix
 from warpwise.analysis.lineage.tags import Tags
 from warpwise.diagnostics.findings import Cell
 from warpwise.viz.views.operand_grids import Operand
-from warpwise.viz.views.runs.holders import commonest_array
 
 
 def name_of_cell(tags: Tags, cell: np.ndarray) -> str:
@@ -19,21 +18,17 @@ def name_of_cell(tags: Tags, cell: np.ndarray) -> str:
 
 def is_cell(tags: Tags, cells: np.ndarray, wanted: Cell | None) -> np.ndarray:
     """Which of the cells are that one."""
-    found = np.zeros(cells.shape, bool)
     if wanted and (place := locate(wanted, tags.arrays)):
         array = tags.arrays.index(place[0])
-        inside = tags.array_of(cells) == array
-        found[inside] = (
-            np.ravel_multi_index(tags.index_of(cells[inside], array), place[0].shape or (1,)) == place[1]
-        )
-    return found
+        return tags.number_of(cells, array) == place[1]
+    return np.zeros(cells.shape, bool)
 
 
 def _notes(tags: Tags, cells: np.ndarray) -> np.ndarray:
     """The index of each cell. That of a cell outside the commonest array starts with its array's name."""
     arrays, labels = tags.array_of(cells), np.full(cells.shape, "–", object)
     for number in np.unique(arrays[arrays >= 0]).tolist():
-        prefix = "" if number == commonest_array(tags, cells) else f"{tags.arrays[number].name[:3]} "
+        prefix = "" if number == tags.commonest_array(cells) else f"{tags.arrays[number].name[:3]} "
         indices = np.transpose(tags.index_of(cells[arrays == number], number)).tolist()
         labels[arrays == number] = [prefix + ",".join(map(str, index)) for index in indices]
     return labels
@@ -41,7 +36,7 @@ def _notes(tags: Tags, cells: np.ndarray) -> np.ndarray:
 
 def as_slice(tags: Tags, cells: np.ndarray) -> str | None:
     """Such as `b[0:8, 0:16].T`, if the cells are a rectangle of one array, in order."""
-    array = commonest_array(tags, cells)
+    array = tags.commonest_array(cells)
     if array is None or (tags.array_of(cells) != array).any() or len(tags.arrays[array].shape) < 2:
         return None
     *leading, rows, columns = tags.index_of(cells, array)
@@ -57,7 +52,7 @@ def as_slice(tags: Tags, cells: np.ndarray) -> str | None:
 
 def operand_of(tags: Tags, name: str, matrix: Matrix, way: str = "from", with_notes: bool = False) -> Operand:
     """Its title names a rectangle of cells. Other cells, and those in shared memory, get a note each."""
-    array, rectangle = commonest_array(tags, matrix.cells), as_slice(tags, matrix.cells)
+    array, rectangle = tags.commonest_array(matrix.cells), as_slice(tags, matrix.cells)
     if array is None and not with_notes and (matrix.threads >= 0).all():
         return Operand(name, matrix.threads, matrix.values)
     if rectangle and not with_notes:
