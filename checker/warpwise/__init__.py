@@ -14,6 +14,7 @@ from warpwise.diagnostics.text import paragraph as _paragraph
 from warpwise.gpu.launcher import launch
 from warpwise.judge.answer import capture_answer as _capture_answer
 from warpwise.judge.answer import check_live as _check_live
+from warpwise.judge.answer import is_of_the_right_kind as _is_of_the_right_kind
 from warpwise.judge.verdict import Verdict as _Verdict
 from warpwise.layout.display import Drawn as _Drawn
 from warpwise.profiling import profile
@@ -21,8 +22,8 @@ from warpwise.profiling import show_for_answer as _show_profile
 from warpwise.ptx.fragments import Product as _Product
 from warpwise.ptx.tiles import TileFormat as _TileFormat
 from warpwise.puzzle import Puzzle as _Puzzle
+from warpwise.simulation import LaunchedRun as _LaunchedRun
 from warpwise.simulation import simulate
-from warpwise.source.function import is_jitted as _is_jitted
 from warpwise.workspace import progress as _progress
 from warpwise.workspace.guidance import explain_name_errors as _explain_name_errors
 from warpwise.workspace.open_notebooks import running_notebook as _running_notebook
@@ -42,7 +43,7 @@ _explain_name_errors()
 def check(
     puzzle: int | str | _Puzzle, kernel: Any, *, record: bool = True, profile: bool = False
 ) -> _Verdict:
-    """Check a kernel. Displays the verdict, and returns it.
+    """Check a kernel, or the host function that a puzzle asks for. Displays the verdict, and returns it.
 
     `puzzle` is the number or the name of one in the course, or your own `warpwise.puzzle.Puzzle`.
     With `record=False`, the check does not count towards your progress.
@@ -50,7 +51,7 @@ def check(
     """
     subject = _subject(puzzle)
     verdict = _check_live(subject, kernel)
-    if record and _is_jitted(kernel):
+    if record and _is_of_the_right_kind(subject, kernel):
         _progress.record(verdict, _running_notebook())
     verdict.display()
     if profile:
@@ -69,6 +70,8 @@ def show(puzzle: int | str | _Puzzle | _Shape, kernel: Any = None, **options: An
 
     `view="steps"` goes through the run a line at a time, with controls in a notebook. It also takes `step`,
     `warp` and `colour`, and its figure can be saved as an animated GIF.
+
+    For a host function it draws the copies and launches in order, and `launch=2` opens the second launch.
 
     `show(layout)` draws a layout, a swizzle, a copy atom or a tiled copy. `view` is "offsets", "tiles",
     "banks", "owners", "sides" or "threads". `tiler=(4, 32)` reads a layout as (thread, value) on that tile,
@@ -96,7 +99,7 @@ def simulated(*, allow_negative_indices: bool = False) -> "_ContextManager[Devic
     from warpwise.host.device import Device
     from warpwise.host.takeover import simulating
 
-    return simulating(Device(allow_negative_indices))
+    return simulating(Device(allow_negative_indices, run_type=_LaunchedRun))
 
 
 def load_ipython_extension(shell: Any) -> None:

@@ -92,7 +92,7 @@ def profile(kernel: Any, grid: Any, block: Any, *args: Any, shared_bytes: int = 
 
 def show_for_answer(verdict: Verdict, load: Callable[[], Function]) -> None:
     if estimate := estimate_for(verdict, load):
-        emit("")
+        emit(f"\n{estimate.program.text()}\n" if estimate.program else "")
         Profile(**vars(estimate.report)).show()
         emit(paragraph(estimate.comparison()))
 

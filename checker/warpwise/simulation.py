@@ -39,6 +39,13 @@ class Run(sim.Run):
         return resources_of(self)
 
 
+class LaunchedRun(Run):
+    """A launch as `device.runs` keeps it. It has no trace, since a program may launch a million times."""
+
+    def show(self, **options: Any) -> "Figure":
+        return Run(**vars(sim.traced_again(self))).show(**options)
+
+
 @interruptible("simulation")
 def simulate(
     kernel: Any,

@@ -443,7 +443,7 @@ def test_a_kernel_gets_as_many_steps_as_simulate_gives(monkeypatch):
         for i in range(a.size):
             out[0] += a[i]
 
-    monkeypatch.setattr(trial, "COURSE_STEP_LIMIT", 10)
+    monkeypatch.setattr("warpwise.puzzle.attempt.COURSE_STEP_LIMIT", 10)
     puzzle = Puzzle(reference=np.sum, cases=[Case(a=A, block=1)], zeroed=["out"])
     assert judged(puzzle, serial_sum).passed
     assert (

@@ -133,8 +133,8 @@ def test_release_1s_own_rules_positional_fields_and_benchmarks_still_work(tmp_pa
     assert verdict.measurements == ["threads 4 (limit 4)", "global reads per thread 1 (limit 1)"]
     (benchmark,) = benchmarks_of(entry)
     case = benchmark.case(np.random.default_rng(0))
-    assert first_wrong(benchmark, case, case.a + 10) is None
-    assert "should be" in first_wrong(benchmark, case, case.a)
+    assert first_wrong(benchmark, case, {"out": case.a + 10}) is None
+    assert "should be" in first_wrong(benchmark, case, {"out": case.a})
 
 
 def test_in_a_course_a_tuple_of_rows_is_the_one_output(tmp_path):

@@ -5,7 +5,6 @@ import textwrap
 from warpwise.course import stubs
 from warpwise.course.catalog import entries, find
 from warpwise.judge.checking import check_answer
-from warpwise.source.files import load_text
 
 SCALAR_PUZZLES = [entry for entry in entries() if entry.number <= 28]
 """Chapters 1 to 4, whose solutions are plain indexing. Each later chapter has a test file of its own."""
@@ -20,7 +19,7 @@ FULL = 0xFFFFFFFF
 
 def verdict_on(number, source, through="simulate"):
     entry = find(number)
-    return check_answer(entry, lambda: load_text(source, "answer.py", entry.kernel_name), through)
+    return check_answer(entry, lambda: stubs.load(entry, source, "answer.py"), through)
 
 
 def with_body(number, body, parameters=None):

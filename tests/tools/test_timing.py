@@ -115,10 +115,13 @@ def test_the_full_size_check_sees_a_missed_step_and_an_unwritten_cell():
     case = benchmark.case(np.random.default_rng(0))
     a, b = case.a.astype(np.float32), case.b.astype(np.float32)
     right = (a @ b.T).astype(np.float16)
-    assert first_wrong(benchmark, case, right) is None
-    assert "should be" in first_wrong(benchmark, case, (a[:, 16:] @ b[:, 16:].T).astype(np.float16))
+    assert first_wrong(benchmark, case, {"out": right}) is None
+    assert "should be" in first_wrong(benchmark, case, {"out": (a[:, 16:] @ b[:, 16:].T).astype(np.float16)})
     right[5, 7] = np.nan
-    assert first_wrong(replace(benchmark, every=512), case, right) == "out[5, 7] is NaN, or was never written"
+    assert (
+        first_wrong(replace(benchmark, every=512), case, {"out": right})
+        == "out[5, 7] is NaN, or was never written"
+    )
 
 
 @needs_card

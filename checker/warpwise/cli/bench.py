@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from warpwise.cli.options import PICTURES, Puzzles, Solution, require_writable, save
+from warpwise.course import stubs
 from warpwise.course.catalog import Entry, entries, find
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.findings import Fault
@@ -20,8 +21,18 @@ from warpwise.gpu.launcher import WORKER
 from warpwise.judge.answer import Answer
 from warpwise.profiler.text import error_of
 from warpwise.profiler.units import duration
-from warpwise.tools.estimates import Estimate, at_full_size
-from warpwise.tools.timing import SECONDS, Score, TimeKernel, Timing, aligned, benchmarks_of, figures, table
+from warpwise.tools.estimates import Estimate, at_full_size, of_program
+from warpwise.tools.timing import (
+    SECONDS,
+    Score,
+    TimeFunction,
+    TimeKernel,
+    Timing,
+    aligned,
+    benchmarks_of,
+    figures,
+    table,
+)
 from warpwise.workspace import answers
 
 Json = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Save the figures as JSON.")]
@@ -56,7 +67,8 @@ def bench(puzzles: Puzzles = None, solution: Solution = False, saved: Json = Non
                 verdict.display()
                 failed = True
             elif not verdict.stages["gpu"].ran:
-                found = (_estimate(answer, number, True) for number in range(len(benchmarks_of(entry))))
+                count = 1 if entry.puzzle.host_function else len(benchmarks_of(entry))
+                found = (_estimate(answer, number, True) for number in range(count))
                 estimates += [(entry, each) for each in found if each]
                 reasons.add(verdict.stages["gpu"].detail)
             else:
@@ -82,9 +94,14 @@ def _progress(text: str) -> None:
 
 
 def _estimate(answer: Answer, number: int, with_solution: bool) -> Estimate | None:
-    launch = f"{answer.entry.title} on {benchmarks_of(answer.entry)[number].work}"
+    entry = answer.entry
+    launch = (
+        entry.title if entry.puzzle.host_function else f"{entry.title} on {benchmarks_of(entry)[number].work}"
+    )
     _progress(f"estimating {launch}")
     try:
+        if entry.puzzle.host_function:
+            return of_program(entry.puzzle, answer.load(), stubs.solution(entry))
         return at_full_size(answer.entry, number, answer.load(), with_solution)
     except Fault as fault:
         emit(f"{launch} has no estimate: {fault.finding.summary}")
@@ -95,7 +112,7 @@ def _show_estimates(estimates: list[tuple[Entry, Estimate]], reasons: set[str]) 
     rows = [["Puzzle", "Work", "Estimate", "The solution's", "Limited by"]]
     for entry, estimate in estimates:
         assert estimate.solution
-        times = duration(estimate.report.seconds), duration(estimate.solution.seconds)
+        times = duration(estimate.seconds), duration(estimate.solution.seconds)
         rows.append([entry.title, estimate.work, *times, estimate.report.limit])
     entry, first = estimates[0]
     untimed = f"These pass, but cannot be timed. GPU: {'; '.join(sorted(reasons))}."
@@ -110,15 +127,19 @@ def _time(answer: Answer) -> Iterator[Score]:
     for number, benchmark in enumerate(benchmarks_of(entry)):
         _progress(f"timing {entry.title} on {benchmark.work}")
         try:
-            timing, _ = WORKER.run(TimeKernel.of(entry, number, answer.load()), SECONDS)
+            task = TimeFunction if entry.puzzle.host_function else TimeKernel
+            timing, _ = WORKER.run(task.of(entry, number, answer.load()), SECONDS)
         except machine.DoesNotFit as problem:
             emit(f"{entry.title} on {benchmark.work} was not run: {problem}")
             continue
         except Fault as fault:
             timing = Timing(0, {}, fault.finding.summary)
+        if timing.wrong and benchmark.beyond_the_task:
+            emit(f"{entry.title} is not timed on {benchmark.work}, which is beyond its task: {timing.wrong}")
+            continue
         if timing.wrong:
             emit(f"✗ {entry.title} on {benchmark.work}: {timing.wrong}")
-        elif estimate := _estimate(answer, number, with_solution=False):
+        elif not entry.puzzle.host_function and (estimate := _estimate(answer, number, with_solution=False)):
             timing = replace(timing, estimate=estimate.report.seconds)
         yield entry, benchmark, timing
 

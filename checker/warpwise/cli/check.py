@@ -66,9 +66,11 @@ def check(
             verdict.display(with_next=len(chosen) == 1)
         estimate = estimate_for(verdict, answer.load) if profile else None
         if as_json:
-            more = {"profile": estimate.report.as_json() if estimate else None} if profile else {}
+            more = {"profile": estimate.as_json() if estimate else None} if profile else {}
             print(json.dumps(verdict.as_json() | more), flush=True)
         elif estimate:
+            if estimate.program:
+                emit(f"\n{estimate.program.text()}")
             emit(f"\n{describe(estimate.report)}\n\n{paragraph(estimate.comparison())}")
         passed.append(verdict.passed)
     if len(passed) > 1 and not as_json:

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 import warpwise
-from warpwise.course.catalog import entries
+from warpwise.course.catalog import course_root, entries, tracks
 from warpwise.diagnostics.terminal import emit
+from warpwise.diagnostics.text import paragraph
 from warpwise.workspace import progress
 from warpwise.workspace.folder import workspace
 
@@ -23,6 +24,8 @@ def list_puzzles() -> None:
         for entry in members:
             status = statuses.get(entry.name, "")
             emit(f"  {_MARKS[status]} {entry.title:24}{status}".rstrip())
+    if ways := tracks(course_root()):
+        emit(f"\n{paragraph(ways)}")
     solved = [entry for entry in entries() if statuses.get(entry.name) == "solved"]
     emit(f"\n{len(solved)} of {len(entries())} solved")
     if not statuses:

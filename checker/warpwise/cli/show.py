@@ -28,6 +28,9 @@ def show(
     solution: Solution = False,
     view: Annotated[str | None, _VIEW] = None,
     case: Annotated[int | None, _CASE] = None,
+    launch: Annotated[
+        int | None, typer.Option(help="For a host function: the launch to open, from 1.")
+    ] = None,
     block: Annotated[str | None, typer.Option(help="The block to draw: a number, or x,y.")] = None,
     thread: Annotated[str | None, typer.Option(help="The thread to follow: a number, or x,y.")] = None,
     cell: Annotated[str | None, typer.Option(help="Say who wrote and read a cell, such as 'out[3]'.")] = None,
@@ -35,7 +38,7 @@ def show(
     warp: Annotated[int | None, typer.Option(help="The warp to follow through the steps.")] = None,
     colour: Annotated[str | None, _COLOUR] = None,
 ) -> None:
-    """Draw what your kernel does, or else the goal."""
+    """Draw what your answer does, or else the goal."""
     entry = find(puzzle)
     output = output or Path(f"{entry.slug}.png")
     if output.suffix.lower() not in FORMATS:
@@ -52,7 +55,7 @@ def show(
 
     answer = next(answers.chosen([entry], file, solution))
     verdict = answer.check("simulate")
-    focus = {"block": _place(block), "thread": _place(thread), "cell": cell}
+    focus = {"block": _place(block), "thread": _place(thread), "cell": cell, "launch": launch}
     cases = Cases(entry, verdict, answer.load)
     figure = show_answer(cases, view, case, **focus, **(of_steps if view == "steps" else {}))
     save(output, figure.savefig)

@@ -67,7 +67,8 @@ def _linked_to_notebooks(text: str, root: Path, solved: bool) -> str:
 def _puzzle_cells(entry: Entry, solved: bool) -> list[nbformat.NotebookNode]:
     number, name = entry.number, entry.kernel_name
     text = f"### Your task\n\n{stubs.task_text(entry.puzzle)}"
-    text += f"\n\n**Launch** of the first case, drawn below: `{_launch(entry)}`"
+    if not entry.puzzle.host_function:
+        text += f"\n\n**Launch** of the first case, drawn below: `{_launch(entry)}`"
     if not solved:
         address = f"../solutions/{entry.chapter}.ipynb#{entry.title.replace(' ', '-')}"
         text += f"\n\nIf you are stuck, there are hints below, and then the [solution]({address}), explained."
@@ -77,7 +78,8 @@ def _puzzle_cells(entry: Entry, solved: bool) -> list[nbformat.NotebookNode]:
     if solved:
         code = stubs.checking_cell(stubs.solution_code(entry), f"assert check({number}, {name}).passed")
         return [*task, new_code_cell(code), new_markdown_cell(stubs.explanation(entry))]
-    show = f"from warpwise import show\n\nshow({number}, {name})  # what your kernel did"
+    what = "function" if entry.puzzle.host_function else "kernel"
+    show = f"from warpwise import show\n\nshow({number}, {name})  # what your {what} did"
     hint = f"from warpwise import hint\n\nhint({number}, 0)  # stuck? Change the 0 to 1, 2 or 3"
     return [*task, *map(new_code_cell, [stubs.stub_cell(entry), show, hint])]
 

@@ -9,8 +9,13 @@ from pathlib import Path
 
 from warpwise.diagnostics.errors import CourseError
 from warpwise.puzzle import Puzzle
+from warpwise.source.files import KernelFile
+from warpwise.source.function import Function
+from warpwise.source.running import NeedsGpu
+from warpwise.source.statements import is_kernel_name
 
 PLACEMENT = re.compile(r"^<!-- puzzle: (\w+) -->$", re.MULTILINE)  # in a lesson, stands for a whole puzzle
+_TRACKS = "**Two tracks.**"
 
 
 class UnknownPuzzle(CourseError, ValueError):
@@ -35,7 +40,19 @@ class Entry:
 
     @property
     def kernel_name(self) -> str:
-        return f"{self.name}_kernel"
+        """What the answer is called. A host function has the puzzle's own name."""
+        return self.name if self.puzzle.host_function or is_kernel_name(self.name) else f"{self.name}_kernel"
+
+    def answer_in(self, file: KernelFile) -> Function:
+        try:
+            return file.kernel(self.kernel_name, self.puzzle.capture)
+        except NeedsGpu:
+            if not self.puzzle.host_function:
+                raise
+        from warpwise.host.calls import afresh
+
+        with afresh():  # A signature in a decorator needs a card already, and so does a ufunc.
+            return file.kernel(self.kernel_name, self.puzzle.capture)
 
     @property
     def folder(self) -> Path:
@@ -66,7 +83,8 @@ def course_root() -> Path:
 
 
 def lessons(root: Path) -> list[Path]:
-    return sorted((root / "book" / "text").glob("[0-9]*.md"))
+    found = (root / "book" / "text").glob("[0-9]*.md")
+    return sorted(found, key=lambda path: (int(re.split(r"\D", path.name)[0]), path.name))
 
 
 @functools.cache
@@ -83,12 +101,24 @@ def find(puzzle: object) -> Entry:
     digits = re.fullmatch(r"p?([0-9]{1,4})", key)
     number = int(digits[1]) if digits else None
     for entry in entries():
-        if entry.number == number or key in (entry.name, entry.slug, entry.slug.lstrip("0")):
+        spellings = entry.name, entry.slug, entry.slug.lstrip("0")
+        if entry.number == number or key in (name.removesuffix("_kernel") for name in spellings):
             return entry
     advice = f"They run from 1 to {entries()[-1].number}; see `warpwise list`."
     if close := difflib.get_close_matches(key, [entry.name for entry in entries()], 1):
         advice = f"Did you mean {close[0]}?"
     raise UnknownPuzzle(f"there is no puzzle {str(puzzle)[:60]!r}. {advice}")
+
+
+def puzzle_of(subject: Entry | Puzzle) -> Puzzle:
+    return subject.puzzle if isinstance(subject, Entry) else subject
+
+
+def tracks(root: Path) -> str:
+    """What the first lesson says of the ways through the course, as plain text."""
+    texts = (lesson.read_text(encoding="utf-8") for lesson in lessons(root)[:1])
+    found = (paragraph for text in texts for paragraph in text.split("\n\n") if paragraph.startswith(_TRACKS))
+    return " ".join(next(found, "").replace("**", "").split())
 
 
 def following(entry: Entry) -> Entry | None:

@@ -8,7 +8,7 @@ import textwrap
 
 from warpwise.course.catalog import Entry
 from warpwise.puzzle import Puzzle
-from warpwise.source.files import load_text
+from warpwise.source.files import Script
 from warpwise.source.function import Function, fingerprint, is_filler
 
 _GAP = re.compile(r"^( *)# gap(?:: (.*))?\n((?:.*\n)*?) *# end gap\n", re.MULTILINE)
@@ -97,14 +97,18 @@ def stub_file(entry: Entry) -> str:
     return '"""' + "\n\n".join(filter(None, parts)) + '\n"""\n\n' + stub_code(entry)
 
 
+def load(entry: Entry, text: str, file: str) -> Function:
+    return entry.answer_in(Script(text, file, [entry.kernel_name]))
+
+
 @functools.cache
 def solution(entry: Entry) -> Function:
-    return load_text(_solution_text(entry), str(entry.solution_path), entry.kernel_name)
+    return load(entry, _solution_text(entry), str(entry.solution_path))
 
 
 @functools.cache
 def stub(entry: Entry) -> Function:
-    return load_text(stub_file(entry), f"the stub of {entry.title}", entry.kernel_name)
+    return load(entry, stub_file(entry), f"the stub of {entry.title}")
 
 
 def is_untouched(entry: Entry, kernel: Function) -> bool:

@@ -24,6 +24,7 @@ from warpwise.source.function import capture
 COMPILE_SECONDS = 180
 CHECK_SECONDS = 10
 LAUNCH_SECONDS = 60
+CALL_SECONDS = 120  # for all the cases of a host function, and compiling its kernels
 _BYTES_PER_SECOND = 50e6  # the least that copying results back may be expected to manage
 
 

@@ -47,14 +47,20 @@ def median_seconds(launches: Mapping[str, Callable[[], object]]) -> dict[str, fl
 
 def _burst(launch: Callable[[], object]) -> float:
     """The launches queue up behind a kernel that waits, and then run back to back."""
-    events = [cuda.event() for _ in range(LAUNCHES + 1)]
+    restore = getattr(launch, "restore", None)  # what has to be done before each, and is not timed
+    pairs = [(cuda.event(), cuda.event()) for _ in range(LAUNCHES)]
+    if restore is None:  # One event then ends a launch and starts the next.
+        pairs = list(itertools.pairwise(cuda.event() for _ in range(LAUNCHES + 1)))
     cuda.synchronize()
     time.sleep(_REST_SECONDS)
     _hold[1, 1](_HOLD_MICROSECONDS)
-    events[0].record()
-    for event in events[1:]:
+    pairs[0][0].record()
+    for start, stop in pairs:
+        if restore:
+            restore()
+            start.record()
         launch()
-        event.record()
-    events[-1].synchronize()
-    milliseconds = (cuda.event_elapsed_time(*pair) for pair in itertools.pairwise(events))
+        stop.record()
+    stop.synchronize()
+    milliseconds = (cuda.event_elapsed_time(*pair) for pair in pairs)
     return statistics.median(milliseconds) / 1000

@@ -62,7 +62,7 @@ class Marker:
         if isinstance(file, Script) and defined:
             self._begin((name, WHOLE_FILE), defined)
             with contextlib.suppress(SourceError):  # each check reports it
-                file.kernel(defined[0].kernel_name)
+                defined[0].answer_in(file)
         for entry in defined:
             self._begin((name, entry.number), [entry])
             self._write(mark=asdict(_check(entry, file, name)))

@@ -68,6 +68,8 @@ class Card:
     def wait_for(self, clock: Clock) -> None:
         """The host waits, and copies to pinned memory arrive."""
         with self.lock:
+            if self.devices and self.device.journal:
+                self.device.journal.host_waits(clock)
             copies = [each for each in self.ordering.host_waits(clock) if each[1].host_bytes is not None]
             for buffer, use in copies:
                 if (_host_bytes(use) != use.host_bytes).any():
@@ -86,10 +88,15 @@ class Card:
     def finish(self, buffers: list[Buffer]) -> None:
         """Wait for all work, as the driver does when memory is unpinned or the program ends."""
         with self.lock:
-            for use in (use for buffer in buffers for use in self.ordering.in_flight(buffer)):
-                if use.arriving is not None:
-                    self.device.note(mistakes.never_waited_for(use))
+            for use in self.arriving(buffers):
+                self.device.note(mistakes.never_waited_for(use))
             self.synchronize()
+
+    def arriving(self, buffers: list[Buffer]) -> list[Use]:
+        """The copies to these that the host has not waited for."""
+        return [
+            use for buffer in buffers for use in self.ordering.in_flight(buffer) if use.arriving is not None
+        ]
 
 
 def _host_bytes(use: Use) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from warpwise.gpu.internals import device_address, host_address, is_measuring_a_broadcast
 from warpwise.host import mistakes
 from warpwise.host.card import CARD, overlay
+from warpwise.host.journal import Direction
 from warpwise.host.memory import Buffer, bytes_at
 from warpwise.host.ordering import Use, Work
 from warpwise.host.streams import number_of
@@ -29,6 +30,7 @@ def host_to_device(dst: Any, src: Any, size: int, stream: Any = 0) -> None:
                 if earlier.arriving is not None:
                     overlay(data, source, earlier)
             CARD.use(pinned, use)
+        data = _journalled(work, "to the device", device_address(dst), data, pinned)
         _write(work, device_address(dst), data)
         if not stream:
             CARD.wait_for(work.clock)
@@ -43,6 +45,7 @@ def device_to_host(dst: Any, src: Any, size: int, stream: Any = 0, is_asked_for:
         if is_asked_for:
             _report_unwritten(work, buffer, source, size, src, dst)
         data, pinned = bytes_at(source, size), CARD.memory.find(target)
+        data = _journalled(work, "to the host", source, data, pinned, is_asked_for)
         use = Use(work, "store", Spans.one(target, size))
         if stream and pinned and pinned.kind == "pinned":
             # The host can read its array in ways that cannot be seen. Then it must not be lucky.
@@ -61,13 +64,30 @@ def device_to_device(dst: Any, src: Any, size: int, stream: Any = 0) -> None:
         work = CARD.ordering.queue(number_of(stream), "the copy on the device")
         source = device_address(src)
         written = _reach(work, "load", source, size).written(source, size)
-        _write(work, device_address(dst), bytes_at(source, size), written)
+        data = _journalled(work, "on the device", device_address(dst), bytes_at(source, size))
+        _write(work, device_address(dst), data, written)
 
 
 def device_memset(dst: Any, val: int, size: int, stream: Any = 0) -> None:
     with CARD.lock:
         work = CARD.ordering.queue(number_of(stream), "the memset")
         _write(work, device_address(dst), np.broadcast_to(np.uint8(val & 0xFF), size))
+
+
+def _journalled(
+    work: Work,
+    direction: Direction,
+    address: int,
+    data: np.ndarray,
+    pinned: Buffer | None = None,
+    is_asked_for: bool = True,
+) -> np.ndarray:
+    """`address` is on the device. A check may put other bytes in the place of `data`."""
+    journal = CARD.device.journal
+    if journal is None or not len(data) or is_measuring_a_broadcast():
+        return data
+    buffer = CARD.buffer_at(address, len(data))
+    return journal.add_copy(work, direction, buffer, data, pinned is not None, is_asked_for)
 
 
 def _reach(work: Work, kind: AccessKind, address: int, size: int) -> Buffer:

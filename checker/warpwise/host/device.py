@@ -9,6 +9,7 @@ from warpwise.diagnostics.findings import Finding
 from warpwise.diagnostics.site import Site
 from warpwise.diagnostics.terminal import emit
 from warpwise.diagnostics.text import details
+from warpwise.host.journal import Journal
 from warpwise.host.places import place_of
 from warpwise.host.profiles import Profiles
 from warpwise.sim.run import Run
@@ -21,7 +22,11 @@ class Device:
     """What `simulated()` gives: `findings`, `notes`, and `runs` with one for each launch."""
 
     def __init__(
-        self, allow_negative_indices: bool = False, keep_runs: bool = True, stream: TextIO | None = None
+        self,
+        allow_negative_indices: bool = False,
+        keep_runs: bool = True,
+        stream: TextIO | None = None,
+        run_type: type[Run] = Run,
     ) -> None:
         self.findings: list[Finding] = []
         self.notes: list[Finding] = []
@@ -29,6 +34,8 @@ class Device:
         self.allow_negative_indices = allow_negative_indices
         self.keep_runs = keep_runs
         self.profiles: Profiles | None = None  # with `warpwise run --profile`
+        self.journal: Journal | None = None  # in the check of a host function
+        self._run_type = run_type
         self.reported: set[object] = set()  # the findings that count against the program
         self.latest: dict[object, str] = {}  # the text of those since `start_afresh`, new or not
         self._stream = stream
@@ -72,7 +79,7 @@ class Device:
         """Older runs give up their copies of the arguments, so that memory does not fill up."""
         self._kept.append((len(self.runs), nbytes))
         self._kept_bytes += nbytes
-        self.runs.append(run)
+        self.runs.append(self._run_type(**vars(run)))
         while self._kept_bytes > KEPT_BYTES:
             position, nbytes = self._kept.popleft()
             self.runs[position] = replace(self.runs[position], before=None)

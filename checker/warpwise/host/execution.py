@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from warpwise.diagnostics.errors import BadOption
 from warpwise.diagnostics.findings import Finding, Remark
 from warpwise.diagnostics.site import Site
@@ -17,11 +19,11 @@ from warpwise.host.failures import fail
 from warpwise.host.kernels import Kernel, Translation, arrays_in
 from warpwise.host.ordering import LEGACY, Use, Work
 from warpwise.host.progress import Progress
-from warpwise.host.runs import LaunchedRun
 from warpwise.sim import run as sim
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.geometry import MAX_THREADS, Geometry
 from warpwise.sim.observers.footprints import Footprints
+from warpwise.sim.observers.workload import Workload
 from warpwise.sim.state.report import emit_printed
 
 STEP_LIMIT = 5 * sim.STEP_LIMIT  # programs have longer loops than puzzles do
@@ -41,11 +43,16 @@ def step_limit() -> int:
     )
 
 
+def _place_of(array: np.ndarray) -> object:
+    return array.ctypes.data, array.dtype, array.shape, array.strides
+
+
 class Execution:
     def __init__(self, kernel: Kernel, translation: Translation, work: Work) -> None:
         self.kernel, self.translation, self.work = kernel, translation, work
         self.device = CARD.device
-        self._step_limit = step_limit()
+        self.journal = CARD.device.journal
+        self._step_limit = self.journal.limits.launch_steps if self.journal else step_limit()
         self.hosts = {
             each: each.host
             for each in translation.program.allocations
@@ -82,7 +89,7 @@ class Execution:
                 run, arguments=self.translation.likeness, before=before, findings=findings, notes=notes
             )
             nbytes = sum(array.nbytes for array in arrays_in(before or ()))
-            self.device.add_run(LaunchedRun(**vars(kept)), nbytes)
+            self.device.add_run(kept, nbytes)
         self._report(findings, notes, run.stopped_by and self._reworded(run.stopped_by))
 
     def _copy_for_replays(self, geometry: Geometry, values: list[Any]) -> list[Any] | None:
@@ -90,16 +97,25 @@ class Execution:
         arrays = arrays_in(values)
         nbytes = sum(array.nbytes for array in arrays)
         is_cheap = nbytes <= max(_CHEAP_BYTES, _CHEAP_BYTES_PER_THREAD * geometry.threads)
+        is_cheap |= self.journal is not None
         is_wanted = (self.device.keep_runs and is_cheap) or sim.active_masks(self.translation.program)
         has_captured_arrays = len(self.hosts) > len(arrays)
         fits = nbytes <= sim.KEPT_BYTES and geometry.threads <= MAX_THREADS
-        return copy.deepcopy(values) if is_wanted and fits and not has_captured_arrays else None
+        if not (is_wanted and fits) or has_captured_arrays:
+            return None
+        # An array that is passed twice is still one array in a replay.
+        copies = {_place_of(array): array.copy("K") for array in arrays}
+        return copy.deepcopy(values, {id(array): copies[_place_of(array)] for array in arrays})
 
     def _execute(self, geometry: Geometry, values: list[Any], shared_bytes: int) -> sim.Run:
         buffers = set(self.buffers.values())
         progress, footprints = Progress(self.kernel.name, self.device.stream), Footprints()
         # Every stream waits for the default one, so there a launch can race only with the host.
         may_race = self.work.stream != LEGACY or any(buffer.host_can_reach for buffer in buffers)
+        observers = [progress.watch, footprints.watch] if may_race else [progress.watch]
+        workload = Workload()
+        if self.journal:
+            observers.append(workload.watch)
         try:
             run = sim.execute(
                 self.kernel.function,
@@ -108,15 +124,17 @@ class Execution:
                 shared_bytes,
                 trace_room=0,
                 step_limit=self._step_limit,
-                observers=[progress.watch, footprints.watch] if may_race else [progress.watch],
+                observers=observers,
                 allow_negative_indices=self.device.allow_negative_indices,
                 reuse=self.translation.program,
                 partly_written=[stretch for buffer in buffers for stretch in buffer.partly_written],
-                to_the_end=True,
-                counted=self.device.keep_runs,
+                to_the_end=not self.journal,  # A check reports only the first fault.
+                counted=self.device.keep_runs and not self.journal,
             )
         finally:
             progress.close()
+        if self.journal:
+            self.journal.add_launch(self.work, self.kernel.name, geometry, workload, self.buffers)
         for buffer in buffers:
             buffer.settle()
         for allocation, line, kind, spans in footprints:
@@ -140,6 +158,8 @@ class Execution:
             for allocation, buffer in self.buffers.items():
                 if allocation.name == finding.cell.array and buffer.kind == "device":
                     return mistakes.unwritten_in_kernel(finding, buffer)
+        if self.journal:  # The rest is about settings that a check does not have.
+            return finding
         has_negative_index = finding.kind == "out-of-bounds" and re.search(r"[\[ ]-\d", finding.summary)
         if has_negative_index and not self.device.allow_negative_indices:
             return mistakes.may_count_from_the_end(finding)

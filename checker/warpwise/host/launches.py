@@ -1,5 +1,6 @@
 """One launch by a program: `kernel[grid, block, stream, shared_bytes](*arguments)`."""
 
+import contextlib
 import inspect
 from collections.abc import Sequence
 from typing import Any
@@ -25,7 +26,8 @@ from warpwise.sim.geometry import Geometry
 def launch(
     dispatcher: Any, grid: Any, block: Any, stream: Any, shared_bytes: int, given: Sequence[Any]
 ) -> None:
-    with CARD.lock:
+    journal = CARD.device.journal
+    with CARD.lock, journal.limits.launching() if journal else contextlib.nullcontext():
         geometry, shared_bytes = Geometry.of(grid, block), int(shared_bytes)
         if shared_bytes < 0:
             raise ValueError(f"a launch cannot have {shared_bytes} bytes of shared memory")

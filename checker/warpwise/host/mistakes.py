@@ -60,6 +60,18 @@ def never_waited_for(use: Use) -> Finding:
     return Finding("unawaited-copy", summary, why, (Remark(use.work.site),))
 
 
+def returned_too_early(use: Use) -> Finding:
+    why = f"A copy to pinned memory on a stream returns before it is done. {_WAIT}"
+    return Finding("race", "the function returns without waiting for a copy", why, (Remark(use.work.site),))
+
+
+def with_launch(finding: Finding, launch: Site | None) -> Finding:
+    """A kernel's fault is often its launch's: a grid that is too large, or the wrong array."""
+    if launch is None or any(launch == remark.site for remark in finding.remarks):
+        return finding
+    return replace(finding, remarks=(*finding.remarks, Remark(launch, "this launches it")))
+
+
 def _holds_garbage(buffer: Buffer) -> str:
     return f"The device array from {place_of(buffer.site)} starts with whatever was in its memory."
 

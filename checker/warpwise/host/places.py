@@ -26,19 +26,19 @@ def calling_site() -> Site:
     frame = sys._getframe(1)
     while frame.f_back and not is_the_programs(frame):
         frame = frame.f_back
-    return _site(frame.f_code.co_filename, frame.f_lineno)
+    return site_at(frame.f_code.co_filename, frame.f_lineno)
 
 
 def own_site() -> Site | None:
     """The innermost line that is in no installed package, since any of those may be handed an array."""
     for frame, line in traceback.walk_stack(None):
         if is_the_programs(frame) and not frame.f_code.co_filename.startswith(_INSTALLED):
-            return _site(frame.f_code.co_filename, line)
+            return site_at(frame.f_code.co_filename, line)
     return None
 
 
 @functools.lru_cache(maxsize=1024)
-def _site(file: str, line: int) -> Site:
+def site_at(file: str, line: int) -> Site:
     return Site(file, line, linecache.getline(file, line).rstrip())
 
 

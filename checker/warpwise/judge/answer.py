@@ -3,9 +3,10 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from types import FunctionType
 
 from warpwise.course import stubs
-from warpwise.course.catalog import Entry, entries
+from warpwise.course.catalog import Entry, entries, puzzle_of
 from warpwise.course.examples import is_example
 from warpwise.course.outcome import Outcome
 from warpwise.course.steps import Step
@@ -32,7 +33,8 @@ class Answer:
         verdict.source = self.source
         if not verdict.passed and (cells := self.rivals()):
             first = verdict.findings[0]
-            remark = f"The kernel is defined in cells {', '.join(map(str, cells))}, and the last counts."
+            what = "function" if self.entry.puzzle.host_function else "kernel"
+            remark = f"The {what} is defined in cells {', '.join(map(str, cells))}, and the last counts."
             verdict.findings[0] = replace(first, explanation=f"{first.explanation} {remark}".lstrip())
         return verdict
 
@@ -45,7 +47,7 @@ def taken_from(entry: Entry, file: Callable[[], KernelFile], source: str) -> Ans
         cells = opened.cells_defining(entry.kernel_name) if isinstance(opened, Notebook) else []
         return cells if len(cells) > 1 else []
 
-    return Answer(entry, functools.cache(lambda: file().kernel(entry.kernel_name)), source, rivals)
+    return Answer(entry, functools.cache(lambda: entry.answer_in(file())), source, rivals)
 
 
 _latest: tuple[Entry | Puzzle, object, Verdict] | None = (
@@ -56,9 +58,9 @@ _latest: tuple[Entry | Puzzle, object, Verdict] | None = (
 def capture_answer(subject: Entry | Puzzle, kernel: object) -> Function:
     """A live kernel, as it would be if the course's other cells had not run since."""
     if isinstance(subject, Puzzle):
-        return capture(kernel)
+        return subject.capture(kernel)
     rivals = [entry.kernel_name for entry in entries(subject.root)]
-    return capture_among(kernel, rivals, functools.partial(is_example, subject.root))
+    return capture_among(kernel, rivals, functools.partial(is_example, subject.root), subject.puzzle.capture)
 
 
 def check_live(subject: Entry | Puzzle, kernel: object, through: Through = "gpu") -> Verdict:
@@ -67,7 +69,7 @@ def check_live(subject: Entry | Puzzle, kernel: object, through: Through = "gpu"
     if note := overtaken(kernel):
         verdict.notes.insert(0, note)
     if verdict.trial:
-        _latest = subject, _identity(kernel), verdict
+        _latest = subject, _identity(subject, kernel), verdict
     return verdict
 
 
@@ -80,13 +82,18 @@ def check_step(name: str, step: Step, kernel: object) -> Outcome:
 
 def latest_verdict(subject: Entry | Puzzle, kernel: object) -> Verdict:
     """The last check, if it was of this kernel, so that a picture shows the very run that was judged."""
-    if _latest and is_jitted(kernel):
+    if _latest and is_of_the_right_kind(subject, kernel):
         checked, identity, verdict = _latest
-        if checked is subject and identity == _identity(kernel):
+        if checked is subject and identity == _identity(subject, kernel):
             return verdict
     return check_live(subject, kernel, "simulate")
 
 
-def _identity(kernel: object) -> object:
+def is_of_the_right_kind(subject: Entry | Puzzle, answer: object) -> bool:
+    """A plain function where the puzzle asks for one, and otherwise a kernel."""
+    return isinstance(answer, FunctionType) if puzzle_of(subject).host_function else is_jitted(answer)
+
+
+def _identity(subject: Entry | Puzzle, kernel: object) -> object:
     """The same kernel may behave otherwise once a constant or a helper that it uses has been redefined."""
-    return kernel, fingerprint(capture(kernel))
+    return kernel, fingerprint(puzzle_of(subject).capture(kernel))

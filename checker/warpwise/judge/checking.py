@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,23 +16,25 @@ from warpwise.gpu.compiler import compile_run
 from warpwise.gpu.fit import fitted
 from warpwise.gpu.job import Job, Outcome
 from warpwise.gpu.launcher import CHECK_SECONDS, WORKER
-from warpwise.judge import causes
+from warpwise.judge import causes, host_checking
+from warpwise.judge.cases import record_failure, simulate_cases, violation
 from warpwise.judge.comparison import wrong_result
+from warpwise.judge.stages import excusing_the_card, has_card_for
 from warpwise.judge.verdict import Stage, Verdict
 from warpwise.judge.views import view_for
-from warpwise.puzzle.definition import Puzzle, PuzzleError, Requirement, View, blamed_on
-from warpwise.puzzle.rules import CompilerRule, Reading, Rule
+from warpwise.puzzle.definition import Puzzle, PuzzleError, View
+from warpwise.puzzle.host_trial import HostTrial
+from warpwise.puzzle.rules import CompilerRule, Rule
 from warpwise.puzzle.trial import Trial
 from warpwise.source.function import Function
 
 Through = Literal["simulate", "compile", "gpu"]  # the last stage to try
-_MOST_REMARKS = 4
 
 
 def check_answer(
     subject: Entry | Puzzle, load: Callable[[], Function], through: Through = "gpu", seed: int | None = None
 ) -> Verdict:
-    """Check the kernel that `load` gives. With no `seed`, each case but the first has new inputs."""
+    """Check the answer that `load` gives. With no `seed`, each case but the first has new inputs."""
     entry, puzzle = (subject, subject.puzzle) if isinstance(subject, Entry) else (None, subject)
     verdict = Verdict(entry)
     try:
@@ -46,20 +48,22 @@ def check_answer(
     rng = np.random.default_rng(seed)
     cases = list(puzzle.make_cases(puzzle.cases, rng))
     cases[:1] = [puzzle.first_case()]  # the same case, but with the values that the goal shows
+    trials: list[Any]
     try:
-        trials = [Trial(puzzle, case, kernel) for case in cases]
+        trials = [(HostTrial if puzzle.host_function else Trial)(puzzle, case, kernel) for case in cases]
     except Fault as fault:  # a case's constants cannot be put into the kernel
         verdict.findings = [fault.finding]
         return verdict
+    simulate, compile_kernels, run_on_gpu = _HOST_STAGES if puzzle.host_function else _KERNEL_STAGES
     verdict.findings = _objections(entry, kernel, trials[0].names)
     if verdict.passed:
-        _simulate(verdict, trials)
+        simulate(verdict, trials)
     if verdict.passed:
         verdict.stages["compile"] = verdict.stages["gpu"] = Stage(False, "skipped")
         if through != "simulate":
-            _compile(verdict, trials)
+            compile_kernels(verdict, trials)
     if verdict.passed and through == "gpu":
-        _run_on_gpu(verdict, trials, rng)
+        run_on_gpu(verdict, trials, rng)
     return verdict
 
 
@@ -79,13 +83,8 @@ def _objections(entry: Entry | None, kernel: Function, names: list[str]) -> list
 
 
 def _fail(verdict: Verdict, trial: Trial, findings: list[Finding], view: View | None = None) -> None:
-    verdict.findings = [causes.of_run(findings[0], trial, _stub(verdict.entry)), *findings[1:]]
-    verdict.trial = trial
+    record_failure(verdict, trial, [causes.of_run(findings[0], trial, _stub(verdict.entry)), *findings[1:]])
     verdict.view = view or view_for(findings, trial.run, trial.puzzle.view)
-    if findings[0].kind not in ("compile-error", "unsupported"):
-        verdict.case = trial.case.describe()
-    # The other notes are about polish, and would only distract from a fault.
-    verdict.notes = [note for note in trial.run.notes if note.kind not in ("float64", "same-value")]
     verdict.notes += _leftovers(trial.kernel)
     renamed = [name for name in trial.puzzle.outputs if trial.parameter(name) != name]
     if renamed and not trial.puzzle.in_course:
@@ -111,47 +110,8 @@ def _leftovers(kernel: Function) -> list[Finding]:
     return []
 
 
-def _violation(trial: Trial, rule: Requirement, reading: Reading) -> Finding:
-    explanation = f"The result is right, but it breaks this rule: {rule.text}"
-    if trial.run.printed:
-        explanation += " Reads inside `print` count too."
-    remarks = reading.remarks[:_MOST_REMARKS]
-    return Finding("rule", reading.summary, explanation, remarks, reading.cell, reading.threads)
-
-
 def _simulate(verdict: Verdict, trials: list[Trial]) -> None:
-    """Faults and wrong results in any case come before rules."""
-    puzzle = trials[0].puzzle
-    history: dict[Rule, list[Reading]] = {rule: [] for rule in puzzle.rules if isinstance(rule, Rule)}
-    broken: tuple[Trial, list[Finding], View] | None = None
-    for count, trial in enumerate(trials, 1):
-        verdict.stages["simulate"] = Stage(True, plural(count, "case"))
-        # A kernel that breaks a rule is often slow for that very reason, so it gets less time, and no blame.
-        findings = trial.simulate(trial.step_limit // 10 if broken else None) or _wrong_outcome(trial)
-        if findings and broken and findings[0].kind == "step-limit":
-            break
-        if findings:
-            # A value that may be stale can cause any fault but one in the kernel's language.
-            excused = trial.kernel.doubt if findings[0].kind not in ("compile-error", "unsupported") else None
-            return _fail(verdict, trial, [excused] if excused else findings)
-        if not broken:
-            for rule, readings in history.items():
-                with blamed_on(f"rule {rule.text!r}"):
-                    readings.append(rule.measure(trial))
-                if not isinstance(readings[-1], Reading):
-                    raise PuzzleError(f"the puzzle's rule {rule.text!r} must measure a `Reading`")
-            if over := [rule for rule in history if history[rule][-1].broken]:
-                broken = trial, [_violation(trial, rule, history[rule][-1]) for rule in over], over[0].view
-    if broken:
-        return _fail(verdict, *broken)
-    verdict.trial = trials[0]
-    verdict.view = puzzle.view
-    for readings in history.values():
-        tightest = max(reversed(readings), key=lambda reading: reading.value / (reading.limit or 1))
-        if tightest.label:
-            verdict.measurements.append(str(tightest))
-    # One note of each kind, from the smallest case that has it.
-    verdict.notes = list({note.kind: note for trial in reversed(trials) for note in trial.run.notes}.values())
+    simulate_cases(verdict, trials, _wrong_outcome, _fail)
 
 
 def _wrong_outcome(trial: Trial) -> list[Finding]:
@@ -182,36 +142,27 @@ def _compile(verdict: Verdict, trials: list[Trial]) -> None:
         for rule in rules:
             reading = rule.measure(trial, resources)
             if reading.broken:
-                return _fail(verdict, trial, [_violation(trial, rule, reading)])
+                return _fail(verdict, trial, [violation(trial, rule, reading)])
     if rules:
         verdict.measurements.append(repr(resources))
 
 
 def _run_on_gpu(verdict: Verdict, trials: list[Trial], rng: np.random.Generator) -> None:
-    card, first = machine.card(), trials[0]
-    if card is None or not verdict.stages["compile"].ran:
-        verdict.stages["gpu"] = Stage(False, f"{card.name} needs the compiler" if card else "none found")
+    first = trials[0]
+    if not has_card_for(verdict, (trial.run for trial in trials)):
         return
-    needs = {name: need for trial in trials for name, need in trial.run.needs.items()}
-    if reason := machine.lacking(needs, card.capability):
-        verdict.stages["gpu"] = Stage(False, f"not run on the {card.name}: {reason}")
-        return
-    verdict.stages["gpu"] = Stage(True, card.name)
-    try:
-        for trial in trials:
-            _launch(trial, timed=False)
-        for case in first.puzzle.make_cases(first.puzzle.gpu_cases, rng):
-            trial = Trial(first.puzzle, case, first.kernel)
-            outcome = _launch(trial, timed=True)
-            verdict.timings.append(_timing(trial, outcome, not first.run.counts.tensor_multiply_adds))
-    except machine.DoesNotFit as problem:
-        verdict.stages["gpu"] = Stage(False, f"not run on the {card.name}: {problem}")
-    except (machine.NoGpu, MemoryError) as problem:
-        verdict.stages["gpu"] = Stage(False, f"{card.name} could not be used: {problem}")
-    except Fault as fault:
-        verdict.findings = [fault.finding]
-        verdict.case = trial.case.describe()
-        verdict.view = view_for(verdict.findings, first.run, first.puzzle.view)
+    with excusing_the_card(verdict):
+        try:
+            for trial in trials:
+                _launch(trial, timed=False)
+            for case in first.puzzle.make_cases(first.puzzle.gpu_cases, rng):
+                trial = Trial(first.puzzle, case, first.kernel)
+                outcome = _launch(trial, timed=True)
+                verdict.timings.append(_timing(trial, outcome, not first.run.counts.tensor_multiply_adds))
+        except Fault as fault:
+            verdict.findings = [fault.finding]
+            verdict.case = trial.case.describe()
+            verdict.view = view_for(verdict.findings, first.run, first.puzzle.view)
 
 
 def _launch(trial: Trial, timed: bool) -> Outcome:
@@ -231,3 +182,8 @@ def _timing(trial: Trial, outcome: Outcome, memory_bound: bool) -> str:
         moved = sum(array.nbytes for array in outcome.arrays.values())
         gpu += f" ({moved / outcome.seconds / 1e9:,.0f} GB/s)"
     return f"{trial.case.describe(outcome.geometry)}: {gpu} · NumPy {1000 * trial.reference_seconds:.0f} ms"
+
+
+_Stages = tuple[Callable[..., None], Callable[..., None], Callable[..., None]]
+_KERNEL_STAGES: _Stages = _simulate, _compile, _run_on_gpu
+_HOST_STAGES: _Stages = host_checking.simulate, host_checking.compile_kernels, host_checking.run_on_gpu

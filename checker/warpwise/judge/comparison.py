@@ -8,6 +8,7 @@ import numpy as np
 from warpwise.analysis.accesses import cells_of, covers
 from warpwise.diagnostics.findings import Cell, Finding, Remark
 from warpwise.diagnostics.wording import plural
+from warpwise.puzzle.attempt import Attempt
 from warpwise.puzzle.case import EXACT
 from warpwise.puzzle.rules.rule import lines_of
 from warpwise.puzzle.trial import Trial
@@ -21,19 +22,24 @@ _ABOUT_NAN = " NaN comes from `0 / 0`, `inf - inf` or `0 * inf`, and spreads to 
 def wrong_result(trial: Trial, results: dict[str, np.ndarray], on_gpu: bool = False) -> Finding | None:
     """The first wrong cell, if there is one. A changed input comes first, since it may be the cause."""
     for name in sorted(results, key=lambda name: name in trial.expected):
-        wrong = trial.wrong_cells(name, results[name])
-        if wrong.any():
-            finding = _difference(trial, name, results[name], wrong)
+        if finding := first_difference(trial, {name: results[name]}):
             if on_gpu:
                 return replace(finding, summary=f"on the GPU, {finding.summary}")
             return _traced(trial, name, finding) if trial.run.trace.complete else finding
     return None
 
 
-def _difference(trial: Trial, name: str, actual: np.ndarray, wrong: np.ndarray) -> Finding:
+def first_difference(trial: Attempt, results: dict[str, np.ndarray]) -> Finding | None:
+    for name, actual in results.items():
+        if (wrong := trial.wrong_cells(name, actual)).any():
+            return _difference(trial, name, actual, wrong)
+    return None
+
+
+def _difference(trial: Attempt, name: str, actual: np.ndarray, wrong: np.ndarray) -> Finding:
     """All that the values alone can tell."""
     index = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
-    cell = Cell(trial.parameter(name), index)
+    cell = Cell(name if trial.puzzle.host_function else trial.parameter(name), index)
     if name not in trial.expected:
         summary = f"{cell} is changed, but `{cell.array}` is an input"
         why = "Inputs must come back as they were."

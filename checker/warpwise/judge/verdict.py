@@ -10,6 +10,7 @@ from warpwise.diagnostics.findings import Finding
 from warpwise.diagnostics.terminal import cell_number, emit
 from warpwise.diagnostics.text import WIDTH, details, listing, paragraph
 from warpwise.puzzle.definition import View
+from warpwise.puzzle.host_trial import HostTrial
 from warpwise.puzzle.trial import Trial
 
 STAGES = ("simulate", "compile", "gpu")
@@ -35,7 +36,7 @@ class Verdict:
     stages: dict[str, Stage] = field(default_factory=lambda: dict.fromkeys(STAGES, _NOT_REACHED))
     measurements: list[str] = field(default_factory=list)
     timings: list[str] = field(default_factory=list)
-    trial: Trial | None = None  # what `show` draws: the case that failed, or else the first
+    trial: Trial | HostTrial | None = None  # what `show` draws: the case that failed, or else the first
     view: View = "flow"  # the picture that shows best what happened in it
     case: str | None = None  # the case that failed, in words
     source: str | None = None  # the file that the answer came from
@@ -64,8 +65,9 @@ class Verdict:
         for note in self.notes:
             heading = paragraph(f"Note: {note.summary}. {note.explanation}")
             paragraphs.append(f"{heading}\n{listing(note.remarks)}")
-        if self.trial and (printed := self.trial.run.printed):
-            lines = ["  The kernel printed:", *printed[:PRINTED_LINES]]
+        if self.trial and (printed := self.trial.printed):
+            who = "function" if isinstance(self.trial, HostTrial) else "kernel"
+            lines = [f"  The {who} printed:", *printed[:PRINTED_LINES]]
             if len(printed) > PRINTED_LINES:
                 lines.append(f"… and {len(printed) - PRINTED_LINES:,} more lines")
             paragraphs.append("\n    ".join(lines))

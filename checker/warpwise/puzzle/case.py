@@ -81,6 +81,19 @@ class Case:
         return [plural(array.size, "element") if array.ndim < 2 else f"{extents[name]} elements"]
 
 
+class Call(Case):
+    """One call of a host function, which chooses its own launches. The keywords are its arguments."""
+
+    def __init__(self, *, label: str = "", **inputs: Any) -> None:
+        super().__init__(block=1, label=label)
+        self.inputs = inputs
+
+    def describe(self, geometry: Geometry | None = None) -> str:
+        """Such as `5 rows of 6, steps = 3`."""
+        numbers = [f"{name} = {value}" for name, value in self.inputs.items() if name not in self.arrays]
+        return ", ".join([self.label] if self.label else [*self._sizes(), *numbers])
+
+
 @dataclass(frozen=True)
 class Tolerance:
     """A result may be off by `relative * abs(expected) + absolute`. A NaN or an infinity must be matched."""

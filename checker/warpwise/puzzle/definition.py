@@ -14,7 +14,10 @@ import numpy as np
 from numpy.random import Generator
 
 from warpwise.diagnostics.findings import Fault, Kind
-from warpwise.puzzle.case import EXACT, Case, Tolerance
+from warpwise.puzzle.case import EXACT, Call, Case, Tolerance
+from warpwise.source.function import Function, capture
+from warpwise.source.history import History
+from warpwise.source.host_function import capture_host
 
 View = Literal[
     "flow", "lanes", "sectors", "banks", "reuse", "turn", "owners", "fragments", "tiles", "timeline"
@@ -63,6 +66,9 @@ class Puzzle:
     gpu_cases: Cases = lambda rng: ()  # too large to simulate; they are timed beside the reference
     view: View = "flow"
     starter_finding: Kind | None = None  # for a repair puzzle, the fault that its `starter.py` must have
+    host_function: bool = field(default=False, kw_only=True)
+    """The answer takes the inputs of a `Call`, launches what it likes, and returns the `outputs`."""
+    drawn_case: int = field(default=1, kw_only=True)  # for a host function: one that needs all its launches
     in_course: bool = field(default=False, kw_only=True)
     """Set by the catalog. Outputs then have 32 bits, and a student's parameters may have any names."""
 
@@ -77,6 +83,10 @@ class Puzzle:
             raise PuzzleError("the puzzle has nothing to compare: it needs `outputs` or `in_place`")
         if strays := set(self.zeroed) - set(self.outputs):
             raise PuzzleError(f"`zeroed` names `{strays.pop()}`, which is not among the puzzle's `outputs`")
+
+    def capture(self, answer: Any, history: History | None = None) -> Function:
+        """Raises `SourceError` if it is not the kind of answer that the puzzle asks for."""
+        return (capture_host if self.host_function else capture)(answer, history)
 
     def first_case(self) -> Case:
         """Its values are always the same, so that the goal, a message and a picture can be compared."""
@@ -106,8 +116,10 @@ class Puzzle:
         if not isinstance(case, Case):
             yield f"it must be a `Case`, not a {type(case).__name__}"
             return
+        if isinstance(case, Call) != self.host_function:
+            yield "a puzzle with `host_function=True` has a `Call` for each case, and any other has a `Case`"
         for name, value in case.inputs.items():
-            if name in self.outputs:
+            if name in self.outputs and not self.host_function:
                 yield f"`{name}` is an output, which the check makes. Leave it out, or name it in `in_place`"
             if not isinstance(value, np.ndarray | np.generic | Number | Enum | tuple | None):
                 yield f"`{name}` must be a NumPy array or a number, not a {type(value).__name__}"
@@ -140,15 +152,17 @@ SAMPLED = 61  # a costly reference gives one row in so many; a prime meets every
 class Benchmark:
     work: str  # what the table calls it
     case: Callable[[Generator], Case]
-    shape: tuple[int, ...]  # of the output
-    reference: Callable[[Case, slice], np.ndarray]  # those rows of the output, in higher precision
+    shape: tuple[int, ...] | list[tuple[int, ...]]  # of the output, or a list with that of each
+    reference: Callable[[Case, slice], Any]
+    """Those rows of the output, in higher precision. Of several outputs, each may have those rows or all."""
     libraries: Mapping[str, Callable[..., object]]
-    """Each takes the module `torch`, then the output and the inputs as tensors. The first is the rival."""
+    """Each takes the module `torch`, then the outputs and the inputs as tensors. The first is the rival."""
     nbytes: int  # the least that has to move to and from global memory
     flops: int
     tensor_cores: bool = False
     tolerance: Callable[[Case], Tolerance] = EXACT
     every: int = 1  # one row in so many is compared with the reference
+    beyond_the_task: bool = False  # It is larger than the task's range, so a right answer may not manage it.
 
 
 def harness_of(bench_file: str) -> dict[str, Any]:

@@ -8,47 +8,38 @@ from typing import Any
 import numpy as np
 
 from warpwise.analysis.accesses import cells_of
-from warpwise.diagnostics.findings import Cell, Fault, Finding, Remark
+from warpwise.diagnostics.findings import Cell, Fault, Finding
 from warpwise.gpu.job import host_arrays
-from warpwise.puzzle.case import EXACT, Case, Tolerance
-from warpwise.puzzle.definition import Puzzle, PuzzleError, blamed_on
-from warpwise.puzzle.reference import run_reference
+from warpwise.puzzle.attempt import Attempt
+from warpwise.puzzle.case import Case
+from warpwise.puzzle.definition import Puzzle, PuzzleError
 from warpwise.sim.allocation import Allocation, Space
 from warpwise.sim.core.convergence import Split
 from warpwise.sim.ir import AccessKind
-from warpwise.sim.run import STEP_LIMIT, Run, execute, failure_with_lanes_apart
+from warpwise.sim.run import Run, execute, failure_with_lanes_apart
 from warpwise.sim.trace import AccessEvent, IssueEvent
 from warpwise.source.function import Function
 
 TRACE_ROOM = 8_000_000
-COURSE_STEP_LIMIT = 600_000
 INTEGER_POISON = -0x21524111  # 0xDEADBEEF as an int32
 _POISONS = {"f": (np.nan, 0), "c": (np.nan, 0), "b": (True, False)}
 """By a dtype's kind, but for integers: a value that stands out as never written, and one far from it."""
 
 
-class Trial:
-    """Arguments go by the names that the puzzle gives them, whatever the kernel calls its parameters."""
-
+class Trial(Attempt):
     run: Run  # set by `simulate`
 
     def __init__(self, puzzle: Puzzle, case: Case, kernel: Function) -> None:
-        self.puzzle = puzzle
-        self.case = case
-        self.kernel = kernel.specialise(case.constants)
-        self.names = [*puzzle.outputs, *case.inputs]  # the arguments, in the order they are passed
-        if not puzzle.in_course:
-            self.names = _in_order_of(kernel, self.names)
-        self.expected, self.reference_seconds = run_reference(puzzle, case)
-        with blamed_on("`tolerance`"):
-            self.tolerance = puzzle.tolerance(case)
-        if not isinstance(self.tolerance, Tolerance):
-            raise PuzzleError(f"the puzzle's `tolerance` must return a `Tolerance`, not {self.tolerance!r}")
+        names = [*puzzle.outputs, *case.inputs]
+        super().__init__(puzzle, case, kernel, names if puzzle.in_course else _in_order_of(kernel, names))
 
     @property
-    def at_kernel(self) -> Remark:
-        """Where to point when no one line is to blame."""
-        return Remark(self.kernel.site())
+    def notes(self) -> list[Finding]:
+        return self.run.notes
+
+    @property
+    def printed(self) -> list[str]:
+        return self.run.printed
 
     def fresh_arguments(self) -> list[Any]:
         arguments = {name: self._fresh_output(name) for name in self.puzzle.outputs}
@@ -74,13 +65,8 @@ class Trial:
         arrays = self.by_name(host_arrays(arguments))
         return arguments, [arrays[name] for name in self.puzzle.outputs if name not in self.puzzle.zeroed]
 
-    @property
-    def step_limit(self) -> int:
-        """A course's cases are small, so a kernel that takes long over one can be stopped sooner."""
-        return COURSE_STEP_LIMIT if self.puzzle.in_course else STEP_LIMIT
-
     def simulate(self, step_limit: int | None = None) -> list[Finding]:
-        """Returns the faults. A wrong result counts as one only if it takes lanes that drift apart."""
+        """A wrong result counts as a fault only if it takes lanes that drift apart."""
         launch = functools.partial(self._execute, TRACE_ROOM, step_limit or self.step_limit)
         self.run = launch()
         if self.run.active_masks and not self.run.findings and not self._wrong_cell(self.run):
@@ -110,22 +96,6 @@ class Trial:
         """The arrays as the simulator left them."""
         return self.by_name(host_arrays(self.run.arguments))
 
-    def wrong_cells(self, name: str, actual: np.ndarray) -> np.ndarray:
-        if name not in self.expected:
-            return ~EXACT.allows(actual, self.case.inputs[name])
-        expected, ignored = np.ma.getdata(self.expected[name]), np.ma.getmaskarray(self.expected[name])
-        if ignored.all():  # it may then hold records, which cannot be compared
-            return np.zeros(actual.shape, bool)
-        if self.tolerance == EXACT and actual.dtype.kind == "f" and expected.dtype.kind != "c":
-            with np.errstate(all="ignore"):  # no kernel can do better than the nearest value that fits
-                expected = expected.astype(actual.dtype, copy=False)
-        return ~(self._tolerance_for(name).allows(actual, expected) | ignored)
-
-    def _tolerance_for(self, name: str) -> Tolerance:
-        """Beside results that are floats, whole numbers are indices or counts, and have to be exact."""
-        floats = [each for each, array in self.expected.items() if array.dtype.kind in "fc"]
-        return self.tolerance if self.puzzle.in_course or name in floats or not floats else EXACT
-
     def independent_of(self, instruction: str) -> Cell | None:
         """An element of the first output that is exactly the same when the instruction writes nonsense."""
         name = next(iter(self.expected))
@@ -143,10 +113,6 @@ class Trial:
             return list(self.expected)
         other.run = other._execute(0, self.step_limit)
         return [name for name in self.expected if not np.array_equal(other.results[name], self.results[name])]
-
-    def parameter(self, name: str) -> str:
-        """What the kernel calls an argument. One that it takes as `*args` has no name of its own."""
-        return dict(zip(self.names, self.kernel.parameters, strict=False)).get(name, name)
 
     def allocation(self, name: str) -> Allocation:
         array = self.results.get(name)

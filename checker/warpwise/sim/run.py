@@ -1,5 +1,6 @@
 """One launch from start to end: translate the kernel, attach the observers, and run the batches."""
 
+import copy
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.findings import Fault, Finding, Remark
 from warpwise.diagnostics.site import Site
 from warpwise.diagnostics.text import describe_finding
@@ -139,6 +141,16 @@ def execute(
         active_masks=active_masks(program),
         stopped_by=stopped_by,
     )
+
+
+def traced_again(run: Run, trace_room: int = TRACE_ROOM) -> Run:
+    """For drawing a launch of a whole program, which was run without a trace."""
+    if run.before is None:
+        why = "they were too large, or later launches have taken their room"
+        raise CourseError(f"this run cannot be drawn, as no copy of its arrays was kept: {why}")
+    launch = run.kernel, run.geometry, copy.deepcopy(run.before), run.shared_bytes
+    again = execute(*launch, trace_room=trace_room, allow_negative_indices=run.allow_negative_indices)
+    return replace(again, before=run.before)
 
 
 def prepare(

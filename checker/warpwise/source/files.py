@@ -13,7 +13,7 @@ from types import ModuleType
 from warpwise.diagnostics.site import SourceError
 from warpwise.source.cells import magics_in, parse_cell
 from warpwise.source.changes import callee
-from warpwise.source.function import Function, capture
+from warpwise.source.function import Capture, Function, capture
 from warpwise.source.history import History
 from warpwise.source.inclusion import Inclusion, code_cells, statements_by_cell
 from warpwise.source.loading import Loader
@@ -47,7 +47,7 @@ class KernelFile(ABC):
     def definitions(self, name: str) -> list[Statement]:
         return [statement for statement in self.statements if name in statement.binds]
 
-    def kernel(self, name: str) -> Function:
+    def kernel(self, name: str, take: Capture = capture) -> Function:
         """The last definition of `name`, with the nearest bindings above it."""
         definitions = self.definitions(name)
         if not definitions:
@@ -57,7 +57,7 @@ class KernelFile(ABC):
         history = self._load(definitions[-1], name)
         if name not in history.namespace:
             raise SourceError(f"`{name}` is not defined when the file is imported", definitions[-1].site())
-        return capture(history.namespace[name], history)
+        return take(history.namespace[name], history)
 
     def _trace_of(self, name: str) -> str:
         """What has become of a kernel that is not defined, if there is a sign of it. It ends a sentence."""

@@ -6,7 +6,7 @@ import ast
 import enum
 import re
 from collections import ChainMap
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from types import FunctionType, ModuleType
 from typing import Any
@@ -93,7 +93,7 @@ class Function:
             return self
         constants = {**self.constants, **constants}
         remade = self.origin.remade(constants) if self.origin else None
-        kernel = _capture(*remade) if remade else self
+        kernel = capture_family(*remade) if remade else self
         doubt = self.origin.doubt(constants) if self.origin else None
         copies = {function: replace(function, bindings={}) for function in kernel.family()}
         copies[kernel] = replace(copies[kernel], origin=self.origin, constants=constants, doubt=doubt)
@@ -102,6 +102,10 @@ class Function:
                 kept = copies[value] if isinstance(value, Function) else value
                 copy.bindings[name] = constants.get(name, kept)
         return copies[kernel]
+
+
+Capture = Callable[[Any, History | None], Function]
+"""`capture`, or its counterpart for a host function."""
 
 
 def fingerprint(kernel: Function, only: Container[str] | None = None) -> tuple[object, ...]:
@@ -157,11 +161,11 @@ def capture(kernel: Any, history: History | None = None) -> Function:
     if not is_jitted(kernel):
         raise SourceError(f"expected a `@cuda.jit` kernel, but got a value of type {type(kernel).__name__}")
     family: dict[FunctionType, Function] = {}
-    function = _capture(kernel, history.namespace if history else {}, family)
+    function = capture_family(kernel, history.namespace if history else {}, family)
 
     def is_same(other: Any, namespace: Mapping[str, Any]) -> bool:
         """But for the addresses in the `repr` of such values as functions."""
-        prints = fingerprint(function), fingerprint(_capture(other, namespace))
+        prints = fingerprint(function), fingerprint(capture_family(other, namespace))
         return len({re.sub(r" at 0x\w+", "", repr(each)) for each in prints}) == 1
 
     # In place, since a kernel that calls itself has to stay its own helper.
@@ -172,13 +176,19 @@ def capture(kernel: Any, history: History | None = None) -> Function:
 
 def capture_plain(function: Any) -> Function:
     """Freeze a function as a device function, whichever jit decorator it has, if any."""
-    return _capture(function, {})
+    return capture_family(function, {})
 
 
-def _capture(
-    kernel: Any, overrides: Mapping[str, Any], seen: dict[FunctionType, Function] | None = None
+def capture_family(
+    kernel: Any,
+    overrides: Mapping[str, Any],
+    seen: dict[FunctionType, Function] | None = None,
+    follows: Callable[[Any], bool] = is_helper,
 ) -> Function:
-    """`overrides` come before the globals of the module that they name. `seen` ends any recursion."""
+    """`overrides` come before the globals of the module that they name. `seen` ends any recursion.
+
+    The outside values that it `follows` are captured too.
+    """
     python = getattr(kernel, "py_func", kernel)
     seen = {} if seen is None else seen
     if python in seen:
@@ -204,5 +214,7 @@ def _capture(
     for name in outside_names(function.tree):
         if name in scope:
             value = scope[name]
-            function.bindings[name] = _capture(value, overrides, seen) if is_helper(value) else value
+            function.bindings[name] = (
+                capture_family(value, overrides, seen, follows) if follows(value) else value
+            )
     return function

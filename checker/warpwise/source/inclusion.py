@@ -48,7 +48,7 @@ class Inclusion:
                     found = self._run(statement, magic.line)
                 yield from found
                 continue
-            yield replace(statement, binds=statement.binds | self._kernels_imported_by(statement))
+            yield replace(statement, binds=statement.binds | self._functions_imported_by(statement))
             if magic and magic.body is not None and magic.name in (*WRITE_A_FILE, "timeit"):
                 if magic.name in WRITE_A_FILE:
                     self._written[Path(operands(magic.line)[0])] = magic.body
@@ -57,13 +57,13 @@ class Inclusion:
                 if any(is_kernel_name(name) for each in inside for name in each.binds - self._defined):
                     yield from inside
 
-    def _kernels_imported_by(self, statement: Statement) -> set[str]:
+    def _functions_imported_by(self, statement: Statement) -> set[str]:
         """`from mine import *` does not name them."""
         match statement.node:
             case ast.ImportFrom(module=str(module), names=[ast.alias(name="*")]) if self._folder:
                 with contextlib.suppress(UnreadableFile):  # it is a library
                     text = read_text(self._folder / f"{module.replace('.', '/')}.py")
-                    return set(filter(is_kernel_name, re.findall(r"^def +(\w+)", text, re.MULTILINE)))
+                    return set(re.findall(r"^def +([^\W_]\w*)", text, re.MULTILINE))
         return set()
 
     def _run(self, statement: Statement, line: str) -> list[Statement]:

@@ -10,7 +10,7 @@ from typing import Any
 from warpwise.diagnostics.findings import Finding, Remark
 from warpwise.diagnostics.site import SourceError
 from warpwise.diagnostics.terminal import notebook_shell
-from warpwise.source.function import Function, capture
+from warpwise.source.function import Capture, Function, capture
 from warpwise.source.history import IsExample, history_of, statements_in, undisturbed
 from warpwise.source.jitted import is_jitted
 from warpwise.source.replay import Replay
@@ -19,21 +19,21 @@ from warpwise.source.statements import LEAST_LIKENESS
 
 
 def capture_among(
-    kernel: Any, rivals: Collection[str], is_example: IsExample = lambda cell: False
+    kernel: Any, rivals: Collection[str], is_example: IsExample = lambda cell: False, take: Capture = capture
 ) -> Function:
-    """As `capture`, but neither an example nor the cell of a kernel in `rivals` can spoil this one.
+    """As `take`, but neither an example nor the cell of a kernel in `rivals` can spoil this one.
 
     Any other cell can still give a constant or a helper a new value, as it would for numba.
     """
-    function = capture(kernel)
-    namespace = kernel.py_func.__globals__ if is_jitted(kernel) else {}
+    function = take(kernel, None)
+    namespace = getattr(getattr(kernel, "py_func", kernel), "__globals__", {})
     if namespace.get(function.name) is not kernel:
         return function
     history = undisturbed(history_of(namespace, function.file), function.name, rivals, is_example)
     if any(history.overwritten.intersection(member.bindings) for member in function.family()):
         with contextlib.suppress(SourceError):
             values = Replay(history, [function.name], (), lambda file, definition: ()).run({})
-            return capture(values.get(function.name), replace(history, namespace=namespace | values))
+            return take(values.get(function.name), replace(history, namespace=namespace | values))
     return function
 
 

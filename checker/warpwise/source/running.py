@@ -36,7 +36,7 @@ def run(statement: Statement, namespace: dict[str, Any], doing: str = "loading t
     if statement.error:
         raise statement.error
     try:
-        with _isolated(statement.file), time_limit():
+        with isolated(statement.file), time_limit():
             code = statement.compiled(namespace)
             outcome = eval(code, namespace)
             if code.co_flags & inspect.CO_COROUTINE:  # it has an `await`
@@ -56,10 +56,10 @@ def run(statement: Statement, namespace: dict[str, Any], doing: str = "loading t
         if type(error).__name__ in _NO_GPU:
             message = "this line needs a GPU (a launch does, and so does a signature in `@cuda.jit`)"
             raise NeedsGpu(message, site) from None
-        raise SourceError(f"{doing} raises {_described(error)}", site) from None
+        raise SourceError(f"{doing} raises {described(error)}", site) from None
 
 
-def _described(error: BaseException) -> str:
+def described(error: BaseException) -> str:
     cause = traceback.format_exception_only(error)[-1].strip()[:_LONGEST_CAUSE]
     if isinstance(error, FileNotFoundError) and error.filename and not os.path.isabs(error.filename):
         return f"{cause} (that path is relative to the current folder, {Path.cwd()})"
@@ -67,7 +67,7 @@ def _described(error: BaseException) -> str:
 
 
 @contextlib.contextmanager
-def _isolated(file: str) -> Iterator[None]:
+def isolated(file: str) -> Iterator[None]:
     """From the checker's own streams and command line."""
     saved = sys.stdin, sys.stdout, sys.stderr, sys.argv
     sys.stdin, sys.stdout, sys.stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8", "replace") for _ in range(3))

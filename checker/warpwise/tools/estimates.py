@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from warpwise.judge.verdict import Verdict
 from warpwise.profiler.profiling import report_on
 from warpwise.profiler.report import Report
 from warpwise.profiler.units import duration
-from warpwise.puzzle import Puzzle
+from warpwise.puzzle import Case, Puzzle
+from warpwise.puzzle.host_trial import HostTrial
 from warpwise.puzzle.trial import Trial
 from warpwise.source.function import Function, fingerprint
+from warpwise.tools.program_estimates import ProgramEstimate
 from warpwise.tools.timing import benchmarks_of, job_for
 
 
@@ -24,12 +27,20 @@ from warpwise.tools.timing import benchmarks_of, job_for
 class Estimate:
     work: str  # the launch, in words
     report: Report
-    solution: Report | None = None  # for the same launch, if the puzzle is timed
+    solution: Report | ProgramEstimate | None = None  # for the same work, if the puzzle is timed
+    program: ProgramEstimate | None = None  # for a host function, of whose kernels `report` is on the longest
+
+    @property
+    def seconds(self) -> float:
+        return (self.program or self.report).seconds
+
+    def as_json(self) -> dict[str, Any]:
+        return self.report.as_json() | ({"program": self.program.as_json()} if self.program else {})
 
     def comparison(self) -> str:
         if self.solution is None:
             return f"That is for the puzzle's largest case: {self.work}."
-        ours, theirs = duration(self.report.seconds), duration(self.solution.seconds)
+        ours, theirs = duration(self.seconds), duration(self.solution.seconds)
         return f"That is at full size: {self.work}. Your estimate is {ours}, and the solution's {theirs}."
 
 
@@ -49,15 +60,30 @@ def estimate_for(verdict: Verdict, load: Callable[[], Function]) -> Estimate | N
 
 
 def _estimate(entry: Entry | None, puzzle: Puzzle, kernel: Function) -> Estimate:
+    if puzzle.host_function:
+        return of_program(puzzle, kernel)
     if entry and benchmarks_of(entry):
         return at_full_size(entry, 0, kernel)
-    cases = puzzle.make_cases(puzzle.cases, np.random.default_rng(0))
-    case = max(
-        cases, key=lambda each: (sum(array.nbytes for array in each.arrays.values()), each.geometry.threads)
-    )
+    case = _largest_case(puzzle)
     trial = Trial(puzzle, case, kernel)
     job = Job(trial.kernel, case.geometry, trial.fresh_arguments(), case.shared_bytes)
     return Estimate(case.describe(), report_for(job, is_a_small_case=True))
+
+
+def _largest_case(puzzle: Puzzle) -> Case:
+    cases = puzzle.make_cases(puzzle.cases, np.random.default_rng(0))
+    return max(
+        cases, key=lambda each: (sum(array.nbytes for array in each.arrays.values()), each.geometry.threads)
+    )
+
+
+def of_program(puzzle: Puzzle, function: Function, solution: Function | None = None) -> Estimate:
+    """A launch's arguments come from the launches before it, so all are run, and the case must be small."""
+    case = _largest_case(puzzle)
+    ours, *theirs = (
+        ProgramEstimate.of(HostTrial(puzzle, case, each)) for each in (function, solution) if each
+    )
+    return Estimate(case.describe(), ours.launches[0].report, next(iter(theirs), None), ours)
 
 
 def at_full_size(entry: Entry, number: int, kernel: Function, with_solution: bool = True) -> Estimate:

@@ -14,7 +14,6 @@ from warpwise.course.catalog import Entry
 from warpwise.diagnostics.errors import CourseError
 from warpwise.judge.checking import check_answer
 from warpwise.judge.verdict import Verdict
-from warpwise.source.files import load_text
 from warpwise.tools.mutants import Mutant, mutants
 
 SAMPLE = 4  # how many mutants of each solution a quick pass tries
@@ -26,9 +25,7 @@ def mutants_of(entry: Entry) -> list[Mutant]:
 
 
 def verdict_on(entry: Entry, mutant: Mutant, seed: int) -> Verdict:
-    return check_answer(
-        entry, lambda: load_text(mutant.source, "mutant.py", entry.kernel_name), "simulate", seed
-    )
+    return check_answer(entry, lambda: stubs.load(entry, mutant.source, "mutant.py"), "simulate", seed)
 
 
 def equivalents_path(entry: Entry) -> Path:

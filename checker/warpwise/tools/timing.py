@@ -2,18 +2,22 @@
 
 import contextlib
 import functools
+import pickle
 import runpy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from warpwise.course.catalog import Entry
+from warpwise.gpu.calls import sendable
 from warpwise.gpu.job import Job, Launch
 from warpwise.puzzle import Benchmark, Case, Tolerance
 from warpwise.source.function import Function
+from warpwise.source.host_function import HostFunction
+from warpwise.source.running import described
 
 SECONDS = 180
 COLUMNS = ["Puzzle", "Work", "ms", "Rate", "Of ceiling", "Library's time ÷ ours", "Estimate, ms"]
@@ -59,28 +63,74 @@ class TimeKernel:
             launch = Launch(job_for(self.entry, benchmark, case, self.kernel))
             compiled()
             launch()
-            if wrong := first_wrong(benchmark, case, launch.arrays[0].copy_to_host()):
+            names = self.entry.puzzle.outputs
+            outputs = {name: launch.arrays[at].copy_to_host() for at, name in enumerate(names)}
+            if wrong := first_wrong(benchmark, case, outputs):
                 return Timing(0, {}, wrong)
-            seconds = median_seconds({"": launch, **_rivals(benchmark, launch)})
+            seconds = median_seconds({"": launch, **_rivals(benchmark, launch.arrays.values())})
+        return Timing(seconds.pop(""), seconds)
+
+
+@dataclass(frozen=True)
+class TimeFunction:
+    """The same for a host function. Only its launches are timed, as the library's are: not its copies."""
+
+    entry: Entry
+    number: int
+    kernel: Function
+    pickled: bytes
+    arguments = ()
+
+    @classmethod
+    def of(cls, entry: Entry, number: int, function: Function) -> "TimeFunction":
+        assert isinstance(function, HostFunction)
+        return cls(entry, number, function, sendable(function))
+
+    def perform(self, compiled: Callable[[], None]) -> Timing:
+        from warpwise.gpu.replay import Replay
+        from warpwise.gpu.timing import median_seconds
+
+        benchmark = benchmarks_of(self.entry)[self.number]
+        case = benchmark.case(np.random.default_rng())
+        compiled()
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                replay = Replay(pickle.loads(self.pickled), list(case.copied_inputs().values()))
+            except Exception as error:
+                if "CUDA_ERROR_INVALID_VALUE" not in str(error) and "CUDA_ERROR" in str(error):
+                    raise  # The worker tells a kernel's fault from the card's.
+                return Timing(0, {}, f"it raises {described(error)}")
+            (name,) = self.entry.puzzle.outputs
+            if wrong := first_wrong(benchmark, case, {name: replay.result}):
+                return Timing(0, {}, wrong)
+            arrays = replay.result, *case.arrays.values()
+            seconds = median_seconds({"": replay, **_rivals(benchmark, arrays)})
         return Timing(seconds.pop(""), seconds)
 
 
 def job_for(entry: Entry, benchmark: Benchmark, case: Case, kernel: Function, fill: float = np.nan) -> Job:
-    """The output starts as `fill`, unless the puzzle has it zeroed. Zeros take no room until touched."""
+    """An output starts as `fill`, unless the puzzle has it zeroed. Zeros take no room until touched."""
     puzzle = entry.puzzle
-    (name,) = puzzle.outputs
-    output = np.zeros(benchmark.shape, puzzle.output_dtype(case, np.dtype(np.float32)))
-    if fill and not puzzle.zeroed:
-        output.fill(fill)
-    arguments = case.as_passed({name: output, **case.inputs})
+    shapes = benchmark.shape if isinstance(benchmark.shape, list) else [benchmark.shape]
+    outputs = {}
+    for name, shape in zip(puzzle.outputs, shapes, strict=True):
+        outputs[name] = np.zeros(shape, puzzle.output_dtype(case, np.dtype(np.float32)))
+        if fill and name not in puzzle.zeroed:
+            outputs[name].fill(fill)
+    arguments = case.as_passed(outputs | case.inputs)
     return Job(
         kernel.specialise(case.constants), case.geometry, arguments, case.shared_bytes, case.fills_card
     )
 
 
-def first_wrong(benchmark: Benchmark, case: Case, output: np.ndarray) -> str | None:
-    expected = benchmark.reference(case, slice(None, None, benchmark.every))
-    return first_difference(output, expected, benchmark.every, benchmark.tolerance(case))
+def first_wrong(benchmark: Benchmark, case: Case, outputs: Mapping[str, np.ndarray]) -> str | None:
+    results = benchmark.reference(case, slice(None, None, benchmark.every))
+    tolerance = benchmark.tolerance(case)
+    for name, expected in zip(outputs, results if len(outputs) > 1 else [results], strict=True):
+        every = 1 if len(expected) == len(outputs[name]) else benchmark.every
+        if wrong := first_difference(outputs[name], expected, every, tolerance, name):
+            return wrong
+    return None
 
 
 def first_difference(
@@ -103,7 +153,7 @@ def _first(marked: np.ndarray) -> list[int]:
     return list(map(int, np.unravel_index(marked.argmax(), marked.shape)))
 
 
-def _rivals(benchmark: Benchmark, launch: Launch) -> dict[str, Callable[[], object]]:
+def _rivals(benchmark: Benchmark, arrays: Iterable[Any]) -> dict[str, Callable[[], object]]:
     """The libraries that can run here, on the very same arrays."""
     try:
         import torch
@@ -111,7 +161,7 @@ def _rivals(benchmark: Benchmark, launch: Launch) -> dict[str, Callable[[], obje
         return {}
     if not torch.cuda.is_available():
         return {}
-    tensors = [torch.as_tensor(array, device="cuda") for array in launch.arrays.values()]
+    tensors = [torch.as_tensor(array, device="cuda") for array in arrays]
     found: dict[str, Callable[[], object]] = {}
     for name, library in benchmark.libraries.items():
         call = functools.partial(library, torch, *tensors)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from warpwise.course.catalog import Entry
+from warpwise.course.catalog import Entry, puzzle_of
 from warpwise.diagnostics.errors import BadOption
 from warpwise.judge.checking import check_answer
 from warpwise.judge.verdict import Verdict
@@ -37,7 +37,7 @@ class Cases:
 
     @property
     def _puzzle(self) -> Puzzle:
-        return self.subject.puzzle if isinstance(self.subject, Entry) else self.subject
+        return puzzle_of(self.subject)
 
     @functools.cached_property
     def listed(self) -> list[Case]:
@@ -47,10 +47,10 @@ class Cases:
 
     @functools.cached_property
     def usual(self) -> int:
-        """The number of the case that failed, or else 1."""
+        """The number of the case that failed, or else of the one that the puzzle draws."""
         verdict = self.verdict
         if verdict is None or verdict.trial is None or verdict.passed:
-            return 1
+            return min(self._puzzle.drawn_case, len(self.listed))
         words, kind = verdict.trial.case.describe(), verdict.findings[0].kind
         alike = [number for number, case in enumerate(self.listed, 1) if case.describe() == words]
         # Cases may differ in their values alone. The check stopped at the first that fails in this way.

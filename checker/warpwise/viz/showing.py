@@ -4,7 +4,7 @@ import functools
 import importlib.util
 from typing import Any
 
-from warpwise.course.catalog import Entry
+from warpwise.course.catalog import Entry, puzzle_of
 from warpwise.diagnostics.errors import BadOption
 from warpwise.judge.answer import capture_answer, latest_verdict
 from warpwise.judge.views import view_for
@@ -42,6 +42,9 @@ def _show_goal(subject: Entry | Puzzle, view: str | None, case: Any = None, **op
     if isinstance(subject, Puzzle):
         raise BadOption("a `Puzzle` has no solution to draw as its goal: call `show(puzzle, kernel)`")
     cases = Cases(subject)
+    if subject.puzzle.host_function:
+        return _show_program(cases, view, case, **options)
+    _refuse_a_launch(options)
     if view == STEPS:
         return show_steps(subjects.of_case(cases, cases.number(case)), **options)
     entry = subject if case is None else cases.entry_with_only(cases.number(case))
@@ -50,10 +53,40 @@ def _show_goal(subject: Entry | Puzzle, view: str | None, case: Any = None, **op
 
 def show_answer(cases: Cases, view: str | None = None, case: Any = None, **options: Any) -> Picture:
     assert cases.verdict is not None
+    if puzzle_of(cases.subject).host_function:
+        return _show_program(cases, view, case, **options)
+    _refuse_a_launch(options)
     if view == STEPS:
         return show_steps(subjects.of_case(cases, cases.number(case)), **options)
     verdict = cases.verdict if case is None else cases.verdict_on(cases.number(case))
     return displayed(draw_verdict(verdict, view, **options))
+
+
+def _show_program(cases: Cases, view: str | None, case: Any, launch: Any = None, **options: Any) -> Picture:
+    from warpwise.viz.programs import Program  # It imports `host`, which a kernel's picture has no need of.
+
+    program = Program.of(cases, case)
+    if launch is None and (view or any(value is not None for value in options.values())):
+        # Those are about a kernel's threads. The launch at fault is the last, since a call stops there.
+        runs = program.trial.called.runs
+        launch = len(runs) if runs and runs[-1].findings else 1
+    if view == STEPS:
+        return show_steps(program.stepper(launch), **options)
+    if launch is not None:
+        return displayed(program.launch(launch, view, **options))
+    drawing, has_controls = program.whole(), _has_widgets() and bool(program.trial.called.runs)
+    if has_controls:
+        from warpwise.viz.widgets.programs import ProgramControls
+
+        ProgramControls(program, drawing).display()
+    return displayed(drawing, by_controls=has_controls)
+
+
+def _refuse_a_launch(options: dict[str, Any]) -> None:
+    if options.pop("launch", None) is not None:
+        raise BadOption(
+            "`launch` is for a puzzle whose answer is a host function: this one has a single launch"
+        )
 
 
 def show_run(run: Run, view: str | None = None, **options: Any) -> Picture:

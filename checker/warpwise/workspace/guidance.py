@@ -29,6 +29,7 @@ def _advice(name: str, namespace: dict[str, Any]) -> str:
             "chapter's first cell, or choose Run > Run All Above Selected Cell."
         )
     others = [each for each in namespace if each not in puzzles]
+    what = "answer to" if puzzles[name].puzzle.host_function else "kernel of"
     if misspelt := difflib.get_close_matches(name, others, 1, LEAST_LIKENESS):
-        return f"There is a `{misspelt[0]}`, but the kernel of {puzzles[name].title} is called `{name}`."
-    return f"`{name}` is the kernel of {puzzles[name].title}. Run the cell that defines it first."
+        return f"There is a `{misspelt[0]}`, but the {what} {puzzles[name].title} is called `{name}`."
+    return f"`{name}` is the {what} {puzzles[name].title}. Run the cell that defines it first."

@@ -2,6 +2,9 @@
 
 from inspect import ismodule as _ismodule
 
+from warpwise.puzzle.rules.copies import crossings as crossings
+from warpwise.puzzle.rules.copies import made_on_the_device as made_on_the_device
+from warpwise.puzzle.rules.copies import overlapping as overlapping
 from warpwise.puzzle.rules.depth import logarithmic_depth as logarithmic_depth
 from warpwise.puzzle.rules.hopper import delivered_to_every_block as delivered_to_every_block
 from warpwise.puzzle.rules.hopper import group_stays_in_flight as group_stays_in_flight
@@ -10,8 +13,15 @@ from warpwise.puzzle.rules.hopper import only_b_is_shared as only_b_is_shared
 from warpwise.puzzle.rules.hopper import scores_change_during_a_product as scores_change_during_a_product
 from warpwise.puzzle.rules.hopper import specialised_warps as specialised_warps
 from warpwise.puzzle.rules.hopper import tiles_in_formats as tiles_in_formats
+from warpwise.puzzle.rules.kernels import coalesced_reads as coalesced_reads
+from warpwise.puzzle.rules.kernels import launches as launches
+from warpwise.puzzle.rules.kernels import reads_per_unit as reads_per_unit
+from warpwise.puzzle.rules.kernels import rounds_in_a_launch as rounds_in_a_launch
+from warpwise.puzzle.rules.kernels import shared_evenly as shared_evenly
+from warpwise.puzzle.rules.kernels import writes_in_a_launch as writes_in_a_launch
 from warpwise.puzzle.rules.layouts import placed_by_layouts as placed_by_layouts
 from warpwise.puzzle.rules.memory import coalesced as coalesced
+from warpwise.puzzle.rules.memory import coalesced_in as coalesced_in
 from warpwise.puzzle.rules.memory import instructions as instructions
 from warpwise.puzzle.rules.memory import loads_in_flight as loads_in_flight
 from warpwise.puzzle.rules.memory import no_bank_conflicts as no_bank_conflicts
@@ -32,10 +42,12 @@ from warpwise.puzzle.rules.routes import product_from as product_from
 from warpwise.puzzle.rules.routes import through_shared_memory as through_shared_memory
 from warpwise.puzzle.rules.routes import transposing_load as transposing_load
 from warpwise.puzzle.rules.rule import CompilerRule as CompilerRule
+from warpwise.puzzle.rules.rule import HostRule as HostRule
 from warpwise.puzzle.rules.rule import Limit as Limit
 from warpwise.puzzle.rules.rule import Reading as Reading
 from warpwise.puzzle.rules.rule import Rule as Rule
 from warpwise.puzzle.rules.rule import only_where as only_where
+from warpwise.puzzle.rules.rule import together as together
 from warpwise.puzzle.rules.warps import by_tree as by_tree
 from warpwise.puzzle.rules.warps import calls as calls
 from warpwise.puzzle.rules.warps import shuffles as shuffles

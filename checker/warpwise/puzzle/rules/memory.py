@@ -13,9 +13,10 @@ from warpwise.diagnostics.wording import plural
 from warpwise.gpu.resources import Resources
 from warpwise.hardware import SECTOR
 from warpwise.puzzle.case import Case
-from warpwise.puzzle.rules.rule import CompilerRule, Reading, Rule, busiest, figure, lines_of, tally
+from warpwise.puzzle.rules.rule import CompilerRule, Reading, Rule, busiest, figure, lines_of, shares, tally
 from warpwise.puzzle.trial import Trial
-from warpwise.sim.geometry import THREAD_BITS
+from warpwise.sim import traffic
+from warpwise.sim.geometry import THREAD_BITS, warp_of
 from warpwise.sim.ir import AccessKind
 
 
@@ -40,6 +41,29 @@ def coalesced(slack: float, spare: int = 0) -> Rule:
 
     tail = f", plus {spare} for the tail" if spare else ""
     text = f"Loads and stores each move at most {slack} times as many sectors as the data fills{tail}."
+    return Rule(text, measure, "sectors")
+
+
+def coalesced_in(*names: str, slack: float) -> Rule:
+    """For arrays of which a kernel has to visit some parts more often than others, with atomics too."""
+
+    def reading(trial: Trial, name: str) -> Reading:
+        moved: Counter[Site] = Counter()
+        nbytes = 0
+        for access in trial.accesses("global", of=name):
+            moved[access.op.site] += traffic.sectors(warp_of(access.threads), access.offsets)
+            nbytes += access.op.width * len(access.threads)
+        least = max(math.ceil(nbytes / SECTOR), 1)
+        summary = f"the accesses to `{trial.parameter(name)}` move {moved.total():,} sectors, "
+        summary += f"for data that fits in {least:,}"
+        return Reading("sectors moved ÷ needed", moved.total() / least, slack, summary, shares(moved))
+
+    def measure(trial: Trial) -> Reading:
+        return max((reading(trial, name) for name in names), key=lambda each: each.value)
+
+    arrays = " and ".join(f"`{name}`" for name in names)
+    text = f"The accesses to {arrays} are coalesced: "
+    text += f"they move at most {slack} times as many sectors as they fill."
     return Rule(text, measure, "sectors")
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from warpwise.diagnostics.wording import plural
 from warpwise.gpu.resources import Resources
 from warpwise.puzzle.case import Case
 from warpwise.puzzle.definition import Requirement, View
+from warpwise.puzzle.host_trial import HostTrial
 from warpwise.puzzle.trial import Trial
 from warpwise.sim.geometry import block_of
 from warpwise.sim.trace import AccessEvent, WarpEvent
@@ -23,6 +25,10 @@ class Limit:
 
     text: str
     of: Callable[[Case], int]
+
+    @classmethod
+    def given(cls, limit: "int | Limit") -> "Limit":
+        return limit if isinstance(limit, Limit) else cls(f"{limit:,}", lambda case: limit)
 
 
 @dataclass(frozen=True)
@@ -52,12 +58,20 @@ class Rule(Requirement):
 
 
 @dataclass(frozen=True)
+class HostRule(Requirement):
+    """Over the whole call of a host function."""
+
+    measure: Callable[[HostTrial], Reading]
+
+
+@dataclass(frozen=True)
 class CompilerRule(Requirement):
     """Judged only where the real compiler is installed."""
 
     measure: Callable[[Trial, Resources], Reading]
 
 
+Measured = TypeVar("Measured", Rule, HostRule)
 KEPT = Reading("", 0, 0)  # this and `breach` are the two readings of a rule that has nothing to count
 
 
@@ -65,9 +79,19 @@ def breach(summary: str, *remarks: Remark, thread: int | None = None, cell: Cell
     return Reading("", 1, 0, summary, remarks, () if thread is None else (thread,), cell)
 
 
-def only_where(judged: Callable[[Case], bool], rule: Rule) -> Rule:
+def only_where(judged: Callable[[Case], bool], rule: Measured) -> Measured:
     """Waives a rule in the other cases, such as a matrix so thin that a good kernel breaks the rule too."""
     return replace(rule, measure=lambda trial: rule.measure(trial) if judged(trial.case) else KEPT)
+
+
+def together(text: str, summary: str, *rules: Rule) -> Rule:
+    """Several rules as one that does not give them away. `summary` has `{}` for how many are broken."""
+
+    def measure(trial: Trial) -> Reading:
+        broken = sum(rule.measure(trial).broken for rule in rules)
+        return Reading("", broken, 0, summary.format(broken), (trial.at_kernel,))
+
+    return Rule(text, measure)
 
 
 def figure(value: float) -> str:

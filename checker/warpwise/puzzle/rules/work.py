@@ -26,7 +26,7 @@ def global_writes(per_thread: int = 0, per_block: int = 0) -> Rule:
     return _at_most("write", "thread" if per_thread else "block", per_thread or per_block)
 
 
-def global_atomics(per_block: int) -> Rule:
+def global_atomics(per_block: int | Limit) -> Rule:
     return _at_most("atomic", "block", per_block)
 
 

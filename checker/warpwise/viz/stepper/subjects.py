@@ -12,6 +12,7 @@ from warpwise.course.catalog import Entry
 from warpwise.hardware import GLOBAL_ALIGNMENT
 from warpwise.judge.verdict import Verdict
 from warpwise.ptx.tma import TensorMap
+from warpwise.puzzle.trial import Trial
 from warpwise.sim.run import KEPT_BYTES, Run
 from warpwise.viz.cases import Cases
 from warpwise.viz.stepper.stepper import Stepper
@@ -33,7 +34,7 @@ def of_verdict(verdict: Verdict) -> Stepper:
     if verdict.entry and verdict.unsolved:
         return of_goal(verdict.entry, NO_ANSWER)
     trial, finding = verdict.trial, next(iter(verdict.findings), None)
-    if trial is None or (finding and not _started(trial.run)):
+    if not isinstance(trial, Trial) or (finding and not _started(trial.run)):
         raise does_not_run(verdict.findings[0])
     title = f"{verdict.title}: what the kernel did"
     return Stepper(trial.run, title, trial.case.describe(), finding, trial.start)

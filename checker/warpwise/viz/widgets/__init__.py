@@ -1,1 +1,1 @@
-"""Notebook controls for the stepper and the layout playground."""
+"""Notebook controls for the stepper, the layout playground and a host function's launches."""

@@ -37,17 +37,17 @@ _WHOM = ("block", "warp", "thread")
 _SIZES = [1, 2, 4, 8, 16, 32, 64, 128]
 
 
-def _styled(kind: Any, label: str, width: int, **traits: Any) -> Any:
+def styled(kind: Any, label: str, width: int, **traits: Any) -> Any:
     style = {"description_width": "initial"}
     return kind(description=label, style=style, layout={"width": f"{width}px"}, **traits)
 
 
 def _text(label: str, width: int, **traits: Any) -> Any:
     """A field that takes effect on Enter, and not at each key."""
-    return _styled(widgets.Text, label, width, continuous_update=False, **traits)
+    return styled(widgets.Text, label, width, continuous_update=False, **traits)
 
 
-def _row(*controls: Any) -> Any:
+def row(*controls: Any) -> Any:
     layout = {"flex_flow": "row wrap", "align_items": "center", "grid_gap": "0 6px"}
     return widgets.HBox(controls, layout=layout)
 
@@ -97,6 +97,10 @@ class Controls:
 
         control.observe(changed, "value")
 
+    def complain(self, complaint: str) -> None:
+        self.complaint.value = html.escape(printable(f"✗ {complaint}")) if complaint else ""
+        self.complaint.layout.display = None if complaint else "none"
+
     def draw(self) -> Drawing:
         raise NotImplementedError
 
@@ -104,7 +108,7 @@ class Controls:
 class StepperControls(Controls):
     def __init__(self, stepper: Stepper, state: State, drawing: Drawing, given: set[str]) -> None:
         """`given` names the options that were chosen, and not left to their defaults."""
-        self.step = _styled(widgets.IntSlider, "Step", 250)
+        self.step = styled(widgets.IntSlider, "Step", 250)
         self.play = widgets.Play(interval=_PLAY_MILLISECONDS, show_repeat=False)
         # Linked in the browser, which then skips steps rather than fall behind a slow picture.
         widgets.jslink((self.play, "value"), (self.step, "value"))
@@ -113,8 +117,8 @@ class StepperControls(Controls):
         self._add_button("Forward ▶", "One step forward", lambda: self.step.value + 1)
         self._add_button("Next barrier", "To the next place where threads wait", self._next_barrier)
         self._add_button("Finding", "To the step at fault", lambda: self.tape.finding_step or 0)
-        self.whom = {kind: _styled(widgets.Dropdown, kind.capitalize(), 0) for kind in _WHOM}
-        self.colour = _styled(widgets.Dropdown, "Colour by", 150, options=COLOURS, value=state.colour)
+        self.whom = {kind: styled(widgets.Dropdown, kind.capitalize(), 0) for kind in _WHOM}
+        self.colour = styled(widgets.Dropdown, "Colour by", 150, options=COLOURS, value=state.colour)
         self.cell = _text("Cell", 190, value=str(cell_at(*state.asked)) if state.asked else "")
         self._follow(stepper, state, given)
 
@@ -122,10 +126,10 @@ class StepperControls(Controls):
         if stepper.cases:
             listed = enumerate(stepper.cases.listed, 1)
             options = [(f"{number}: {case.describe()}", number) for number, case in listed]
-            self.case = _styled(widgets.Dropdown, "Case", 150, options=options, value=stepper.case)
+            self.case = styled(widgets.Dropdown, "Case", 150, options=options, value=stepper.case)
             self.watch(self.case, self._change_case)
             first.append(self.case)
-        super().__init__(drawing, _row(*first), _row(*self.whom.values(), self.colour, self.cell))
+        super().__init__(drawing, row(*first), row(*self.whom.values(), self.colour, self.cell))
         for control in self.step, self.whom["block"], self.colour, self.cell:
             self.watch(control)
         self.watch(self.whom["warp"], lambda: setattr(self.whom["thread"], "value", None))
@@ -196,8 +200,7 @@ class StepperControls(Controls):
             state = replace(state, asked=parse_cell(cell, state.tape.histories, is_goal) if cell else None)
         except BadOption as error:
             complaint = complaint or str(error)
-        self.complaint.value = html.escape(printable(f"✗ {complaint}")) if complaint else ""
-        self.complaint.layout.display = None if complaint else "none"
+        self.complain(complaint)
         return draw_step(self.stepper, state)
 
 
@@ -207,9 +210,9 @@ class _LayoutControls:
     def __init__(self, name: str, written: str) -> None:
         self.text = _text(name, 240, value=written)
         self.text.style.description_width = "55px"
-        self.rows = _styled(widgets.SelectionSlider, "rows", 190, options=_SIZES)
-        self.columns = _styled(widgets.SelectionSlider, "columns", 210, options=_SIZES)
-        self.order = _styled(widgets.Dropdown, "strides", 175, options=["row-major", "column-major"])
+        self.rows = styled(widgets.SelectionSlider, "rows", 190, options=_SIZES)
+        self.columns = styled(widgets.SelectionSlider, "columns", 210, options=_SIZES)
+        self.order = styled(widgets.Dropdown, "strides", 175, options=["row-major", "column-major"])
         self.sliders = self.rows, self.columns, self.order
         self.follow_text()
 
@@ -234,23 +237,23 @@ class PlaygroundControls(Controls):
         self.values = _LayoutControls("Values", settings.values)
         widths = sorted({8, 16, 32, 64, 128, settings.element_bits})
         self.plain = {
-            "element_bits": _styled(widgets.Dropdown, "Element bits", 150, options=widths),
-            "atom_bits": _styled(widgets.SelectionSlider, "Atom bits", 220, options=widths),
+            "element_bits": styled(widgets.Dropdown, "Element bits", 150, options=widths),
+            "atom_bits": styled(widgets.SelectionSlider, "Atom bits", 220, options=widths),
             "global_stride": _text("Global strides", 210, placeholder=f"({ROW},1)"),
             "shared_stride": _text("Shared strides", 210, placeholder="row-major"),
-            "colour": _styled(widgets.Dropdown, "Colour by", 155, options=COLOURS),
-            "warp": _styled(widgets.BoundedIntText, "Warp", 100, max=MAX_BLOCK_THREADS // WARP - 1),
+            "colour": styled(widgets.Dropdown, "Colour by", 155, options=COLOURS),
+            "warp": styled(widgets.BoundedIntText, "Warp", 100, max=MAX_BLOCK_THREADS // WARP - 1),
         }
         for name, control in self.plain.items():
             control.value = getattr(settings, name)
         sliders = zip(("Swizzle bits", "base", "shift"), (245, 190, 190), settings.swizzle, strict=True)
         self.swizzle = [
-            _styled(widgets.IntSlider, name, width, value=value, min=min(0, value), max=max(7, value))
+            styled(widgets.IntSlider, name, width, value=value, min=min(0, value), max=max(7, value))
             for name, width, value in sliders
         ]
         plain = list(self.plain.values())
-        rows = [_row(each.text, *each.sliders) for each in (self.threads, self.values)]
-        super().__init__(drawing, *rows, _row(*plain[:4]), _row(*self.swizzle, *plain[4:]))
+        rows = [row(each.text, *each.sliders) for each in (self.threads, self.values)]
+        super().__init__(drawing, *rows, row(*plain[:4]), row(*self.swizzle, *plain[4:]))
         for control in *plain, *self.swizzle:
             self.watch(control)
         for layout in self.threads, self.values:

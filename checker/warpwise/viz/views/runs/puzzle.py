@@ -34,7 +34,7 @@ def draw_verdict(verdict: Verdict, view: str | None = None, **focus: Any) -> Dra
     entry, trial = verdict.entry, verdict.trial
     if entry and verdict.unsolved:
         return draw_goal(entry, view, NO_ANSWER, **focus)
-    if trial is None or not trial.run.allocations:
+    if not isinstance(trial, Trial) or not trial.run.allocations:
         raise does_not_run(verdict.findings[0])
     scene = _scene(trial, f"{verdict.title}: what the kernel did")
     scene.finding = next(iter(verdict.findings), None)

@@ -1,0 +1,82 @@
+"""Compares what a host function returns with what it should, and traces a wrong element to its launch."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from warpwise.diagnostics.findings import Finding, Remark
+from warpwise.diagnostics.wording import plural
+from warpwise.judge.comparison import first_difference
+from warpwise.puzzle.host_trial import HostTrial, words_of
+
+_MOST_LINES = 3
+
+
+def wrong_return(trial: HostTrial) -> list[Finding]:
+    """For a simulated call with no fault. A changed input comes first, since it may be the cause."""
+    for name, given in trial.case.arrays.items():
+        if not np.array_equal(words_of(trial.inputs[name]), words_of(given)):
+            summary = f"the function changes its input `{trial.parameter(name)}`"
+            why = "Leave the inputs as they are. A launch copies back into any NumPy array that it is given."
+            return [Finding("wrong-result", summary, why, (trial.at_kernel,))]
+    finding = wrong_values(trial, trial.called.result)
+    return [_traced(trial, finding) if finding.cell else finding] if finding else []
+
+
+def wrong_values(trial: HostTrial, result: Any) -> Finding | None:
+    for summary, advice in _misfits(trial, result):
+        return Finding("wrong-result", summary, advice, (trial.at_kernel,))
+    return first_difference(trial, trial.by_name(result))
+
+
+def _misfits(trial: HostTrial, result: Any) -> Iterator[tuple[str, str]]:
+    names = list(trial.expected)
+    wanted = f"a tuple of {len(names)} arrays: {', '.join(names)}" if len(names) > 1 else "a NumPy array"
+    if result is None:
+        yield f"`{trial.kernel.name}` returns nothing", f"It must return {wanted}."
+    if len(names) > 1 and not (isinstance(result, tuple | list) and len(result) == len(names)):
+        given = plural(len(result), "value") if isinstance(result, tuple) else f"one {type(result).__name__}"
+        yield f"`{trial.kernel.name}` returns {given}", f"It must return {wanted}."
+    for name, part in zip(names, result if len(names) > 1 else [result], strict=True):
+        shape, dtype = trial.expected[name].shape, trial.dtype_of(name)
+        if isinstance(part, list) and all(isinstance(each, int | float | np.number) for each in part):
+            part = np.array(part).astype(dtype)
+        if hasattr(part, "copy_to_host") and not isinstance(part, np.ndarray):
+            yield f"`{name}` is still on the device", "Return what its `copy_to_host()` gives."
+        if not isinstance(part, np.ndarray):
+            yield f"`{name}` is a {type(part).__name__}", "It must be a NumPy array."
+        if part.shape != shape:
+            yield f"`{name}` has the shape {part.shape}, but should have {shape}", ""
+        if part.dtype != dtype:
+            advice = "An array that is made without a dtype is float64." if part.dtype == np.float64 else ""
+            yield f"`{name}` is {part.dtype}, but should be {dtype}", advice
+
+
+def _traced(trial: HostTrial, finding: Finding) -> Finding:
+    """Adds the copy that brought the element back, and the last launch to write to that copy's array."""
+    assert finding.cell
+    result, journal = trial.results[finding.cell.array], trial.journal
+    word = words_of(result[finding.cell.index])[0]
+    copies = [copy for copy in journal.copies("to the host") if word in words_of(copy.data)]
+    # A common value, such as 0, may be in several. A launch's own copies then matter least.
+    copies.sort(key=lambda copy: (np.array_equal(words_of(copy.data), words_of(result)), copy.is_asked_for))
+    if not copies:
+        return replace(
+            finding, remarks=(Remark(trial.kernel.site(), "no copy from the device has that value"),)
+        )
+    copy = copies[-1]
+    earlier = [each for each in journal.launches if each.work.time < copy.work.time]
+    for launch in reversed(earlier):
+        written = launch.workload.writes.items()
+        if sites := [
+            site for each, by_site in written if launch.arrays.get(each) is copy.array for site in by_site
+        ]:
+            remarks = [Remark(site, "the kernel writes to the array here") for site in sites[:_MOST_LINES]]
+            which = f"launch {launch.number} of {len(journal.launches)}"
+            remarks.append(Remark(launch.site, f"{which} is the last to write to it: {launch.geometry}"))
+            break
+    else:
+        remarks = [Remark(copy.array.site, "no launch writes to this array")]
+    return replace(finding, remarks=(*remarks, Remark(copy.site, "this copies it back")))

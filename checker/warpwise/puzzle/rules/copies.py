@@ -1,0 +1,150 @@
+"""Rules for a host function, about what crosses between the host and the device."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from warpwise.diagnostics.findings import Cell, Remark
+from warpwise.diagnostics.wording import plural
+from warpwise.puzzle.case import Call
+from warpwise.puzzle.disguise import Disguise
+from warpwise.puzzle.host_trial import HostTrial, among, words_of
+from warpwise.puzzle.rules.rule import KEPT, HostRule, Reading, breach
+
+if TYPE_CHECKING:
+    from warpwise.host.journal import Copy, Operation
+
+SPARE_BYTES = 1 << 15  # for padding, and for small scratch arrays
+LARGEST_DISGUISED = 50_000  # elements. A disguise takes a second call, so the largest cases go without.
+_FEWEST_SWAPS = 100
+
+
+def crossings(text: str, scratch: float | None = 0, spare: int = SPARE_BYTES) -> HostRule:
+    """Results come down once. Inputs go up once, with `scratch` times as much besides: if None, any."""
+
+    def measure(trial: HostTrial) -> Reading:
+        for launch in trial.journal.launches:
+            for array in launch.arrays.values():
+                if array.kind in ("mapped", "managed"):
+                    summary = f"a kernel uses {array.kind} memory, whose crossings cannot be counted"
+                    return breach(summary, Remark(array.site, "use a device array, and copy"))
+        inputs = sum(array.nbytes for array in trial.case.arrays.values())
+        results = sum(array.nbytes for array in trial.results.values())
+        down = _crossed(trial.journal.copies("to the host"), "the result takes", results, 1, spare)
+        if down.broken or scratch is None:
+            return down
+        up = _crossed(trial.journal.copies("to the device"), "the inputs take", inputs, 1 + scratch, spare)
+        return up if up.broken else down
+
+    return HostRule(f"{text} Another {spare >> 10} KB may cross, for padding and single numbers.", measure)
+
+
+def _crossed(copies: Sequence["Copy"], whose: str, needed: int, times: float, spare: int) -> Reading:
+    total = sum(len(copy.data) for copy in copies)
+    by_line: Counter[tuple] = Counter()
+    for copy in copies:
+        by_line[copy.site, copy.is_asked_for] += len(copy.data)
+    unasked = ": a launch copies its NumPy arguments there and back"
+    remarks = tuple(
+        Remark(site, f"{count:,} bytes{'' if is_asked_for else unasked}")
+        for (site, is_asked_for), count in by_line.most_common()
+    )
+    direction = copies[0].direction if copies else ""
+    summary = f"{total:,} bytes are copied {direction}, but {whose} only {needed:,}"
+    return Reading(f"bytes {direction}", total, times * needed + spare, summary, remarks)
+
+
+def made_on_the_device(data: Sequence[str], results: Sequence[str] = ()) -> HostRule:
+    """The host may look at the inputs that are not `data`, to plan. Given `results`, only those count."""
+
+    def measure(trial: HostTrial) -> Reading:
+        names = results or list(trial.expected)
+        return _never_came_back(trial, names) or _fails_in_disguise(trial, data, names) or KEPT
+
+    text = "The device does all the arithmetic. The host may copy, pad and slice the data, and read back "
+    text += "single numbers to plan its launches, but it works out no part of the result."
+    return HostRule(text, measure)
+
+
+def _never_came_back(trial: HostTrial, names: Sequence[str]) -> Reading | None:
+    """Quick enough for every case, but blind to a value that the device has merely handed back."""
+    copied = [words_of(copy.data) for copy in trial.journal.copies("to the host")]
+    given = map(words_of, trial.case.arrays.values())
+    known = np.sort(np.concatenate([np.zeros(1, np.uint32), *copied, *given]))
+    for name in names:
+        result = trial.results[name]
+        if not (came := among(words_of(result), known)).all():
+            place = np.unravel_index(came.argmin() * 4 // result.itemsize, result.shape)
+            cell = Cell(name, tuple(map(int, place)))
+            return breach(f"{cell} is worked out on the host: no copy brings it back", trial.at_kernel)
+    return None
+
+
+def _fails_in_disguise(trial: HostTrial, data: Sequence[str], names: Sequence[str]) -> Reading | None:
+    arrays = [trial.case.inputs[name] for name in data]
+    if max(array.size for array in arrays) > LARGEST_DISGUISED:
+        return None
+    disguise = Disguise(arrays)
+    if disguise.swaps < _FEWEST_SWAPS:
+        return None
+    swapped = {name: disguise.swapped(trial.case.inputs[name]) for name in data}
+    other = HostTrial(trial.puzzle, Call(label="", **trial.case.inputs | swapped), trial.kernel)
+    called = trial.call(trial.case.copied_inputs(), disguise=disguise)
+    summary = "the host works out a part of the result"
+    if called.findings:
+        return breach(
+            summary, Remark(called.findings[0].remarks[0].site, "this fails if the host cannot read the data")
+        )
+    returned = trial.by_name(called.result)
+    for name in names:
+        is_misshapen = returned[name].shape != other.expected[name].shape
+        if is_misshapen or other.wrong_cells(name, disguise.revealed(returned[name])).any():
+            how = "with the data hidden from the host, and only the device seeing it, the result is wrong"
+            return breach(summary, Remark(trial.kernel.site(), how))
+    return None
+
+
+def overlapping(share: float) -> HostRule:
+    """Order comes from synchronisation alone: two things *can* overlap if neither waits for the other."""
+
+    def measure(trial: HostTrial) -> Reading:
+        journal = trial.journal
+        launches = journal.launches
+        for copies in (journal.copies("to the device"), journal.copies("to the host")):
+            sizes = {copy: len(copy.data) for copy in copies}
+            pageable = {copy: size for copy, size in sizes.items() if not copy.is_pinned}
+            pinned = [copy for copy in copies if copy.is_pinned]
+            alone = {
+                copy: sizes[copy]
+                for copy in copies
+                if copy in pageable or not any(map(copy.may_overlap, launches))
+            }
+            most = (1 - share) * sum(sizes.values())
+            if sum(pageable.values()) > most:
+                return _lonely(f"the copies {copies[0].direction} use memory that is not pinned", pageable)
+            if sum(alone.values()) > most:
+                return _lonely(f"too few of the copies {copies[0].direction} can run beside a kernel", alone)
+            work = {each: sum(map(Counter.total, each.workload.writes.values())) for each in launches}
+            unaided = {
+                each: writes for each, writes in work.items() if not any(map(each.may_overlap, pinned))
+            }
+            if copies and sum(unaided.values()) > (1 - share) * sum(work.values()):
+                return _lonely(
+                    f"too few of the launches can run beside a copy {copies[0].direction}", unaided
+                )
+        return KEPT
+
+    text = (
+        f"Copies overlap kernels: each way, at least {share:.0%} of the bytes are in copies of pinned memory "
+    )
+    text += "that can run while a kernel does, and as much of the kernels' work can run beside such a copy."
+    return HostRule(text, measure)
+
+
+def _lonely(summary: str, operations: Iterable["Operation"]) -> Reading:
+    by_site = Counter(each.site for each in operations)
+    return breach(
+        summary, *(Remark(site, f"{plural(count, 'time')} here") for site, count in by_site.items())
+    )

@@ -1,0 +1,84 @@
+"""What `show` draws of a host function: the whole call, or one of its launches."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from warpwise.course import stubs
+from warpwise.course.catalog import Entry
+from warpwise.diagnostics.errors import BadOption
+from warpwise.diagnostics.findings import Finding
+from warpwise.judge.verdict import Verdict
+from warpwise.judge.views import view_for
+from warpwise.puzzle import Case
+from warpwise.puzzle.host_trial import HostTrial
+from warpwise.sim.run import Run, traced_again
+from warpwise.viz.cases import Cases
+from warpwise.viz.painter.drawing import Drawing
+from warpwise.viz.stepper import subjects
+from warpwise.viz.stepper.stepper import Stepper
+from warpwise.viz.views.program import draw_program
+from warpwise.viz.views.runs.picture import draw
+from warpwise.viz.views.runs.puzzle import NO_ANSWER, NothingToDraw
+from warpwise.viz.views.runs.scene import Scene
+
+
+@dataclass(frozen=True)
+class Program:
+    trial: HostTrial
+    title: str
+    finding: Finding | None = None
+    with_lines: bool = True  # False for a goal
+
+    @classmethod
+    def of(cls, cases: Cases, case: Any) -> "Program":
+        """The goal, unless there is an answer."""
+        verdict, subject, number = cases.verdict, cases.subject, cases.number(case)
+        if verdict and not verdict.unsolved:
+            return cls._of_verdict(verdict if case is None else cases.verdict_on(number))
+        assert isinstance(subject, Entry)
+        title = f"{subject.title}: the goal{NO_ANSWER if verdict else ''}"
+        return cls(_solved(subject, cases.listed[number - 1]), title, with_lines=False)
+
+    @classmethod
+    def _of_verdict(cls, verdict: Verdict) -> "Program":
+        finding = next(iter(verdict.findings), None)
+        if not isinstance(verdict.trial, HostTrial):
+            why = finding.summary if finding else ""
+            raise NothingToDraw(f"there is nothing to draw, since the function does not run: {why}")
+        return cls(verdict.trial, f"{verdict.title}: what the function did", finding)
+
+    def whole(self) -> Drawing:
+        return draw_program(self.trial, self.title, self.finding, self.with_lines)
+
+    def launch(self, number: Any, view: str | None = None, **focus: Any) -> Drawing:
+        run, (title, subtitle) = self._run(number), self._headings(number)
+        finding = next(iter(run.findings), None)
+        scene = Scene(run, finding, title=title, subtitle=subtitle, with_lines=self.with_lines)
+        return draw(scene, view or view_for(run.findings, run, self.trial.puzzle.view), **focus)
+
+    def stepper(self, number: Any) -> Stepper:
+        stepper, (title, subtitle) = subjects.of_run(self._run(number)), self._headings(number)
+        return replace(stepper, title=title, subtitle=subtitle, with_lines=self.with_lines)
+
+    def _run(self, number: Any) -> Run:
+        runs = self.trial.called.runs
+        if not isinstance(number, int | np.integer) or not 1 <= number <= len(runs):
+            there_are = {0: "there are none", 1: "the only one is launch 1"}
+            numbers = there_are.get(len(runs), f"they run from 1 to {len(runs):,}")
+            raise BadOption(f"there is no launch {number!r}: {numbers}")
+        # A second run cannot tell which of the device's memory was never written.
+        return replace(traced_again(runs[number - 1]), findings=runs[number - 1].findings)
+
+    def _headings(self, number: int) -> tuple[str, str]:
+        launches = self.trial.journal.launches
+        launch = launches[number - 1]
+        which = f"Launch {number} of {len(launches):,}: {launch.name} on {launch.geometry}"
+        return self.title, f"{which}, for {self.trial.case.describe()}"
+
+
+def _solved(entry: Entry, case: Case) -> HostTrial:
+    trial = HostTrial(entry.puzzle, case, stubs.solution(entry))
+    trial.simulate()
+    return trial

@@ -1,0 +1,174 @@
+"""The picture of a host function's call: its copies and launches on a timeline, and then as a list."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from warpwise.analysis.programs import earliest_steps, stretches
+from warpwise.diagnostics.findings import Finding
+from warpwise.diagnostics.wording import noun_for, plural, span
+from warpwise.host.journal import Copy, Launch, Operation
+from warpwise.host.ordering import LEGACY
+from warpwise.profiler.units import size
+from warpwise.puzzle.host_trial import HostTrial
+from warpwise.viz.painter.drawing import Colour, Drawing
+from warpwise.viz.painter.machine import CACHE, COPY_ENGINE, CORES, GLOBAL, Timeline, key
+from warpwise.viz.painter.page import MARGIN, RIGHT, SCREEN_HEIGHT, Page
+from warpwise.viz.painter.palette import ALARM, INK, MUTED
+from warpwise.viz.painter.text import shortened, text_width
+from warpwise.viz.views.runs.scene import caption
+
+_COLOURS: dict[str, Colour] = {
+    "copy to the device": GLOBAL,
+    "launch": CORES,
+    "copy on the device": CACHE,
+    "copy to the host": COPY_ENGINE,
+}
+_MOST_STEPS, _FEWEST_STEPS, _MOST_STREAMS, _MOST_PLACED = 30, 6, 6, 300
+_LINE, _SIZE = 17, 8.5
+_KEY_HEIGHT = 80
+_COLUMNS = 38, 110, 350, 650  # where the number, what it is, its size and its line begin
+
+
+@dataclass(frozen=True)
+class _Item:
+    operation: Operation
+    kind: str  # which is also the engine that does it
+    number: str  # of a launch
+    label: str  # for its bar
+    what: str
+    amount: str
+
+    @property
+    def key(self) -> object:
+        return self.kind, self.operation.site, self.what, self.amount
+
+
+def draw_program(
+    trial: HostTrial, title: str, finding: Finding | None = None, with_lines: bool = True
+) -> Drawing:
+    """A goal has no lines, since it tells nothing of the solution's source."""
+    items = [_item(trial, each) for each in trial.journal.operations]
+    launches = len(trial.journal.launches)
+    page = Page(
+        title, f"{trial.case.describe()} · launches: {launches:,} · copies: {len(items) - launches:,}"
+    )
+    if finding:
+        page.paragraph(caption(finding), 10, ALARM)
+    if not items:
+        page.paragraph("The function gave the device nothing to do.", 10)
+        return page.finish()
+    marked = _at_fault(items, finding)
+    _timeline(page, items, marked)
+    _list(page, items, marked, with_lines)
+    remark = "Each bar takes one step, whatever its real time. Bars above one another can run at once."
+    if launches:
+        chosen = next((item.number for item in marked if item.number), "1")
+        remark += f" To see a launch's threads, add launch={chosen} to `show`."
+    used = {kind: colour for kind, colour in _COLOURS.items() if any(item.kind == kind for item in items)}
+    key(page, used, remark + (" A thick frame marks what the message points at." if marked else ""))
+    return page.finish()
+
+
+def _item(trial: HostTrial, operation: Operation) -> _Item:
+    if isinstance(operation, Launch):
+        number, kernel = str(operation.number), operation.name
+        return _Item(operation, "launch", number, f"{number} {kernel}", kernel, str(operation.geometry))
+    assert isinstance(operation, Copy)
+    name = trial.input_in(operation) if operation.direction == "to the device" else None
+    if name is None and operation.direction == "to the device" and not operation.data.any():
+        name = "zeros"
+    amount = size(len(operation.data))
+    details = [
+        amount,
+        "pinned" if operation.is_pinned else "",
+        "" if operation.is_asked_for else "by the launch",
+    ]
+    what = f"copy {name} {operation.direction}" if name else f"copy {operation.direction}"
+    return _Item(
+        operation, f"copy {operation.direction}", "", name or amount, what, ", ".join(filter(None, details))
+    )
+
+
+def _at_fault(items: list[_Item], finding: Finding | None) -> list[_Item]:
+    """A call stops at its fault, so on each line that is named the last operation is the one."""
+    sites = {remark.site for remark in finding.remarks} if finding else set()
+    named = [item for item in items if item.operation.site in sites]
+    if finding and finding.kind == "rule":
+        return named
+    return list({(item.operation.site, item.kind): item for item in named}.values())
+
+
+def _timeline(page: Page, items: list[_Item], marked: list[_Item]) -> None:
+    placed = items[:_MOST_PLACED]
+    steps = earliest_steps([item.operation for item in placed], [item.kind for item in placed])
+    streams = list(dict.fromkeys(item.operation.work.stream for item in placed))
+    others = [stream for stream in streams if stream != LEGACY]
+    shown = [
+        (item, step)
+        for item, step in zip(placed, steps, strict=True)
+        if step < _MOST_STEPS and item.operation.work.stream in streams[:_MOST_STREAMS]
+    ]
+    page.y += 10
+    timeline = Timeline(page, max(max(step for _, step in shown) + 1, _FEWEST_STEPS), left=115, row_height=22)
+    for stream in streams[:_MOST_STREAMS]:
+        own = [(item, step) for item, step in shown if item.operation.work.stream == stream]
+        bars = [(step, step + 1, _COLOURS[item.kind], _label(item, timeline)) for item, step in own]
+        name = "default stream" if stream == LEGACY else f"stream {others.index(stream) + 1}"
+        for rect, (item, _) in zip(timeline.row(name, bars), own, strict=True):
+            if item in marked:
+                page.frame(*rect, ALARM, 2)
+    timeline.axis("order" if len(shown) == len(items) else f"order: {len(shown)} of the {len(items):,}")
+
+
+def _label(item: _Item, timeline: Timeline) -> str:
+    fits = text_width(item.label, 8) + 4 < timeline.x(1) - timeline.x(0)
+    return item.label if fits else item.number
+
+
+def _list(page: Page, items: list[_Item], marked: list[_Item], with_lines: bool) -> None:
+    rows = list(_rows(items, marked))
+    room = int((SCREEN_HEIGHT - _KEY_HEIGHT - page.y) // _LINE) - 1
+    if len(rows) > room:  # The end stays, since a fault is there, and so is the copy of the result.
+        tail = room // 3
+        rows[room - tail - 1 : -tail] = ["…"]
+    page.y += 6
+    for row in rows:
+        y = page.y + _LINE / 2
+        if isinstance(row, str):
+            page.text(_COLUMNS[1], y, row, _SIZE, MUTED, "left")
+        else:
+            _entry(page, y, row, row in marked, with_lines)
+        page.y += _LINE
+
+
+def _rows(items: list[_Item], marked: list[_Item]) -> Iterator[_Item | str]:
+    """In the order in which the host queues them. A loop's later rounds take one line."""
+    last = max(map(items.index, marked), default=0) if len(marked) <= 3 else 0
+    keys = [(item.key, number == last > 0) for number, item in enumerate(items)]
+    for start, length, repeats in stretches(keys):
+        yield from items[start : start + length]
+        if repeats:
+            numbers = [
+                int(each.number) for each in items[start + length :][: length * repeats] if each.number
+            ]
+            which = f", as launches {span(numbers[0], numbers[-1])}" if len(numbers) > 1 else ""
+            lines = "line" if length == 1 else plural(length, "line")
+            yield f"↑ the {lines} above, {repeats:,} more {noun_for(repeats, 'time')}{which}"
+
+
+def _entry(page: Page, y: float, item: _Item, is_marked: bool, with_lines: bool) -> None:
+    page.box(MARGIN, y - 6, 14, 12, _COLOURS[item.kind], MUTED)
+    if is_marked:
+        page.frame(MARGIN - 4, y - _LINE / 2, RIGHT - MARGIN + 4, _LINE, ALARM, 1.4)
+    cells = [
+        f"launch {item.number}" if item.number else "",
+        shortened(item.what, 32),
+        shortened(item.amount, 44),
+    ]
+    for x, text in zip(_COLUMNS, cells, strict=False):
+        page.text(x, y, text, _SIZE, INK, "left")
+    if with_lines:
+        site = item.operation.site
+        page.text(
+            _COLUMNS[3], y, shortened(f"{site.line:3} {site.text.strip()}", 49), 8, MUTED, "left", "code"
+        )

@@ -1,0 +1,84 @@
+"""
+A row of `a` and of `grad` is read once, and waits in registers through four sums over the block. The
+mean and the scale are worked out again, which is free beside the trip to memory. A thread has the same
+columns in every row that its block takes, so it adds up their share of `weight_grad` and `bias_grad` in
+registers too, and makes one atomic for each at the very end.
+
+The usual mistakes are to let the places beyond the end of the row add `(0 - mean)²` to the variance, and
+to make the atomics inside the loop over the rows, which is right, but takes two for every element of `a`.
+"""
+
+import math
+
+from numba import cuda, float32
+
+from warpwise.ptx import unrolled
+
+FULL = 0xFFFFFFFF
+MAX_WARPS = 16
+OWN = 8  # columns for each thread
+EPSILON = float32(1e-5)
+
+
+@cuda.jit(device=True)
+def block_total(value, partial):
+    """The sum over the block, in every thread. Two calls in a row need different shared arrays."""
+    for offset in (16, 8, 4, 2, 1):
+        value += cuda.shfl_xor_sync(FULL, value, offset)
+    if cuda.laneid == 0:
+        partial[cuda.threadIdx.x // 32] = value
+    cuda.syncthreads()
+    value = partial[cuda.laneid] if cuda.laneid < cuda.blockDim.x // 32 else float32(0)
+    for offset in (16, 8, 4, 2, 1):
+        value += cuda.shfl_xor_sync(FULL, value, offset)
+    return value
+
+
+@cuda.jit
+def layer_norm_backward_kernel(a_grad, weight_grad, bias_grad, grad, a, weight):
+    partial = cuda.shared.array((4, MAX_WARPS), float32)
+    x, g = cuda.local.array(OWN, float32), cuda.local.array(OWN, float32)
+    weight_sum, bias_sum = cuda.local.array(OWN, float32), cuda.local.array(OWN, float32)
+    rows, columns = a.shape
+    t, stride = cuda.threadIdx.x, cuda.blockDim.x  # this thread's column k is t + k * stride
+    for k in unrolled(OWN):
+        weight_sum[k], bias_sum[k] = 0, 0
+    for row in range(cuda.blockIdx.x, rows, cuda.gridDim.x):
+        for k in unrolled(OWN):
+            inside = t + k * stride < columns
+            x[k] = a[row, t + k * stride] if inside else float32(0)
+            g[k] = grad[row, t + k * stride] if inside else float32(0)
+        # gap: normalise `x`, as in puzzle 48
+        total = float32(0)
+        for k in unrolled(OWN):
+            total += x[k]
+        mean = block_total(total, partial[0]) / float32(columns)
+        squares = float32(0)
+        for k in unrolled(OWN):
+            x[k] = x[k] - mean if t + k * stride < columns else float32(0)
+            squares += x[k] * x[k]
+        scale = float32(1) / math.sqrt(block_total(squares, partial[1]) / float32(columns) + EPSILON)
+        for k in unrolled(OWN):
+            x[k] *= scale
+        # end gap
+        # gap: add to the two sums, find the two means, and store this row of `a_grad`
+        total, along = float32(0), float32(0)
+        for k in unrolled(OWN):
+            weight_sum[k] += g[k] * x[k]
+            bias_sum[k] += g[k]
+            if t + k * stride < columns:
+                g[k] *= weight[t + k * stride]
+            total += g[k]
+            along += g[k] * x[k]
+        g_mean = block_total(total, partial[2]) / float32(columns)
+        gx_mean = block_total(along, partial[3]) / float32(columns)
+        for k in unrolled(OWN):
+            if t + k * stride < columns:
+                a_grad[row, t + k * stride] = scale * (g[k] - g_mean - x[k] * gx_mean)
+        # end gap
+    # gap: hand in the two sums
+    for k in unrolled(OWN):
+        if t + k * stride < columns:
+            cuda.atomic.add(weight_grad, t + k * stride, weight_sum[k])
+            cuda.atomic.add(bias_grad, t + k * stride, bias_sum[k])
+    # end gap
