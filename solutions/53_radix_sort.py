@@ -47,9 +47,11 @@ def scan_tiles(a, sums):
     mine = cuda.local.array(ROUNDS, int32)
     for r in unrolled(ROUNDS):  # all the loads come first, so that they are in flight together
         mine[r] = a[first + 32 * r] if first + 32 * r < a.size else int32(0)
+    for r in unrolled(ROUNDS):  # and no scan waits for the one before it
+        mine[r] = warp_scan(mine[r])
     carry = sums[cuda.blockIdx.x - 1] if cuda.blockIdx.x > 0 else int32(0)
     for r in unrolled(ROUNDS):
-        total = int32(carry + warp_scan(mine[r]))
+        total = int32(carry + mine[r])
         if first + 32 * r < a.size:
             a[first + 32 * r] = total
         carry = cuda.shfl_sync(FULL, total, 31)

@@ -12,11 +12,12 @@ import math
 
 from numba import cuda, float32
 
-from warpwise.ptx import unrolled
+from warpwise.ptx import ld_global_v4, st_global_v4, unrolled
 
 FULL = 0xFFFFFFFF
 MAX_WARPS = 16
-OWN = 8  # columns for each thread
+VECTORS = 2  # of 4 columns, for each thread
+OWN = 4 * VECTORS
 EPSILON = float32(1e-5)
 
 
@@ -34,20 +35,41 @@ def block_total(value, partial):
     return value
 
 
-@cuda.jit
+@cuda.jit(device=True)
+def column_of(k):
+    """This thread's column number `k`, of its `OWN`. They come in vectors, as in puzzle 48."""
+    return 4 * (cuda.threadIdx.x + k // 4 * cuda.blockDim.x) + k % 4
+
+
+@cuda.jit(device=True)
+def load_own(own, row):
+    """Beyond the end of the row, it gives zeros."""
+    for k in unrolled(0, OWN, 4):
+        four = (float32(0), float32(0), float32(0), float32(0))
+        if column_of(k) < row.size:
+            four = ld_global_v4(row, column_of(k))
+        own[k], own[k + 1], own[k + 2], own[k + 3] = four
+
+
+@cuda.jit(device=True)
+def store_own(row, own):
+    for k in unrolled(0, OWN, 4):
+        if column_of(k) < row.size:
+            st_global_v4(row, column_of(k), (own[k], own[k + 1], own[k + 2], own[k + 3]))
+
+
+@cuda.jit(launch_bounds=32 * MAX_WARPS)
 def layer_norm_backward_kernel(a_grad, weight_grad, bias_grad, grad, a, weight):
     partial = cuda.shared.array((4, MAX_WARPS), float32)
-    x, g = cuda.local.array(OWN, float32), cuda.local.array(OWN, float32)
+    x, g, w = cuda.local.array(OWN, float32), cuda.local.array(OWN, float32), cuda.local.array(OWN, float32)
     weight_sum, bias_sum = cuda.local.array(OWN, float32), cuda.local.array(OWN, float32)
     rows, columns = a.shape
-    t, stride = cuda.threadIdx.x, cuda.blockDim.x  # this thread's column k is t + k * stride
+    load_own(w, weight)
     for k in unrolled(OWN):
         weight_sum[k], bias_sum[k] = 0, 0
     for row in range(cuda.blockIdx.x, rows, cuda.gridDim.x):
-        for k in unrolled(OWN):
-            inside = t + k * stride < columns
-            x[k] = a[row, t + k * stride] if inside else float32(0)
-            g[k] = grad[row, t + k * stride] if inside else float32(0)
+        load_own(x, a[row])
+        load_own(g, grad[row])
         # gap: normalise `x`, as in puzzle 48
         total = float32(0)
         for k in unrolled(OWN):
@@ -55,30 +77,29 @@ def layer_norm_backward_kernel(a_grad, weight_grad, bias_grad, grad, a, weight):
         mean = block_total(total, partial[0]) / float32(columns)
         squares = float32(0)
         for k in unrolled(OWN):
-            x[k] = x[k] - mean if t + k * stride < columns else float32(0)
+            x[k] = x[k] - mean if column_of(k) < columns else float32(0)
             squares += x[k] * x[k]
         scale = float32(1) / math.sqrt(block_total(squares, partial[1]) / float32(columns) + EPSILON)
         for k in unrolled(OWN):
             x[k] *= scale
         # end gap
-        # gap: add to the two sums, find the two means, and store this row of `a_grad`
+        # gap: add to `weight_sum` and `bias_sum`, find the two means, and store this row of `a_grad`
         total, along = float32(0), float32(0)
         for k in unrolled(OWN):
             weight_sum[k] += g[k] * x[k]
             bias_sum[k] += g[k]
-            if t + k * stride < columns:
-                g[k] *= weight[t + k * stride]
+            g[k] *= w[k]
             total += g[k]
             along += g[k] * x[k]
         g_mean = block_total(total, partial[2]) / float32(columns)
         gx_mean = block_total(along, partial[3]) / float32(columns)
         for k in unrolled(OWN):
-            if t + k * stride < columns:
-                a_grad[row, t + k * stride] = scale * (g[k] - g_mean - x[k] * gx_mean)
+            g[k] = scale * (g[k] - g_mean - x[k] * gx_mean)
+        store_own(a_grad[row], g)
         # end gap
-    # gap: hand in the two sums
+    # gap: add the two sums to `weight_grad` and `bias_grad`
     for k in unrolled(OWN):
-        if t + k * stride < columns:
-            cuda.atomic.add(weight_grad, t + k * stride, weight_sum[k])
-            cuda.atomic.add(bias_grad, t + k * stride, bias_sum[k])
+        if column_of(k) < columns:
+            cuda.atomic.add(weight_grad, column_of(k), weight_sum[k])
+            cuda.atomic.add(bias_grad, column_of(k), bias_sum[k])
     # end gap

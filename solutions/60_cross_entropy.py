@@ -2,8 +2,7 @@
 The first pass finds the row's largest logit and its sum of exponentials, as puzzle 23's running pair.
 Those two numbers give the loss, and the second pass needs nothing else for the gradient. The probabilities
 are never stored. Each bfloat16 becomes a float32 as it is loaded, so nothing is ever added up in 8 bits.
-Loading `AHEAD` logits before using any keeps enough of those tiny loads in flight, and the total is
-rescaled only once for all of them.
+The total is rescaled only once for four logits, and the second pass mostly finds them in the L2 cache.
 
 The usual mistake is to take the loss as `-log(probability)`. A probability below 10⁻⁴⁵ is 0 in float32,
 and then the loss is infinite. `log(total) + (top - logit)` never makes that probability.
@@ -11,13 +10,12 @@ and then the loss is infinite. `log(total) + (top - logit)` never makes that pro
 
 import math
 
-from numba import cuda, float32, uint32
+from numba import cuda, float32, uint32, uint64
 
-from warpwise.ptx import unpack_bf16x2, unrolled
+from warpwise.ptx import st_global_v4, unpack_bf16x2, unrolled
 
 FULL = 0xFFFFFFFF
 MAX_WARPS = 32
-AHEAD = 8
 LOWEST = float32(-3e38)  # below every logit. Unlike -inf, it can be subtracted from itself.
 
 
@@ -25,6 +23,13 @@ LOWEST = float32(-3e38)  # below every logit. Unlike -inf, it can be subtracted 
 def widen(bits):
     """The float32 with the value of a bfloat16."""
     return unpack_bf16x2(uint32(bits))[0]
+
+
+@cuda.jit(device=True)
+def load_four(bits, at):
+    """`bits[at : at + 4]` as a tuple of float32, with one load. `at` must be a multiple of 4."""
+    packed = bits.view(uint64)[at // 4]
+    return unpack_bf16x2(uint32(packed)) + unpack_bf16x2(uint32(packed >> 32))
 
 
 @cuda.jit(device=True)
@@ -57,32 +62,28 @@ def block_pair(top, total):
 @cuda.jit
 def cross_entropy_kernel(loss, grad, logits, targets):
     row, words = cuda.blockIdx.x, logits.shape[1]
-    t, stride = cuda.threadIdx.x, cuda.blockDim.x
+    first, stride = 4 * cuda.threadIdx.x, 4 * cuda.blockDim.x  # a thread takes four words at a time
     # gap: find the row's `top` and `total`
-    mine = cuda.local.array(AHEAD, float32)
     top, total = LOWEST, float32(0)
-    for first in range(t, words, AHEAD * stride):
+    for at in range(first, words, stride):
+        four = load_four(logits[row], at)
         new_top = top
-        for k in unrolled(AHEAD):
-            mine[k] = widen(logits[row, first + k * stride]) if first + k * stride < words else LOWEST
-            new_top = max(new_top, mine[k])
+        for x in four:
+            new_top = max(new_top, x)
         total *= math.exp(top - new_top)
         top = new_top
-        for k in unrolled(AHEAD):
-            total += math.exp(mine[k] - top)
+        for x in four:
+            total += math.exp(x - top)
     top, total = block_pair(top, total)
     # end gap
-    # gap: store the gradient, and the loss
+    # gap: store the loss and the gradient
     target, scale = targets[row], float32(1) / total
-    for first in range(t, words, AHEAD * stride):
-        for k in unrolled(AHEAD):
-            mine[k] = widen(logits[row, first + k * stride]) if first + k * stride < words else LOWEST
-        for k in unrolled(AHEAD):
-            word = first + k * stride
-            if word < words:
-                probability = math.exp(mine[k] - top) * scale
-                if word == target:
-                    loss[row] = math.log(total) + (top - mine[k])
-                    probability -= float32(1)
-                grad[row, word] = probability
+    if cuda.threadIdx.x == 0:
+        loss[row] = math.log(total) + (top - widen(logits[row, target]))
+    p = cuda.local.array(4, float32)
+    for at in range(first, words, stride):
+        four = load_four(logits[row], at)
+        for k in unrolled(4):
+            p[k] = math.exp(four[k] - top) * scale - float32(at + k == target)
+        st_global_v4(grad, (row, at), (p[0], p[1], p[2], p[3]))
     # end gap

@@ -28,7 +28,7 @@ PUZZLE = Puzzle(
     "in an int32.",
     host_function=True,
     outputs=("result",),
-    reference=lambda a: np.cumsum(a),
+    reference=lambda a: np.cumsum(a, dtype=np.int32),
     cases=cases,
     drawn_case=6,
     rules=[

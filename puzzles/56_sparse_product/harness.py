@@ -59,10 +59,8 @@ PUZZLE = Puzzle(
     outputs=("result",),
     reference=product,
     cases=cases,
-    drawn_case=3,
     gpu_cases=lambda rng: [matrix(rng, uneven(rng, 100_000, 50_000), 100_000)],
     tolerance=tolerance,
-    view="sectors",
     rules=[
         shared_evenly(
             Limit("100 + longest row ÷ 8", lambda case: 100 + int(np.diff(case.starts).max()) // 8)

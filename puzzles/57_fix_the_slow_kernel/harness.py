@@ -21,9 +21,9 @@ def points(a: np.ndarray) -> Case:
 
 
 def cases(rng: Generator) -> Iterator[Case]:
-    yield points(tied(rng, THREADS, FEATURES))
+    yield points(tied(rng, 4, FEATURES))
     yield points(tiny(rng, 1, FEATURES))
-    for rows in (33, 129, 600):
+    for rows in (33, 128, 129, 600):
         yield points(normal(rng, rows, FEATURES))
 
 
@@ -42,7 +42,6 @@ PUZZLE = Puzzle(
     zeroed=("out",),
     tolerance=Tolerance(relative=1e-5),
     starter_finding="rule",
-    view="lanes",
     rules=[
         together(
             "None of the three causes is left, by the simulator's counts. The profile says what they are.",

@@ -17,11 +17,11 @@ EPSILON = 1e-5
 
 
 def cases(rng: Generator) -> Iterator[Case]:
-    yield Case(grad=small(rng, 2, 4), a=small(rng, 2, 4), weight=small(rng, 4), grid=2, block=32)
+    yield Case(grad=small(rng, 3, 8), a=small(rng, 3, 8), weight=small(rng, 8), grid=2, block=32)
     # Each has a mean and a spread. Where the spread is tiny, `EPSILON` is most of the divisor.
     for rows, columns, mean, spread, grid, block in [
-        (2, 1, 1, 1, 3, 32),
-        (3, 33, 0, 1e-3, 1, 32),
+        (2, 4, 1, 1, 3, 32),
+        (3, 132, 0, 1e-3, 1, 32),
         (2, 40, 2.5, 0, 2, 64),
         (5, 256, 3, 1, 2, 32),
         (7, 300, 200, 1, 3, 96),
@@ -59,8 +59,8 @@ def tolerance(case: Case) -> Tolerance:
 PUZZLE = Puzzle(
     task="`grad` is the gradient of puzzle 48's `out`. Find the gradients of its inputs, by the lesson's "
     "formulas: `a_grad`, and `weight_grad` and `bias_grad`, which start at zero. A block has 1 to 16 whole "
-    "warps, and takes any number of rows. A row has at most `OWN` columns for each thread. Its mean may be "
-    "hundreds of times its spread, and its variance may be zero.",
+    "warps, and takes any number of rows. A row's length is a multiple of 4, and at most `OWN` for each "
+    "thread. Its mean may be hundreds of times its spread, and its variance may be zero.",
     reference=layer_norm_backward,
     cases=cases,
     outputs=("a_grad", "weight_grad", "bias_grad"),
@@ -81,7 +81,7 @@ PUZZLE = Puzzle(
         "the mean of `g` and the mean of `g * x`. Keep `x[k]` at zero beyond the end of the row. "
         "`weight_sum` and `bias_sum` need `grad` before it is multiplied by `weight`.",
         "Once `x` is normalised: `weight_sum[k] += g[k] * x[k]` and `bias_sum[k] += g[k]`; then multiply "
-        "`g[k]` by its weight, and add up `g[k]` and `g[k] * x[k]`. Store `scale * (g[k] - g_mean - x[k] * "
+        "`g[k]` by `w[k]`, and add up `g[k]` and `g[k] * x[k]`. Store `scale * (g[k] - g_mean - x[k] * "
         "gx_mean)`. After the loop over the rows, add each column's two sums with `cuda.atomic.add`.",
     ],
 )

@@ -24,7 +24,7 @@ def torch_both_passes(torch: Any, loss: Any, grad: Any, logits: Any, targets: An
 BENCHMARKS = [
     Benchmark(
         work="bfloat16, 8192×32768",
-        case=lambda rng: HARNESS["batch"](normal(rng, *SHAPE), rng.integers(WORDS, size=ROWS), 512),
+        case=lambda rng: HARNESS["batch"](normal(rng, *SHAPE), rng.integers(WORDS, size=ROWS), 256),
         shape=[(ROWS,), SHAPE],
         reference=reference,
         every=SAMPLED,

@@ -23,8 +23,8 @@ def layer(rng: Generator, rows: int, x: np.ndarray, block: int, scales: np.ndarr
 
 
 def cases(rng: Generator) -> Iterator[Case]:
-    yield layer(rng, 2, tied(rng, 32), 64, scales=np.array([[0.5], [2]], np.float32))
-    yield layer(rng, 1, tiny(rng, 64), 32)
+    yield layer(rng, 2, tied(rng, 64), 64, scales=np.array([[0.5, 1], [2, 4]], np.float32))
+    yield layer(rng, 1, tiny(rng, 32), 32)
     for rows, columns, block in [(5, 256, 128), (3, 288, 64), (18, 2080, 256)]:
         yield layer(rng, rows, normal(rng, columns), block)
 
@@ -47,7 +47,7 @@ PUZZLE = Puzzle(
     reference=lambda packed, scales, x: weights(packed, scales) @ x,
     cases=cases,
     tolerance=tolerance,
-    view="sectors",
+    view="owners",
     rules=[
         reads_per_element(1, of="packed"),
         only_where(lambda case: case.x.size >= 256, coalesced_in("packed", slack=1.5)),

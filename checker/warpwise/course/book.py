@@ -14,7 +14,7 @@ from warpwise.course.exercises import find_exercise
 from warpwise.diagnostics.errors import CourseError
 from warpwise.sim.geometry import rank
 
-_RECORD = re.compile(r"^<!-- record: (\w+) -->$", re.MULTILINE)  # stands for a benchmark's saved figures
+_RECORD = re.compile(r"^<!-- record: (\w+)((?: \d+)*) -->$", re.MULTILINE)  # stands for saved figures
 _EXERCISE = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)  # stands for an exercise and its check
 _SPEED = re.compile(r"^<!-- speed: (\w+) -->$", re.MULTILINE)  # stands for a slow way beside a fast one
 _METADATA = {
@@ -37,7 +37,9 @@ def notebook(lesson: Path, root: Path, solved: bool) -> str:
     """A chapter for students, or solved and explained. Neither holds any output."""
     by_name = {entry.name: entry for entry in entries(root)}
     cells = []
-    text = _RECORD.sub(lambda match: records.table(root, match[1]), lesson.read_text(encoding="utf-8"))
+    text = _RECORD.sub(
+        lambda match: records.table(root, match[1], match[2].split()), lesson.read_text(encoding="utf-8")
+    )
     text = _SPEED.sub(lambda match: find_comparison(match[1], root=root).lesson_text(match[1]), text)
     text = _EXERCISE.sub(lambda match: find_exercise(root, match[1]).lesson_text(match[1], solved), text)
     text = _linked_to_notebooks(text, root, solved)

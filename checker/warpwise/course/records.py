@@ -1,6 +1,7 @@
 """Reads the times that benchmarks have recorded on a card, and sets them as tables for the lessons."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,11 +48,12 @@ def speed_record(root: Path | None = None) -> dict[str, Recorded]:
     }
 
 
-def table(root: Path, name: str) -> str:
-    """As Markdown: the record of that name, or else the comparison of that name."""
+def table(root: Path, name: str, puzzles: Collection[str] = ()) -> str:
+    """As Markdown: the record of that name, or else the comparison. With `puzzles`, only their rows."""
     path = root / "benchmarks" / "records" / f"{name}.json"
     record = json.loads(path.read_bytes()) if path.exists() else _ladder(root, name)
-    rows = [record["columns"], ["---"] * len(record["columns"]), *record["rows"]]
+    chosen = [row for row in record["rows"] if not puzzles or row[0].split()[0] in puzzles]
+    rows = [record["columns"], ["---"] * len(record["columns"]), *chosen]
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows) + f"\n\n*{record['caption']}*"
 
 

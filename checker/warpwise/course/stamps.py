@@ -16,6 +16,7 @@ from warpwise.source.reading import source_of
 KEY = "warpwise"
 VERSION = 1
 UNSTAMPED = "book/text/release_1.json"  # what was handed out before notebooks had stamps
+RENAMED = {"book/9_onward.ipynb": "book/11_onward.ipynb", "book/text/9_onward.md": "book/text/11_onward.md"}
 
 
 def cell_digest(source: str) -> str:
@@ -51,4 +52,8 @@ def handed_out(document: dict[str, Any], name: str) -> list[str]:
 def release_1() -> dict[str, Any]:
     """The digests of its notebooks' `cells`, and of its other `files`."""
     path = course_root() / UNSTAMPED
-    return json.loads(path.read_bytes()) if path.exists() else {"cells": {}, "files": {}}
+    release = json.loads(path.read_bytes()) if path.exists() else {"cells": {}, "files": {}}
+    return {
+        part: {RENAMED.get(name, name): each for name, each in release[part].items()}
+        for part in ("cells", "files")
+    }

@@ -46,12 +46,26 @@ def lay_out(root: Path) -> dict[str, Outcome]:
     outcomes = {}
     root.mkdir(parents=True, exist_ok=True)
     with LAID_OUT.editing(root) as handed_out:
+        for old, new in stamps.RENAMED.items():
+            if new in files and _move(root / old, root / new, files[new]):
+                handed_out.pop(new, None)
+                if old in handed_out:
+                    handed_out[new] = handed_out.pop(old)
         for name, content in files.items():
             earlier = handed_out.get(name) or stamps.release_1()["files"].get(name)
             outcomes[name] = _renew(root, name, content, earlier)
             if outcomes[name].fate in ("added", "updated", "current"):
                 handed_out[name] = folder.digest(name, content)
     return outcomes
+
+
+def _move(old: Path, new: Path, content: bytes) -> bool:
+    """A file follows its lesson to a new name, unless it is open, or there is work under that name too."""
+    is_free = folder.digest_of(new) in (None, folder.digest(new.name, content))
+    if not (old.exists() and is_free) or is_open(old) or is_open(new):
+        return False
+    old.replace(new)
+    return True
 
 
 def _renew(root: Path, name: str, content: bytes, earlier: str | None) -> Outcome:

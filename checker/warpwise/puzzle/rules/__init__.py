@@ -57,6 +57,7 @@ from warpwise.puzzle.rules.work import global_atomics as global_atomics
 from warpwise.puzzle.rules.work import global_reads as global_reads
 from warpwise.puzzle.rules.work import global_writes as global_writes
 from warpwise.puzzle.rules.work import loop_rounds as loop_rounds
+from warpwise.puzzle.rules.work import passes as passes
 from warpwise.puzzle.rules.work import reads_per_element as reads_per_element
 from warpwise.puzzle.rules.work import whole_warps as whole_warps
 from warpwise.sim.geometry import NOBODY as NOBODY

@@ -10,7 +10,7 @@ from warpwise.diagnostics.findings import Remark
 from warpwise.diagnostics.site import Site
 from warpwise.diagnostics.wording import plural
 from warpwise.hardware import WARP
-from warpwise.puzzle.rules.rule import Limit, Reading, Rule, busiest, lines_of, shares, tally
+from warpwise.puzzle.rules.rule import Limit, Reading, Rule, busiest, figure, lines_of, shares, tally
 from warpwise.puzzle.trial import Trial
 from warpwise.sim.geometry import THREAD_BITS, block_of, warp_of
 from warpwise.sim.ir import AccessKind, Repeat
@@ -74,6 +74,23 @@ def reads_per_element(limit: int, of: str) -> Rule:
 
     often = "once" if limit == 1 else f"{limit} times"
     return Rule(f"Each element of `{of}` is read at most {often}.", measure)
+
+
+def passes(limit: int, over: str) -> Rule:
+    def measure(trial: Trial) -> Reading:
+        nbytes: Counter[Site] = Counter()
+        for access in trial.accesses("global", "load", "atomic", of=over):
+            nbytes[access.op.site] += access.op.width * len(access.threads)
+        array = trial.allocation(over)
+        singles = trial.case.geometry.threads * array.dtype.itemsize
+        times = max(nbytes.total() - singles, 0) / array.nbytes
+        summary = (
+            f"each element of `{array.name}` is read {figure(nbytes.total() / array.nbytes)} times on average"
+        )
+        return Reading(f"passes over {array.name}", times, limit, summary, tuple(map(Remark, nbytes)))
+
+    text = f"Each element of `{over}` is read at most {limit} times, and a thread may read one more besides."
+    return Rule(text, measure)
 
 
 def whole_warps(partial: int) -> Rule:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from warpwise.analysis.programs import earliest_steps, stretches
 from warpwise.diagnostics.findings import Finding
 from warpwise.diagnostics.wording import noun_for, plural, span
@@ -26,6 +28,7 @@ _COLOURS: dict[str, Colour] = {
 _MOST_STEPS, _FEWEST_STEPS, _MOST_STREAMS, _MOST_PLACED = 30, 6, 6, 300
 _LINE, _SIZE = 17, 8.5
 _KEY_HEIGHT = 80
+_READABLE = 64  # elements
 _COLUMNS = 38, 110, 350, 650  # where the number, what it is, its size and its line begin
 
 
@@ -63,7 +66,9 @@ def draw_program(
     remark = "Each bar takes one step, whatever its real time. Bars above one another can run at once."
     if launches:
         chosen = next((item.number for item in marked if item.number), "1")
-        remark += f" To see a launch's threads, add launch={chosen} to `show`."
+        remark += f" To see a launch's threads, add launch={chosen} to `show`"
+        is_small = all(array.size <= _READABLE for array in trial.case.arrays.values())
+        remark += "." if finding or is_small else ", and case=1 for arrays that are small enough to read."
     used = {kind: colour for kind, colour in _COLOURS.items() if any(item.kind == kind for item in items)}
     key(page, used, remark + (" A thick frame marks what the message points at." if marked else ""))
     return page.finish()
@@ -74,9 +79,7 @@ def _item(trial: HostTrial, operation: Operation) -> _Item:
         number, kernel = str(operation.number), operation.name
         return _Item(operation, "launch", number, f"{number} {kernel}", kernel, str(operation.geometry))
     assert isinstance(operation, Copy)
-    name = trial.input_in(operation) if operation.direction == "to the device" else None
-    if name is None and operation.direction == "to the device" and not operation.data.any():
-        name = "zeros"
+    name = _name_of(trial, operation)
     amount = size(len(operation.data))
     details = [
         amount,
@@ -85,8 +88,26 @@ def _item(trial: HostTrial, operation: Operation) -> _Item:
     ]
     what = f"copy {name} {operation.direction}" if name else f"copy {operation.direction}"
     return _Item(
-        operation, f"copy {operation.direction}", "", name or amount, what, ", ".join(filter(None, details))
+        operation,
+        f"copy {operation.direction}",
+        "",
+        name.strip("`") or amount,
+        what,
+        ", ".join(filter(None, details)),
     )
+
+
+def _name_of(trial: HostTrial, copy: Copy) -> str:
+    """A copy knows only its bytes, so this is the input or the result that has those."""
+    if copy.direction == "to the device":
+        name = trial.input_in(copy)
+        return f"`{name}`" if name else "" if copy.data.any() else "zeros"
+    returned = trial.called.result if isinstance(trial.called.result, tuple) else [trial.called.result]
+    for name, array in zip(trial.expected, returned, strict=False):
+        is_there = isinstance(array, np.ndarray) and copy.data.tobytes() in array.tobytes()
+        if is_there and copy.direction == "to the host":
+            return f"`{name}`"
+    return ""
 
 
 def _at_fault(items: list[_Item], finding: Finding | None) -> list[_Item]:
@@ -110,9 +131,12 @@ def _timeline(page: Page, items: list[_Item], marked: list[_Item]) -> None:
     ]
     page.y += 10
     timeline = Timeline(page, max(max(step for _, step in shown) + 1, _FEWEST_STEPS), left=115, row_height=22)
+    has_room = all(
+        text_width(item.label, 8) + 4 < timeline.x(1) - timeline.x(0) for item, _ in shown if item.number
+    )
     for stream in streams[:_MOST_STREAMS]:
         own = [(item, step) for item, step in shown if item.operation.work.stream == stream]
-        bars = [(step, step + 1, _COLOURS[item.kind], _label(item, timeline)) for item, step in own]
+        bars = [(step, step + 1, _COLOURS[item.kind], _label(item, has_room)) for item, step in own]
         name = "default stream" if stream == LEGACY else f"stream {others.index(stream) + 1}"
         for rect, (item, _) in zip(timeline.row(name, bars), own, strict=True):
             if item in marked:
@@ -120,9 +144,9 @@ def _timeline(page: Page, items: list[_Item], marked: list[_Item]) -> None:
     timeline.axis("order" if len(shown) == len(items) else f"order: {len(shown)} of the {len(items):,}")
 
 
-def _label(item: _Item, timeline: Timeline) -> str:
-    fits = text_width(item.label, 8) + 4 < timeline.x(1) - timeline.x(0)
-    return item.label if fits else item.number
+def _label(item: _Item, has_room: bool) -> str:
+    """Either every launch has its kernel's name, or none has."""
+    return item.number if item.number and not has_room else item.label
 
 
 def _list(page: Page, items: list[_Item], marked: list[_Item], with_lines: bool) -> None:

@@ -47,7 +47,9 @@ def draw_verdict(verdict: Verdict, view: str | None = None, **focus: Any) -> Dra
 
 
 def solved(entry: Entry, case: Case) -> Trial:
-    trial = Trial(entry.puzzle, case, stubs.solution(entry))
+    """A starter that only breaks a rule has the goal's result already, and gives none of the mends away."""
+    kernel = stubs.stub(entry) if entry.puzzle.starter_finding == "rule" else stubs.solution(entry)
+    trial = Trial(entry.puzzle, case, kernel)
     trial.simulate()
     return trial
 
