@@ -37,7 +37,7 @@ PUZZLE = Puzzle(
             "to the device, which leaves room for scratch arrays of zeros.",
             scratch=1,
         ),
-        rounds_in_a_launch(512),
+        rounds_in_a_launch(800),
         launches(64),
         made_on_the_device(["a"]),
     ],

@@ -23,6 +23,7 @@ MOST_OPERATIONS = 5_000  # copies and launches
 MOST_BYTES = 1 << 28  # that are copied
 MOST_STEPS = 10_000_000  # of the simulator's, over all the launches
 MOST_DEPTH = 100  # of calls of the answer's own functions
+_MANY_ROUNDS = 100  # With fewer, it may be the launches that are too large, and not the loop too long.
 
 
 class Stopped(BaseException):
@@ -102,17 +103,16 @@ class Limits:
         loops = [(count, call.file, line) for call in self._calls for line, count in call.rounds.items()]
         rounds, file, line = max(loops)
         if len(self._calls) > MOST_DEPTH:
-            caller = self._calls[-2]
-            remark = Remark(site_at(caller.file, caller.line), "this call leads to itself again")
+            ((place, _),) = Counter((call.file, call.line) for call in self._calls).most_common(1)
+            remark = Remark(site_at(*place), "this call leads to itself again")
             return Finding("step-limit", "a recursion on the host does not end", why, (remark,))
-        if rounds < 2:
-            remark = Remark(site_at(self._calls[-1].file, self._calls[-1].line), "it was stopped here")
-            return Finding(
-                "step-limit", "the function does far more work than the puzzle needs", why, (remark,)
-            )
-        remark = Remark(site_at(file, line), f"it has gone round {plural(rounds, 'time')}")
+        loop = Remark(site_at(file, line), f"it has gone round {plural(rounds, 'time')}")
+        if rounds < 2 or (rounds < _MANY_ROUNDS and self._steps > MOST_STEPS):
+            here = Remark(site_at(self._calls[-1].file, self._calls[-1].line), "it was stopped here")
+            summary = "the function does far more work than the puzzle needs"
+            return Finding("step-limit", summary, why, (loop, here) if rounds > 1 else (here,))
         why += " Either the loop never ends, or it does work that belongs in one launch."
-        return Finding("step-limit", "a loop on the host is still running", why, (remark,))
+        return Finding("step-limit", "a loop on the host is still running", why, (loop,))
 
 
 class _Call:

@@ -1,6 +1,5 @@
 """Finds the line of the program that has called into numba-cuda, and names places in the program."""
 
-import functools
 import linecache
 import os
 import sys
@@ -37,7 +36,6 @@ def own_site() -> Site | None:
     return None
 
 
-@functools.lru_cache(maxsize=1024)
 def site_at(file: str, line: int) -> Site:
     return Site(file, line, linecache.getline(file, line).rstrip())
 

@@ -1,8 +1,10 @@
 """Compares what a host function returns with what it should, and traces a wrong element to its launch."""
 
+import itertools
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from warpwise.diagnostics.findings import Finding, Remark
 from warpwise.diagnostics.wording import plural
 from warpwise.judge.comparison import first_difference
 from warpwise.puzzle.host_trial import HostTrial, words_of
+
+if TYPE_CHECKING:
+    from warpwise.host.journal import Launch
 
 _MOST_LINES = 3
 
@@ -79,4 +84,25 @@ def _traced(trial: HostTrial, finding: Finding) -> Finding:
             break
     else:
         remarks = [Remark(copy.array.site, "no launch writes to this array")]
-    return replace(finding, remarks=(*remarks, Remark(copy.site, "this copies it back")))
+    remarks += [
+        Remark(copy.site, "this copies it back"),
+        *itertools.islice(_short_of_threads(earlier), _MOST_LINES),
+    ]
+    return replace(finding, remarks=tuple(remarks))
+
+
+def _short_of_threads(launches: list["Launch"]) -> Iterator[Remark]:
+    """Those in which each thread writes one element, and that leaves some over."""
+    from_one_line = Counter(
+        (launch.site, array) for launch in launches for array in set(launch.arrays.values())
+    )
+    for launch in launches:
+        for allocation, by_site in launch.workload.writes.items():
+            threads = launch.geometry.threads
+            is_in_parts = from_one_line[launch.site, launch.arrays[allocation]] > 1
+            if by_site.total() == threads < allocation.size and not is_in_parts:
+                elements = f"the {allocation.size:,} elements of `{allocation.name}`"
+                yield Remark(
+                    launch.site,
+                    f"launch {launch.number} has only {plural(threads, 'thread')}, for {elements}",
+                )

@@ -4,7 +4,6 @@ from inspect import ismodule as _ismodule
 
 from warpwise.puzzle.rules.copies import crossings as crossings
 from warpwise.puzzle.rules.copies import made_on_the_device as made_on_the_device
-from warpwise.puzzle.rules.copies import overlapping as overlapping
 from warpwise.puzzle.rules.depth import logarithmic_depth as logarithmic_depth
 from warpwise.puzzle.rules.hopper import delivered_to_every_block as delivered_to_every_block
 from warpwise.puzzle.rules.hopper import group_stays_in_flight as group_stays_in_flight
@@ -48,6 +47,7 @@ from warpwise.puzzle.rules.rule import Reading as Reading
 from warpwise.puzzle.rules.rule import Rule as Rule
 from warpwise.puzzle.rules.rule import only_where as only_where
 from warpwise.puzzle.rules.rule import together as together
+from warpwise.puzzle.rules.streams import overlapping as overlapping
 from warpwise.puzzle.rules.warps import by_tree as by_tree
 from warpwise.puzzle.rules.warps import calls as calls
 from warpwise.puzzle.rules.warps import shuffles as shuffles

@@ -1,20 +1,19 @@
 """Rules for a host function, about what crosses between the host and the device."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from warpwise.diagnostics.findings import Cell, Remark
-from warpwise.diagnostics.wording import plural
 from warpwise.puzzle.case import Call
 from warpwise.puzzle.disguise import Disguise
 from warpwise.puzzle.host_trial import HostTrial, among, words_of
 from warpwise.puzzle.rules.rule import KEPT, HostRule, Reading, breach
 
 if TYPE_CHECKING:
-    from warpwise.host.journal import Copy, Operation
+    from warpwise.host.journal import Copy
 
 SPARE_BYTES = 1 << 15  # for padding, and for small scratch arrays
 LARGEST_DISGUISED = 50_000  # elements. A disguise takes a second call, so the largest cases go without.
@@ -102,49 +101,11 @@ def _fails_in_disguise(trial: HostTrial, data: Sequence[str], names: Sequence[st
         is_misshapen = returned[name].shape != other.expected[name].shape
         if is_misshapen or other.wrong_cells(name, disguise.revealed(returned[name])).any():
             how = "with the data hidden from the host, and only the device seeing it, the result is wrong"
-            return breach(summary, Remark(trial.kernel.site(), how))
+            return breach(summary, Remark(trial.kernel.site(), how), *_made_up(trial))
     return None
 
 
-def overlapping(share: float) -> HostRule:
-    """Order comes from synchronisation alone: two things *can* overlap if neither waits for the other."""
-
-    def measure(trial: HostTrial) -> Reading:
-        journal = trial.journal
-        launches = journal.launches
-        for copies in (journal.copies("to the device"), journal.copies("to the host")):
-            sizes = {copy: len(copy.data) for copy in copies}
-            pageable = {copy: size for copy, size in sizes.items() if not copy.is_pinned}
-            pinned = [copy for copy in copies if copy.is_pinned]
-            alone = {
-                copy: sizes[copy]
-                for copy in copies
-                if copy in pageable or not any(map(copy.may_overlap, launches))
-            }
-            most = (1 - share) * sum(sizes.values())
-            if sum(pageable.values()) > most:
-                return _lonely(f"the copies {copies[0].direction} use memory that is not pinned", pageable)
-            if sum(alone.values()) > most:
-                return _lonely(f"too few of the copies {copies[0].direction} can run beside a kernel", alone)
-            work = {each: sum(map(Counter.total, each.workload.writes.values())) for each in launches}
-            unaided = {
-                each: writes for each, writes in work.items() if not any(map(each.may_overlap, pinned))
-            }
-            if copies and sum(unaided.values()) > (1 - share) * sum(work.values()):
-                return _lonely(
-                    f"too few of the launches can run beside a copy {copies[0].direction}", unaided
-                )
-        return KEPT
-
-    text = (
-        f"Copies overlap kernels: each way, at least {share:.0%} of the bytes are in copies of pinned memory "
-    )
-    text += "that can run while a kernel does, and as much of the kernels' work can run beside such a copy."
-    return HostRule(text, measure)
-
-
-def _lonely(summary: str, operations: Iterable["Operation"]) -> Reading:
-    by_site = Counter(each.site for each in operations)
-    return breach(
-        summary, *(Remark(site, f"{plural(count, 'time')} here") for site, count in by_site.items())
-    )
+def _made_up(trial: HostTrial) -> list[Remark]:
+    copies = trial.journal.copies("to the device")
+    sites = (copy.site for copy in copies if copy.data.any() and trial.input_in(copy) is None)
+    return [Remark(site, "what this sends is none of the inputs") for site in dict.fromkeys(sites)]
