@@ -7,7 +7,7 @@ fit in an int32.
 - `a` crosses once each way: only the result comes to the host, and at most twice its bytes go to
   the device, which leaves room for scratch arrays of zeros. Another 32 KB may cross, for padding
   and single numbers.
-- No long serial loop: in a launch, a thread's loops make at most 512 rounds.
+- No long serial loop: in a launch, a thread's loops make at most 800 rounds.
 - At most 64 launches.
 - The device does all the arithmetic. The host may copy, pad and slice the data, and read back
   single numbers to plan its launches, but it works out no part of the result.

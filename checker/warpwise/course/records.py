@@ -53,7 +53,10 @@ def table(root: Path, name: str, puzzles: Collection[str] = ()) -> str:
     path = root / "benchmarks" / "records" / f"{name}.json"
     record = json.loads(path.read_bytes()) if path.exists() else _ladder(root, name)
     chosen = [row for row in record["rows"] if not puzzles or row[0].split()[0] in puzzles]
-    rows = [record["columns"], ["---"] * len(record["columns"]), *chosen]
+    filled = [at for at in range(len(record["columns"])) if any(row[at] != "" for row in chosen)]
+    rows = [
+        [row[at] for at in filled] for row in (record["columns"], ["---"] * len(record["columns"]), *chosen)
+    ]
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows) + f"\n\n*{record['caption']}*"
 
 
