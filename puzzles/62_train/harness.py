@@ -24,10 +24,11 @@ def cases(rng: Generator) -> Iterator[Call]:
     yield spiral(rng, 3, 2, 2, rate=1.0, steps=1)
     yield spiral(rng, 1, 1, 2, rate=0.5, steps=2)
     yield spiral(rng, 129, 33, 3, rate=0.3, steps=3)
-    confident = spiral(rng, 7, 5, 4, rate=0.1, steps=2)
-    confident.inputs["b2"] += np.float32(100)  # `exp` of such a score overflows
-    yield confident
-    yield spiral(rng, 1100, 64, 8, rate=0.2, steps=2)
+    for favourite in range(4):  # `exp` overflows, unless it is this class's score that is taken away
+        confident = spiral(rng, 7, 5, 4, rate=0.1, steps=2)
+        confident.inputs["b2"][favourite] += 120
+        yield confident
+    yield spiral(rng, 2000, 64, 8, rate=0.2, steps=2)
     yield spiral(rng, 96, 16, 3, rate=0.5, steps=50)
 
 
@@ -63,15 +64,15 @@ def rounds(case: Case) -> int:
 PUZZLE = Puzzle(
     task="Write the function `train(points, labels, w1, b1, w2, b2, rate, steps)`, and all its kernels. It "
     "takes `steps` steps of gradient descent, at least 1, exactly as the lesson's `numpy_train` does, and "
-    "returns five new float32 NumPy arrays: `w1, b1, w2, b2, losses`. There is any number of points, each "
-    "with 2 coordinates and an int32 label, and there are at most 64 hidden units and 8 classes. Scores may "
-    "be over 100.",
+    "returns five new float32 NumPy arrays: `w1, b1, w2, b2, losses`. There are 1 to 2,000 points, each with "
+    "2 coordinates and an int32 label, 1 to 64 hidden units and 2 to 8 classes. A point's scores may be over "
+    "100 apart.",
     host_function=True,
     outputs=(*WEIGHTS, "losses"),
     reference=train,
     cases=cases,
     drawn_case=3,
-    gpu_cases=lambda rng: [spiral(rng, 20_000, 64, 5, rate=0.2, steps=20)],
+    gpu_cases=lambda rng: [spiral(rng, 2000, 64, 5, rate=0.2, steps=20)],
     tolerance=Tolerance(relative=1e-5, absolute=5e-5),
     rules=[
         crossings(

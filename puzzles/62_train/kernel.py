@@ -2,9 +2,9 @@
 
 Write the function `train(points, labels, w1, b1, w2, b2, rate, steps)`, and all its kernels. It
 takes `steps` steps of gradient descent, at least 1, exactly as the lesson's `numpy_train` does, and
-returns five new float32 NumPy arrays: `w1, b1, w2, b2, losses`. There is any number of points, each
-with 2 coordinates and an int32 label, and there are at most 64 hidden units and 8 classes. Scores
-may be over 100.
+returns five new float32 NumPy arrays: `w1, b1, w2, b2, losses`. There are 1 to 2,000 points, each
+with 2 coordinates and an int32 label, 1 to 64 hidden units and 2 to 8 classes. A point's scores may
+be over 100 apart.
 
 - The weights stay on the device: they come to the host once, at the end. Another 1 KB may cross,
   for padding and single numbers.
