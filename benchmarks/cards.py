@@ -1,6 +1,6 @@
 """Links every solution for each generation of card, and holds every launch to that card's limits.
 
-python benchmarks/cards.py
+python benchmarks/cards.py [PUZZLE...]
 
 It needs the compiler, but no card. It writes `records/cards.json`, and the table in `docs/cards.md`.
 """
@@ -9,6 +9,7 @@ import contextlib
 import itertools
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,14 +18,16 @@ from unittest import mock
 import numpy as np
 
 from warpwise.course import stubs
-from warpwise.course.catalog import Entry, entries
+from warpwise.course.catalog import Entry, entries, find
 from warpwise.gpu import machine
 from warpwise.gpu.compiler import compile_launch
 from warpwise.gpu.fit import fitted
 from warpwise.hardware import H100_MULTIPROCESSORS, MULTIPROCESSORS, Capability, ceil_div
 from warpwise.puzzle import Case
+from warpwise.puzzle.host_trial import HostTrial
 from warpwise.puzzle.rules import CompilerRule
 from warpwise.puzzle.trial import Trial
+from warpwise.sim.run import Run
 from warpwise.tools.timing import benchmarks_of
 
 CAPABILITIES = [(7, 5), (8, 0), (8, 6), (8, 9), (9, 0), (10, 0), (12, 0)]
@@ -47,6 +50,7 @@ def pretending(capability: Capability) -> Iterator[None]:
     with (
         mock.patch.object(machine, "card", lambda: machine.Card("Pretend", capability)),
         mock.patch("numba.cuda.get_current_device", lambda: device, create=True),
+        mock.patch("numba.cuda.cudadrv.driver.Driver.get_device", lambda *_: device),
     ):
         yield
 
@@ -78,7 +82,29 @@ def linked(entry: Entry, trial: Trial, case: Case) -> int:
     return resources.shared_bytes
 
 
+def launches_of(entry: Entry) -> list[Run]:
+    """One of each kernel of a host function's solution, in the case that is drawn."""
+    cases = list(entry.puzzle.make_cases(entry.puzzle.cases, np.random.default_rng(0)))
+    trial = HostTrial(entry.puzzle, cases[entry.puzzle.drawn_case - 1], stubs.solution(entry))
+    if findings := trial.simulate():
+        raise ValueError(f"the solution of {entry.title} fails: {findings[0].summary}")
+    return list({run.kernel.name: run for run in trial.called.runs}.values())
+
+
+def linked_runs(runs: list[Run], capability: Capability) -> int | None:
+    if any(machine.lacking(run.needs, capability) for run in runs):
+        return None
+    launches = ((run.kernel, run.arguments, run.geometry.block_threads, run.shared_bytes) for run in runs)
+    resources = [compile_launch(*launch, capability) for launch in launches]
+    if shortages := [each.shortage for each in resources if each.shortage]:
+        raise ValueError(f"on {dotted(capability)}, {shortages[0]}")
+    return max(each.shared_bytes for each in resources)
+
+
 def row_of(entry: Entry) -> Row:
+    if entry.puzzle.host_function:
+        runs = launches_of(entry)
+        return {dotted(capability): linked_runs(runs, capability) for capability in CAPABILITIES}
     cases = entry.puzzle.make_cases(entry.puzzle.cases, np.random.default_rng(0))
     trials = [simulated(entry, case) for case in cases]
     row: Row = dict.fromkeys(map(dotted, CAPABILITIES))
@@ -111,8 +137,8 @@ def _kilobytes(sizes: Iterable[int | None]) -> str:
 
 
 def main() -> None:
-    rows: dict[str, Row] = {}
-    for entry in entries():
+    rows: dict[str, Row] = json.loads(RECORD.read_bytes()) if sys.argv[1:] else {}
+    for entry in list(map(find, sys.argv[1:])) or entries():
         rows[str(entry.number)] = row_of(entry)
         print(entry.title, rows[str(entry.number)], flush=True)
     lines = (f" {json.dumps(number)}: {json.dumps(row)}" for number, row in rows.items())

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from warpwise.analysis.accesses import cell_at
-from warpwise.course.catalog import Entry, entries, find
+from warpwise.course.catalog import Entry, find, kernel_entries
 from warpwise.viz.playground.costs import draw_playground
 from warpwise.viz.playground.playground import Settings
 from warpwise.viz.stepper import subjects
@@ -96,4 +96,4 @@ def main(chosen: list[Entry]) -> None:
 
 
 if __name__ == "__main__":
-    main(list(map(find, sys.argv[1:])) or list(entries()))
+    main(list(map(find, sys.argv[1:])) or list(kernel_entries()))

@@ -7,7 +7,7 @@ import argparse
 from collections import defaultdict
 from statistics import mean
 
-from warpwise.course.catalog import entries, find
+from warpwise.course.catalog import find, kernel_entries
 from warpwise.tools.soundness import mutants_of, verdict_on
 
 
@@ -19,7 +19,7 @@ def main() -> None:
     options = parser.parse_args()
 
     results: dict[str, list[tuple[bool, int]]] = defaultdict(list)  # whether it is cited, and among how many
-    for entry in list(map(find, options.puzzles)) or entries():
+    for entry in list(map(find, options.puzzles)) or kernel_entries():
         changed = [mutant for mutant in mutants_of(entry) if not mutant.deletes]
         for mutant in changed[:: options.every]:
             for finding in verdict_on(entry, mutant, seed=0).findings[:1]:

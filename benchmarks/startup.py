@@ -12,7 +12,7 @@ import time
 
 from warpwise import check
 from warpwise.course import stubs
-from warpwise.course.catalog import entries, find
+from warpwise.course.catalog import find, kernel_entries
 from warpwise.source.files import load_text
 
 ROUNDS = 7
@@ -45,9 +45,12 @@ def main() -> None:
         print(f"{name:32}{median:6.2f} s  {median / medians[0]:5.2f} times")
     warm(12)
     edited = {
-        entry.title: statistics.median(warm(entry.number, edit) for edit in (1, 2, 3)) for entry in entries()
+        entry.title: statistics.median(warm(entry.number, edit) for edit in (1, 2, 3))
+        for entry in kernel_entries()
     }
-    again = {entry.title: statistics.median(warm(entry.number, 3) for _ in range(3)) for entry in entries()}
+    again = {
+        entry.title: statistics.median(warm(entry.number, 3) for _ in range(3)) for entry in kernel_entries()
+    }
     for name, times in (("after an edit", edited), ("unchanged", again)):
         slowest = max(times, key=times.__getitem__)
         figures = (

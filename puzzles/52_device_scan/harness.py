@@ -16,9 +16,11 @@ def walk(rng: Generator, size: int) -> np.ndarray:
 
 def cases(rng: Generator) -> Iterator[Call]:
     yield Call(a=small(rng, 6).astype(np.int32))
-    for size in (1, 33, 1024, 1025, 5000, 20_481):
+    for size in (1, 33, 1024, 1025):
         yield Call(a=walk(rng, size))
-    yield Call(a=rng.integers(0, 2, 2048, np.int32))
+    yield Call(a=rng.integers(0, 2, 4096, np.int32))
+    for size in (5000, 20_481):
+        yield Call(a=walk(rng, size))
     yield Call(a=rng.integers(-999, 3000, 10**6, np.int32))
 
 

@@ -18,7 +18,7 @@ def cases(rng: Generator) -> Iterator[Call]:
     # Many keys share a digit, and some look like padding, or like negative numbers.
     edges = np.array([0, 1, 255, 256, 2**16, 2**31 - 1, 2**31, 2**32 - 2, 2**32 - 1], np.uint32)
     yield Call(keys=rng.choice(edges, 2049))
-    yield Call(keys=anything(rng, 4096))
+    yield Call(keys=anything(rng, 10_240))
     yield Call(keys=anything(rng, 70_001))
 
 

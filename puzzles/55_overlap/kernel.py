@@ -6,7 +6,7 @@ one: `result[0] = a[0]`, and `result[i] = a[i] - a[i - 1]`. From 200,000 element
 chunks, so that some are copied while another's kernel runs.
 
 - Copies overlap kernels: each way, at least 40% of the bytes are in copies of pinned memory that
-  can run while a kernel does, and as much of the kernels' work can run beside one.
+  can run while a kernel does, and 40% of the kernels' work can run beside such a copy.
 - `a` goes to the device once, and the result comes back once. Another 32 KB may cross, for padding
   and single numbers.
 - No long serial loop: in a launch, a thread's loops make at most 1,024 rounds.

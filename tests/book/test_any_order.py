@@ -14,11 +14,14 @@ from warpwise import hint, show
 from warpwise.course import stubs
 from warpwise.course.catalog import entries, find
 from warpwise.judge.answer import capture_answer
-from warpwise.source.function import capture, fingerprint
+from warpwise.source.function import fingerprint
 from warpwise.source.scopes import bound, read
 from warpwise.workspace import progress
 
 CHAPTERS = sorted({entry.chapter for entry in entries()})
+IN_RELEASE_1 = sorted({entry.chapter for entry in entries() if entry.number <= 50})
+# These lines take long, and assign nothing. The solution notebook's own test runs them.
+SLOW = re.compile(r"^(assert check|show\(\d+\)|compare_speed\(|diagram\().*", re.MULTILINE)
 CHECK = "from warpwise import check\ncheck(1, map_kernel)"
 
 
@@ -35,24 +38,25 @@ def for_each_case(entry, kernel):
     return re.sub(r" at 0x\w+", "", repr(prints))
 
 
-@pytest.mark.parametrize("release", ["this", "1"])
-@pytest.mark.parametrize("chapter", CHAPTERS)
+@pytest.mark.parametrize(
+    ("chapter", "release"), [(each, "this") for each in CHAPTERS] + [(each, "1") for each in IN_RELEASE_1]
+)
 def test_no_other_cell_of_the_chapter_changes_an_answer(shell, tmp_path, chapter, release):  # noqa: F811
     name = f"solutions/{chapter}.ipynb"
     text = generated()[name] if release == "this" else (release_1_folder(tmp_path) / name).read_text("utf-8")
-    cells = [re.sub(r"^(assert check|show\(\d+\)).*", "", cell, flags=re.MULTILINE) for cell in code_of(text)]
+    cells = [SLOW.sub("", cell) for cell in code_of(text)]
     puzzles = {entry.kernel_name: entry for entry in entries() if entry.chapter == chapter}
     own_cells = {name: next(cell for cell in cells if f"def {name}(" in cell) for name in puzzles}
     expected = {}
     for cell in cells:
         shell.run_cell(cell, store_history=True).raise_error()
         for name in (name for name in puzzles if own_cells[name] is cell):
-            expected[name] = for_each_case(puzzles[name], capture(shell.user_ns[name]))
+            expected[name] = for_each_case(puzzles[name], puzzles[name].puzzle.capture(shell.user_ns[name]))
     # Then back to the top, through every cell that assigns a name that some answer uses.
     used = {
         each
         for name in puzzles
-        for function in capture(shell.user_ns[name]).family()
+        for function in puzzles[name].puzzle.capture(shell.user_ns[name]).family()
         for each in function.bindings
     }
     for cell in reversed([cell for cell in cells if used.intersection(bound(ast.parse(cell)))]):
@@ -80,7 +84,7 @@ def test_each_cell_of_a_puzzle_imports_what_it_calls(chapter):
     for cell in cells:
         tree = ast.parse(cell)
         needed = read(tree, lambda function: False) - set(bound(tree)) - vars(builtins).keys()
-        assert all(name.endswith("_kernel") for name in needed), cell
+        assert all(name.endswith("_kernel") or find(name).kernel_name == name for name in needed), cell
 
 
 def test_slips_in_a_real_kernel_are_explained_in_a_line(tmp_path):

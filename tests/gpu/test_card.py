@@ -9,7 +9,7 @@ from numba import cuda, float32, uint64
 from tests.support import counting, needs_card, python, zeros
 from warpwise import check, launch, ptx, simulate
 from warpwise.course import stubs
-from warpwise.course.catalog import entries, find
+from warpwise.course.catalog import find, kernel_entries
 from warpwise.diagnostics.findings import Fault
 from warpwise.gpu import machine
 from warpwise.gpu.compiler import resources_of
@@ -185,7 +185,7 @@ def test_the_simulator_refuses_device_arrays():
         simulate(swap_pairs, 1, 1, cuda.to_device(zeros(4)), zeros(4))
 
 
-@pytest.mark.parametrize("entry", entries(), ids=lambda entry: entry.slug)
+@pytest.mark.parametrize("entry", kernel_entries(), ids=lambda entry: entry.slug)
 def test_occupancy_equals_the_drivers(entry):
     *_, case = entry.puzzle.cases(np.random.default_rng(0))
     trial = Trial(entry.puzzle, case, stubs.solution(entry))

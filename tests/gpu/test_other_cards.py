@@ -69,6 +69,10 @@ def test_the_docs_show_the_record():
 def test_the_record_still_holds(entry):
     """Linking for every card takes minutes. So this takes the oldest, or for TMA the newest."""
     row, rng = RECORDED[str(entry.number)], np.random.default_rng(0)
+    if entry.puzzle.host_function:
+        oldest = cards.CAPABILITIES[0]
+        assert cards.linked_runs(cards.launches_of(entry), oldest) == row[cards.dotted(oldest)], AGAIN
+        return
     trial = cards.simulated(entry, entry.puzzle.first_case())
     able = [each for each in cards.CAPABILITIES if not machine.lacking(trial.run.needs, each)]
     assert list(map(cards.dotted, able)) == [card for card in row if row[card] is not None], AGAIN

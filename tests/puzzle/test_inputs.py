@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from warpwise.course import stubs
-from warpwise.course.catalog import entries
+from warpwise.course.catalog import kernel_entries
 from warpwise.puzzle import Tolerance, distinct, small, tied, tiny
 from warpwise.puzzle.trial import Trial
 
@@ -48,7 +48,7 @@ def test_headroom_sees_a_sum_that_would_round():
     assert headroom(np.array([0.1]), np.array([0.1])) < 1
 
 
-@pytest.mark.parametrize("entry", list(filter(exact_cases, entries())), ids=lambda entry: entry.slug)
+@pytest.mark.parametrize("entry", list(filter(exact_cases, kernel_entries())), ids=lambda entry: entry.slug)
 def test_sums_are_exact_in_float32_in_any_order(entry):
     values, magnitudes = defaultdict(list), defaultdict(list)
     for case in exact_cases(entry):

@@ -155,7 +155,10 @@ def test_two_levels_of_the_largest_blocks_pass_with_padding_and_zeros():
 def test_two_levels_of_small_blocks_fail_only_in_a_large_case():
     verdict = assert_fails(52, two_levels(128, ONE_BLOCK), "wrong-result", "add_carries.forall")
     assert verdict.findings[0].cell.index == (128 * 129,) and verdict.case == "20,481 elements"
-    assert "launch 2 has only 128 threads, for the 161 elements of `a`" in verdict.findings[0].message
+    assert (
+        "launch 2 has only 128 threads, for the 161 elements of the kernel's `a`"
+        in verdict.findings[0].message
+    )
 
 
 def test_a_serial_scan_of_the_totals_breaks_the_rule():

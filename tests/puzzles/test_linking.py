@@ -8,7 +8,7 @@ import pytest
 from benchmarks.cards import pretending
 from tests.support import needs_compiler
 from warpwise.course import stubs
-from warpwise.course.catalog import entries, find
+from warpwise.course.catalog import find, kernel_entries
 from warpwise.gpu.compiler import compile_kernel
 from warpwise.hardware import H100_CAPABILITY
 from warpwise.puzzle.trial import Trial
@@ -27,7 +27,7 @@ def complaints(kernel, arguments):
     return COMPLAINT.findall(log)
 
 
-@pytest.mark.parametrize("entry", entries(), ids=lambda entry: entry.slug)
+@pytest.mark.parametrize("entry", kernel_entries(), ids=lambda entry: entry.slug)
 def test_the_solution_links_cleanly(entry):
     puzzle, kernel, rng = entry.puzzle, stubs.solution(entry), np.random.default_rng(0)
     for case in puzzle.cases(rng):

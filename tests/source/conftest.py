@@ -10,6 +10,7 @@ from traitlets.config import Config
 from tests.clones import notebook_of
 from tests.source.answers import HEAD
 from tests.support import load_kernel
+from warpwise.host import notebook
 from warpwise.source.function import capture
 
 
@@ -19,6 +20,7 @@ def shell(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # the shell replaces it
     monkeypatch.setattr("builtins.get_ipython", None, raising=False)
     yield InteractiveShell.instance(config=Config({"HistoryManager": {"hist_file": ":memory:"}}))
+    notebook.unload()  # if a cell has loaded it
     InteractiveShell.clear_instance()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from tests.support import needs_card
+from tests.support import ROOT, needs_card
 from warpwise.cli import app
 from warpwise.course import stubs
 from warpwise.course.catalog import entries, find
@@ -49,7 +49,36 @@ def card(monkeypatch):
 
 
 def test_these_puzzles_are_timed():
-    assert [entry.number for entry in entries() if benchmarks_of(entry)] == [22, 23, 26, 27, 40, 48, 49, 50]
+    assert [entry.number for entry in entries() if benchmarks_of(entry)] == [
+        22,
+        23,
+        26,
+        27,
+        40,
+        48,
+        49,
+        50,
+        52,
+        53,
+        57,
+        59,
+        60,
+        61,
+    ]
+
+
+def test_the_record_meets_each_floor_against_pytorch():
+    floors = {52: 0.5, 53: 0.25, 59: 1.0, 60: 1.5}
+    results = json.loads((ROOT / "benchmarks/records/bench.json").read_bytes())["results"]
+    ratios = [(each["puzzle"], min(each["libraries"].values()) / each["seconds"]) for each in results]
+    assert {number for number, _ in ratios} >= floors.keys()
+    assert [(number, ratio) for number, ratio in ratios if ratio < floors.get(number, 0)] == []
+
+
+def test_with_no_gpu_a_host_function_is_estimated_on_its_largest_case(monkeypatch):
+    monkeypatch.setattr(machine, "card", lambda: None)
+    printed = " ".join(run(52, "--solution").stdout.split())
+    assert re.search(r"52 device_scan 1,000,000 elements (\d+ µs) \1", printed)
 
 
 def test_it_prints_and_saves_time_rate_ratio_and_share(card, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from tests.clones import MAP, answer_in_notebook, generated, release_1_folder, sources
+from tests.clones import MAP, answer_in_notebook, generated, notebook_of, release_1_folder, sources
 from tests.support import ROOT
 from warpwise.course import book, stamps
 from warpwise.workspace import handout, progress
@@ -100,6 +100,7 @@ def test_a_folder_from_release_1_is_brought_up_to_date_with_all_its_work(
     if not has_record:
         Path(".warpwise/files.json").unlink()
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    before |= {Path(new): before[Path(old)] for old, new in stamps.RENAMED.items() if Path(old) in before}
     assert init().code == 0
 
     own_cells = 0
@@ -125,6 +126,28 @@ def test_a_folder_from_release_1_is_brought_up_to_date_with_all_its_work(
     checked = warpwise("check", 1, 2, 3, 4, 12, 22, "--cpu").out.splitlines()
     assert "".join(line[0] for line in checked if line[:1] in tuple("✓✗○")) == "✓✓✗○✓✓"
     assert "0 files added, 0 updated, 4 kept" in init().out
+
+
+@pytest.mark.parametrize("is_pulled", [False, True], ids=["from init", "a clone has the new name too"])
+def test_work_in_the_last_notebook_follows_it_to_its_new_name(init, is_pulled):
+    old, new = (release_1_folder(init.folder) / f"book/{number}_onward.ipynb" for number in (9, 11))
+    notebook = nbformat.read(old, 4)
+    notebook.cells.append(nbformat.v4.new_code_cell("mine = 1"))
+    nbformat.write(notebook, old)
+    if is_pulled:
+        new.write_text(generated()["book/11_onward.ipynb"], encoding="utf-8")
+    assert init().code == 0
+    fresh = [cell.source for cell in nbformat.reads(generated()["book/11_onward.ipynb"], 4).cells]
+    assert sources(new) == [*fresh, "mine = 1"]
+    assert not old.exists() and not (init.folder / "book/text/9_onward.md").exists()
+
+
+def test_work_under_both_names_is_all_kept(init):
+    old, new = (release_1_folder(init.folder) / f"book/{number}_onward.ipynb" for number in (9, 11))
+    before = old.read_bytes()
+    nbformat.write(notebook_of("mine = 2"), new)
+    assert init().code == 0
+    assert old.read_bytes() == before and "mine = 2" in sources(new)
 
 
 @pytest.mark.parametrize(

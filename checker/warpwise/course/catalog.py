@@ -95,6 +95,11 @@ def entries(root: Path | None = None) -> tuple[Entry, ...]:
     return tuple(Entry(root, int(slug[:2]), slug[3:]) for slug in slugs)
 
 
+def kernel_entries() -> list[Entry]:
+    """Those whose answer is one kernel."""
+    return [entry for entry in entries() if not entry.puzzle.host_function]
+
+
 def find(puzzle: object) -> Entry:
     """By `12`, `"012"`, `"p12"`, `"dot_product"`, `"Dot-Product"` or `"12_dot_product"`."""
     key = re.sub(r"[\s-]+", "_", str(puzzle).strip().lower()).removesuffix("_kernel")

@@ -1,7 +1,9 @@
 """Questions that ask for a prediction. A short program then runs, and its result decides."""
 
 import ast
+import contextlib
 import inspect
+import io
 import string
 import textwrap
 from collections.abc import Callable, Sequence
@@ -62,7 +64,8 @@ class Question:
         letter = self._letter_of(answer)
         if letter is None:
             return Outcome(False, f"✗ {name}: the answer must be one of {letters}, with its quotes")
-        choice, result = self.by_letter[letter], self.program()
+        with contextlib.redirect_stderr(io.StringIO()):  # A program may be asked what the simulator finds.
+            choice, result = self.by_letter[letter], self.program()
         if all(each.result != result for each in self.choices):
             raise CourseError(
                 f"the question {name!r} is at fault: its program gives {result}, which is no choice"

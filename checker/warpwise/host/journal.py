@@ -10,7 +10,7 @@ import numpy as np
 from warpwise.diagnostics.site import Site
 from warpwise.host.limits import Limits
 from warpwise.host.memory import Buffer
-from warpwise.host.ordering import Clock, Work, merge
+from warpwise.host.ordering import LEGACY, Clock, Work, merge
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.geometry import Geometry
 from warpwise.sim.observers.workload import Workload
@@ -79,6 +79,21 @@ class Journal:
 
     def copies(self, direction: Direction) -> list[Copy]:
         return [each for each in self.operations if isinstance(each, Copy) and each.direction == direction]
+
+    def awaited_through_events(self) -> dict[Operation, Operation]:
+        """For each that waits for another stream, and not only because the one before it did: for what."""
+        by_time = {each.work.time: each for each in self.operations}
+        known: dict[int, Clock] = {}  # what each stream had waited for
+        found = {}
+        for each in self.operations:
+            stream, clock = each.work.stream, each.work.clock
+            implied = dict(known.get(stream, {}))
+            merge(implied, known.get(LEGACY, {}))
+            news = [time for other, time in clock.items() if other != stream and time > implied.get(other, 0)]
+            if stream != LEGACY and max(news, default=0) in by_time:
+                found[each] = by_time[max(news)]
+            known[stream] = clock
+        return found
 
     def host_waits(self, clock: Clock) -> None:
         merge(self._waited_for, clock)

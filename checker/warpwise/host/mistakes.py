@@ -77,7 +77,10 @@ def _holds_garbage(buffer: Buffer) -> str:
 
 
 def unwritten_in_kernel(finding: Finding, buffer: Buffer) -> Finding:
-    advice = "Write it first, or make it with `cuda.to_device(np.zeros(…))`."
+    advice = (
+        "If an earlier launch is meant to write this element, see whether its grid and its guards reach it. "
+    )
+    advice += "If it is meant to start at zero, make the array with `cuda.to_device(np.zeros(…))`."
     return replace(finding, explanation=f"{_holds_garbage(buffer)} {advice}")
 
 

@@ -101,7 +101,7 @@ def _short_of_threads(launches: list["Launch"]) -> Iterator[Remark]:
             threads = launch.geometry.threads
             is_in_parts = from_one_line[launch.site, launch.arrays[allocation]] > 1
             if by_site.total() == threads < allocation.size and not is_in_parts:
-                elements = f"the {allocation.size:,} elements of `{allocation.name}`"
+                elements = f"the {allocation.size:,} elements of the kernel's `{allocation.name}`"
                 yield Remark(
                     launch.site,
                     f"launch {launch.number} has only {plural(threads, 'thread')}, for {elements}",

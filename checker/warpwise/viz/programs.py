@@ -35,10 +35,10 @@ class Program:
     def of(cls, cases: Cases, case: Any) -> "Program":
         """The goal, unless there is an answer."""
         verdict, subject, number = cases.verdict, cases.subject, cases.number(case)
-        if verdict and not verdict.unsolved:
+        if verdict is not None and not verdict.unsolved:
             return cls._of_verdict(verdict if case is None else cases.verdict_on(number))
         assert isinstance(subject, Entry)
-        title = f"{subject.title}: the goal{NO_ANSWER if verdict else ''}"
+        title = f"{subject.title}: the goal{'' if verdict is None else NO_ANSWER}"
         return cls(_solved(subject, cases.listed[number - 1]), title, with_lines=False)
 
     @classmethod

@@ -8,7 +8,7 @@ from tests.viz.stepper.states import assert_legible, words
 from warpwise import show
 from warpwise.analysis.recording import KNOWN
 from warpwise.course import stubs
-from warpwise.course.catalog import entries, find
+from warpwise.course.catalog import find, kernel_entries
 from warpwise.viz.stepper import subjects
 from warpwise.viz.stepper.colouring import COLOURS
 from warpwise.viz.stepper.still import TALLEST, draw_step
@@ -21,7 +21,7 @@ def solved(entry):
     return stepper
 
 
-@pytest.mark.parametrize("entry", entries(), ids=lambda entry: entry.slug)
+@pytest.mark.parametrize("entry", kernel_entries(), ids=lambda entry: entry.slug)
 def test_every_solution_steps_to_the_result_of_its_run(entry):
     stepper = solved(entry)
     tape = stepper.tape(0)
@@ -39,7 +39,11 @@ def test_every_solution_steps_to_the_result_of_its_run(entry):
     assert drawing.height == draw_step(stepper, stepper.state(colour=colour, warp=0)).height <= TALLEST
 
 
-@pytest.mark.parametrize("entry", [e for e in entries() if e.puzzle.starter_finding], ids=lambda e: e.slug)
+@pytest.mark.parametrize(
+    "entry",
+    [e for e in kernel_entries() if e.puzzle.starter_finding not in (None, "rule")],
+    ids=lambda e: e.slug,
+)
 def test_a_repair_puzzle_opens_at_its_fault(entry):
     stepper = subjects.of_verdict(untouched(entry).check("simulate"))
     state = stepper.state()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from warpwise.diagnostics.findings import Remark
 from warpwise.puzzle.host_trial import HostTrial
-from warpwise.puzzle.rules.rule import KEPT, HostRule, Reading, breach
+from warpwise.puzzle.rules.rule import HostRule, Reading, breach
 
 if TYPE_CHECKING:
     from warpwise.host.journal import Copy, Launch
@@ -18,17 +18,21 @@ def overlapping(share: float) -> HostRule:
     """Order comes from synchronisation alone: two things *can* overlap if neither waits for the other."""
 
     def measure(trial: HostTrial) -> Reading:
-        journal = trial.journal
+        journal, worst = trial.journal, 0.0
         for copies in filter(None, (journal.copies("to the device"), journal.copies("to the host"))):
             for summary, weights, failing in _shortcomings(copies, journal.launches):
-                if sum(weights[each] for each in failing) > (1 - share) * sum(weights.values()):
+                worst = max(worst, sum(weights[each] for each in failing) / max(sum(weights.values()), 1))
+                if worst > 1 - share:
                     sites = Counter(each.site for each in failing)
-                    remarks = [Remark(site, f"{count:,} here cannot") for site, count in sites.items()]
+                    remarks = [
+                        Remark(site, f"this line queues {count:,} of them") for site, count in sites.items()
+                    ]
                     return breach(summary, *remarks, *_in_the_default_stream(trial))
-        return KEPT
+        return Reading("share that cannot overlap", worst, 1 - share)
 
     text = f"Copies overlap kernels: each way, at least {share:.0%} of the bytes are in copies of pinned "
-    text += "memory that can run while a kernel does, and as much of the kernels' work can run beside one."
+    text += "memory that can run while a kernel does, "
+    text += f"and {share:.0%} of the kernels' work can run beside such a copy."
     return HostRule(text, measure)
 
 

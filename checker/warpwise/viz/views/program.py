@@ -1,7 +1,7 @@
 """The picture of a host function's call: its copies and launches on a timeline, and then as a list."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from warpwise.host.ordering import LEGACY
 from warpwise.profiler.units import size
 from warpwise.puzzle.host_trial import HostTrial
 from warpwise.viz.painter.drawing import Colour, Drawing
-from warpwise.viz.painter.machine import CACHE, COPY_ENGINE, CORES, GLOBAL, Timeline, key
+from warpwise.viz.painter.machine import CACHE, COPY_ENGINE, CORES, GLOBAL, Rect, Timeline, key
 from warpwise.viz.painter.page import MARGIN, RIGHT, SCREEN_HEIGHT, Page
 from warpwise.viz.painter.palette import ALARM, INK, MUTED
 from warpwise.viz.painter.text import shortened, text_width
@@ -27,7 +27,7 @@ _COLOURS: dict[str, Colour] = {
 }
 _MOST_STEPS, _FEWEST_STEPS, _MOST_STREAMS, _MOST_PLACED = 30, 6, 6, 300
 _LINE, _SIZE = 17, 8.5
-_KEY_HEIGHT = 80
+_KEY_HEIGHT, _FOR_ARROWS = 80, 12
 _READABLE = 64  # elements
 _COLUMNS = 38, 110, 350, 650  # where the number, what it is, its size and its line begin
 
@@ -40,17 +40,19 @@ class _Item:
     label: str  # for its bar
     what: str
     amount: str
+    awaited: Operation | None = None  # in another stream, through an event
 
     @property
     def key(self) -> object:
-        return self.kind, self.operation.site, self.what, self.amount
+        return self.kind, self.operation.site, self.what, self.amount, self.awaited is None
 
 
 def draw_program(
     trial: HostTrial, title: str, finding: Finding | None = None, with_lines: bool = True
 ) -> Drawing:
     """A goal has no lines, since it tells nothing of the solution's source."""
-    items = [_item(trial, each) for each in trial.journal.operations]
+    awaited = trial.journal.awaited_through_events()
+    items = [replace(_item(trial, each), awaited=awaited.get(each)) for each in trial.journal.operations]
     launches = len(trial.journal.launches)
     page = Page(
         title, f"{trial.case.describe()} · launches: {launches:,} · copies: {len(items) - launches:,}"
@@ -64,6 +66,8 @@ def draw_program(
     _timeline(page, items, marked)
     _list(page, items, marked, with_lines)
     remark = "Each bar takes one step, whatever its real time. Bars above one another can run at once."
+    if awaited:
+        remark += " An arrow is a wait for an event."
     if launches:
         chosen = next((item.number for item in marked if item.number), "1")
         remark += f" To see a launch's threads, add launch={chosen} to `show`"
@@ -134,14 +138,30 @@ def _timeline(page: Page, items: list[_Item], marked: list[_Item]) -> None:
     has_room = all(
         text_width(item.label, 8) + 4 < timeline.x(1) - timeline.x(0) for item, _ in shown if item.number
     )
+    awaiting = [item for item, _ in shown if item.awaited]
+    places: dict[Operation, Rect] = {}
     for stream in streams[:_MOST_STREAMS]:
         own = [(item, step) for item, step in shown if item.operation.work.stream == stream]
         bars = [(step, step + 1, _COLOURS[item.kind], _label(item, has_room)) for item, step in own]
         name = "default stream" if stream == LEGACY else f"stream {others.index(stream) + 1}"
         for rect, (item, _) in zip(timeline.row(name, bars), own, strict=True):
+            places[item.operation] = rect
             if item in marked:
                 page.frame(*rect, ALARM, 2)
+        page.y += _FOR_ARROWS if awaiting else 0
+    for item in awaiting:
+        if item.awaited in places:
+            _arrow(page, places[item.awaited], places[item.operation])
     timeline.axis("order" if len(shown) == len(items) else f"order: {len(shown)} of the {len(items):,}")
+
+
+def _arrow(page: Page, first: Rect, second: Rect) -> None:
+    """It keeps to the edges of the bars, and to the gaps between the rows."""
+    is_below = second.top > first.top
+    start, end = first.at(1, 1 if is_below else 0), second.at(0, 0 if is_below else 1)
+    turn = start[0], end[1] + (-_FOR_ARROWS if is_below else _FOR_ARROWS)
+    page.line([start, turn], INK, 1.2)
+    page.arrow(turn, end, INK)
 
 
 def _label(item: _Item, has_room: bool) -> str:
@@ -187,7 +207,7 @@ def _entry(page: Page, y: float, item: _Item, is_marked: bool, with_lines: bool)
     cells = [
         f"launch {item.number}" if item.number else "",
         shortened(item.what, 32),
-        shortened(item.amount, 44),
+        shortened(item.amount + (", after an event" if item.awaited else ""), 44),
     ]
     for x, text in zip(_COLUMNS, cells, strict=False):
         page.text(x, y, text, _SIZE, INK, "left")

@@ -12,7 +12,9 @@ _LEFT, _WIDTH, _CELL, _DROP = 250, 700, 26, 36
 
 def draw(tile: int = 4) -> Drawing:
     require("tile", tile, (2, 4, 8))
-    page = Page("A tile needs one number from all the others", f"Here a block has a tile of {tile} elements.")
+    page = Page(
+        "A tile needs one number from all those before it", f"Here a block has a tile of {tile} elements."
+    )
     scans = _VALUES.reshape(-1, tile).cumsum(axis=1)
     sums = scans[:, -1].cumsum()
     carries = np.append(0, sums[:-1])
