@@ -3,7 +3,7 @@ Each line of the lesson's NumPy becomes a kernel, or a part of one, with a threa
 of its result. Both layers share `layer` and `descend`. Every array is made before the loop, so a step is
 six launches and no copy, and the host never waits for the card until the end.
 
-The usual mistakes are to update `w2` before `hidden_grad` has been worked out from it, which still learns
+The usual mistakes are to update `w2` before `inner_grad` has been worked out from it, which still learns
 but is not this descent, to forget to divide by the number of points, and to add to a gradient that still
 holds the last step's.
 """
@@ -47,13 +47,13 @@ def loss_and_grad(losses, step, scores, labels):
 
 
 @cuda.jit
-def back_through_tanh(hidden_grad, hidden, scores_grad, w2):
+def back_through_tanh(inner_grad, hidden, scores_grad, w2):
     point, unit = divmod(cuda.grid(1), len(w2))
     if point < len(hidden):
         total = float32(0)
         for c in range(w2.shape[1]):
             total += scores_grad[point, c] * w2[unit, c]
-        hidden_grad[point, unit] = total * (float32(1) - hidden[point, unit] * hidden[point, unit])
+        inner_grad[point, unit] = total * (float32(1) - hidden[point, unit] * hidden[point, unit])
 
 
 @cuda.jit
@@ -83,15 +83,15 @@ def train(points, labels, w1, b1, w2, b2, rate, steps):
     points, labels, w1, b1, w2, b2 = map(cuda.to_device, (points, labels, w1, b1, w2, b2))
     (count, features), (units, classes), rate = points.shape, w2.shape, np.float32(rate)
     hidden = cuda.device_array((count, units), np.float32)
-    hidden_grad = cuda.device_array_like(hidden)
+    inner_grad = cuda.device_array_like(hidden)
     scores = cuda.device_array((count, classes), np.float32)
     losses = cuda.to_device(np.zeros(steps, np.float32))
     for step in range(steps):
         layer[blocks_for(hidden.size), THREADS](hidden, points, w1, b1, True)
         layer[blocks_for(scores.size), THREADS](scores, hidden, w2, b2, False)
         loss_and_grad[blocks_for(count), THREADS](losses, step, scores, labels)
-        back_through_tanh[blocks_for(hidden.size), THREADS](hidden_grad, hidden, scores, w2)
+        back_through_tanh[blocks_for(hidden.size), THREADS](inner_grad, hidden, scores, w2)
         descend[(classes, units + 1), 32](w2, b2, hidden, scores, rate)
-        descend[(units, features + 1), 32](w1, b1, points, hidden_grad, rate)
+        descend[(units, features + 1), 32](w1, b1, points, inner_grad, rate)
     return tuple(array.copy_to_host() for array in (w1, b1, w2, b2, losses))
     # end gap

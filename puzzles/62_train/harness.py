@@ -51,9 +51,9 @@ def train(
         log_p = scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
         losses[step] = -(log_p * is_label).sum() / len(points)
         scores_grad = (np.exp(log_p) - is_label) / len(points)
-        hidden_grad = (scores_grad @ w2.T) * (1 - hidden**2)
+        inner_grad = (scores_grad @ w2.T) * (1 - hidden**2)
         w2, b2 = w2 - rate * hidden.T @ scores_grad, b2 - rate * scores_grad.sum(axis=0)
-        w1, b1 = w1 - rate * points.T @ hidden_grad, b1 - rate * hidden_grad.sum(axis=0)
+        w1, b1 = w1 - rate * points.T @ inner_grad, b1 - rate * inner_grad.sum(axis=0)
     return w1, b1, w2, b2, losses
 
 
@@ -85,11 +85,11 @@ PUZZLE = Puzzle(
         "Take `numpy_train` a line at a time. What is the shape of that line's result, and what would one "
         "thread loop over to make one element of it? Which lines must be finished before the next begins?",
         "Four kernels are enough: a layer, with or without `tanh`; the loss and `scores_grad`, with a thread "
-        "for each point; `hidden_grad`; and the update of one layer. Make every array before the loop. While "
+        "for each point; `inner_grad`; and the update of one layer. Make every array before the loop. While "
         "you work, compare each one's `copy_to_host()` with NumPy's.",
         "The update gives a thread, or a warp, to each `w[k, unit]`. It adds up `x[point, k] * "
         "out_grad[point, unit]` over the points, and takes `rate` times that from the weight. A bias is the "
-        "same with 1 for `x`. Launch both updates last, since `hidden_grad` needs the old `w2`. Each point "
+        "same with 1 for `x`. Launch both updates last, since `inner_grad` needs the old `w2`. Each point "
         "adds its loss ÷ points to `losses[step]` with an atomic, so start that array at zero.",
     ],
 )

@@ -83,8 +83,8 @@ def test_grade_takes_files_and_notebooks(warpwise, clone):
     (folder / "endless.py").write_text("def overlap(a):\n    while True:\n        a = a\n", encoding="utf-8")
     nbformat.write(notebook_of("%load_ext warpwise", RACY, OWN_TEST), folder / "racy.ipynb")
     assert warpwise("grade", folder, 51, 55).code == 0
-    rows = [line.split(",") for line in Path("grades.csv").read_text(encoding="utf-8-sig").splitlines()[1:]]
-    assert [[cell for cell in row if cell in ("passed", "failed", "missing")] for row in rows] == [
+    graded = json.loads(Path("grades.json").read_bytes())["submissions"]
+    assert [[mark["status"] for mark in each["puzzles"]] for each in graded] == [
         ["passed", "passed"],
         ["missing", "failed"],
         ["missing", "failed"],

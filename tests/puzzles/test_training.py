@@ -26,13 +26,16 @@ ONE_ATOMIC = """\
 def test_the_profile_leads_through_the_three_causes_which_the_check_only_counts():
     one_mended = STARTER.replace(ONE_ATOMIC_EACH, ONE_ATOMIC)
     two_mended = one_mended.replace("(THREADS, FEATURES)", "(THREADS, 33)")
-    limits = []
+    limits, wastes = [], []
     for left, source in zip((3, 2, 1), (STARTER, one_mended, two_mended)):
         verdict = assert_fails(57, source, "rule", "def fix_the_slow_kernel")
         assert f"still has {left} of the three" in verdict.text()
         assert not any(word in verdict.text() for word in ("atomic", "bank", "sector"))
-        limits.append(at_full_size(find(57), 0, verdict.trial.kernel, with_solution=False).report.limit)
-    assert limits[:2] == ["contended atomics", "bank conflicts"] and limits[2] in ("L1 traffic", "L2 traffic")
+        report = at_full_size(find(57), 0, verdict.trial.kernel, with_solution=False).report
+        wastes.append(" ".join(waste for line in report.lines for waste in line.waste))
+        limits.append(report.limit)
+    assert limits[0] == "contended atomics" != limits[1]
+    assert "bank" in wastes[1] and "bank" not in wastes[2] and "sectors" in wastes[2]
 
 
 def test_the_goal_of_57_gives_no_mend_away():

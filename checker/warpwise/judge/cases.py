@@ -54,7 +54,7 @@ def simulate_cases(
     verdict.view = puzzle.view
     for readings in history.values():
         tightest = max(reversed(readings), key=lambda reading: reading.value / (reading.limit or 1))
-        if tightest.label:
+        if tightest.label and str(tightest) not in verdict.measurements:
             verdict.measurements.append(str(tightest))
     # One note of each kind, from the smallest case that has it.
     verdict.notes = list({note.kind: note for trial in reversed(trials) for note in trial.notes}.values())

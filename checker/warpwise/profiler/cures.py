@@ -21,7 +21,9 @@ CURES = {
         "row by row, and read it from there column by column.",
     ),
     "rows": Cure(
-        "14 axis_sum", "Give a row to a block in place of a thread, so that neighbours read side by side."
+        "14 axis_sum",
+        "Give a row to a block or a warp in place of a thread, so that neighbours read side by side. "
+        "If a thread takes only a few elements in a row, load those as a vector.",
     ),
     "scattered": Cure(
         "25 coalescing", "Sort or group the work, so that a warp's indices lie close together."

@@ -12,6 +12,7 @@ from warpwise.diagnostics.site import SourceError
 from warpwise.diagnostics.terminal import notebook_shell
 from warpwise.source.function import Capture, Function, capture
 from warpwise.source.history import IsExample, history_of, statements_in, undisturbed
+from warpwise.source.host_function import HostFunction
 from warpwise.source.jitted import is_jitted
 from warpwise.source.replay import Replay
 from warpwise.source.scopes import every_body, host_bodies, read
@@ -32,7 +33,8 @@ def capture_among(
     history = undisturbed(history_of(namespace, function.file), function.name, rivals, is_example)
     if any(history.overwritten.intersection(member.bindings) for member in function.family()):
         with contextlib.suppress(SourceError):
-            values = Replay(history, [function.name], (), lambda file, definition: ()).run({})
+            is_host = isinstance(function, HostFunction)
+            values = Replay(history, [function.name], (), lambda *_: (), whole_definitions=is_host).run({})
             return take(values.get(function.name), replace(history, namespace=namespace | values))
     return function
 

@@ -40,7 +40,9 @@ class Replay:
         constants: Collection[str],
         shared: Shared,
         importers: tuple[ModuleType, ...] = (),  # which end a circle of imports
+        whole_definitions: bool = False,  # for a host function, whose launches are the point
     ) -> None:
+        self._whole_definitions = whole_definitions
         self.history, self.constants, self._shared, self._importers = history, constants, shared, importers
         self._names = names
         self._program = Program(history.statements, in_order=True)
@@ -91,7 +93,10 @@ class Replay:
         return namespace | snapshot
 
     def _trim(self, node: ast.stmt, names: set[str]) -> ast.stmt:
-        return trimmed(node, names, self._program.changes)
+        return node if self._stays_whole(node) else trimmed(node, names, self._program.changes)
+
+    def _stays_whole(self, node: ast.stmt) -> bool:
+        return self._whole_definitions and isinstance(node, ast.FunctionDef | ast.ClassDef)
 
     def _is_at_hand(self, step: Step) -> bool:
         """Whether it made only data that has not changed since, and that the constants do not affect."""
@@ -114,7 +119,7 @@ class Replay:
 
     def _run(self, step: Step, namespace: dict[str, Any], constants: Mapping[str, Any]) -> None:
         statement = step.statement
-        if launch := launch_in(step.node, self._program.changes):
+        if not self._stays_whole(step.node) and (launch := launch_in(step.node, self._program.changes)):
             raise SourceError("that would run a kernel again", statement.site(launch.lineno))
         pin = Pin(constants, functools.partial(self._shared, statement.file))
         surroundings = self.history.surroundings

@@ -84,7 +84,7 @@ def test_a_race_frames_the_copy_and_the_launch():
 def test_the_launch_at_fault_opens_with_its_finding_and_can_be_stepped_through():
     answer = stubs.load(find(51), edited(51, "if i < x.size", "if i <= x.size"), "answer.py")
     assert "✗ x[5] is out of bounds" in words(show(51, answer, view="flow"))
-    assert "Launch 1 of 1" in words(show(51, answer, view="steps"))
+    assert "Launch 1 of 1" in show(51, answer, view="steps").description
 
 
 def test_a_long_loop_is_folded_and_fits():

@@ -84,7 +84,8 @@ def _item(trial: HostTrial, operation: Operation) -> _Item:
         return _Item(operation, "launch", number, f"{number} {kernel}", kernel, str(operation.geometry))
     assert isinstance(operation, Copy)
     name = _name_of(trial, operation)
-    amount = size(len(operation.data))
+    nbytes = len(operation.data)
+    amount = plural(nbytes, "byte") if nbytes < 10_000 else size(nbytes)
     details = [
         amount,
         "pinned" if operation.is_pinned else "",
