@@ -13,7 +13,7 @@ def sort_of(size: int, work: str) -> Benchmark:
         libraries={"torch sort": lambda torch, out, keys: torch.sort(keys.view(torch.int32))},
         nbytes=8 * size,
         flops=0,
-        beyond_the_task=size > 10**6,
+        beyond_the_task=True,
     )
 
 

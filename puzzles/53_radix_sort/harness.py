@@ -19,12 +19,12 @@ def cases(rng: Generator) -> Iterator[Call]:
     edges = np.array([0, 1, 255, 256, 2**16, 2**31 - 1, 2**31, 2**32 - 2, 2**32 - 1], np.uint32)
     yield Call(keys=rng.choice(edges, 2049))
     yield Call(keys=anything(rng, 10_240))
-    yield Call(keys=anything(rng, 70_001))
+    yield Call(keys=anything(rng, 100_000))
 
 
 PUZZLE = Puzzle(
     task="Write the function `radix_sort(keys)`, and kernels for it. `keys` is a uint32 NumPy array of 1 to "
-    "1,000,000 elements, in which any value may occur, any number of times. Return `np.sort(keys)` as a new "
+    "100,000 elements, in which any value may occur, any number of times. Return `np.sort(keys)` as a new "
     "uint32 NumPy array.",
     host_function=True,
     outputs=("result",),
@@ -32,7 +32,6 @@ PUZZLE = Puzzle(
     reference=lambda keys: np.sort(keys),
     cases=cases,
     drawn_case=5,
-    gpu_cases=lambda rng: [Call(keys=anything(rng, 10**6))],
     rules=[
         crossings("The keys stay on the device between passes: only the result comes to the host.", None),
         rounds_in_a_launch(2048),

@@ -1,8 +1,8 @@
 """Puzzle 53 radix_sort
 
 Write the function `radix_sort(keys)`, and kernels for it. `keys` is a uint32 NumPy array of 1 to
-1,000,000 elements, in which any value may occur, any number of times. Return `np.sort(keys)` as a
-new uint32 NumPy array.
+100,000 elements, in which any value may occur, any number of times. Return `np.sort(keys)` as a new
+uint32 NumPy array.
 
 - The keys stay on the device between passes: only the result comes to the host. Another 32 KB may
   cross, for padding and single numbers.

@@ -14,7 +14,7 @@ def cases(rng: Generator) -> Iterator[Call]:
     yield Call(plate=tiny(rng, 5, 4), steps=2)
     for shape, steps in [((4, 4), 0), ((1, 1), 1), ((2, 40), 2), ((32, 32), 3), ((49, 70), 4)]:
         yield Call(plate=normal(rng, *shape), steps=steps)
-    for shape, steps in [((97, 33), 25), ((301, 514), 5)]:
+    for shape, steps in [((97, 33), 25), ((1500, 9), 2), ((301, 514), 5)]:
         yield Call(plate=normal(rng, *shape), steps=steps)
 
 

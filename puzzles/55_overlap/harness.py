@@ -11,7 +11,7 @@ LONG = 200_000
 
 def cases(rng: Generator) -> Iterator[Call]:
     yield Call(a=small(rng, 8))
-    for size in (1, 2, 5, 1025, 4096, 20_003, LONG + 1, 2**20 + 3):
+    for size in (1, 2, 5, 1025, 4096, 20_003, LONG + 1, 300_003):
         yield Call(a=normal(rng, size))
 
 

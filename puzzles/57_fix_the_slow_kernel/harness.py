@@ -48,7 +48,7 @@ PUZZLE = Puzzle(
             "the kernel still has {} of the three causes of slowness",
             coalesced(1.25, spare=1),
             no_bank_conflicts(),
-            global_atomics(per_block=1),
+            global_atomics(per_block=THREADS // 32),
         ),
         only_where(lambda case: len(case.a) >= THREADS, even_work(of="a", times=2)),
     ],

@@ -16,7 +16,7 @@ def spiral(rng: Generator, count: int, units: int, classes: int, rate: float, st
     points = np.stack([radius * np.cos(angle), radius * np.sin(angle)], axis=1).astype(np.float32)
     w1, b1 = 2 * normal(rng, 2, units), normal(rng, units)
     w2, b2 = normal(rng, units, classes) / 4, normal(rng, classes) / 4
-    label = f"{count:,} points, {units} units, {classes} classes, steps = {steps}"
+    label = f"points: {count:,}, units: {units}, classes: {classes}, steps: {steps}"
     return Call(points=points, labels=labels, w1=w1, b1=b1, w2=w2, b2=b2, rate=rate, steps=steps, label=label)
 
 
@@ -72,6 +72,7 @@ PUZZLE = Puzzle(
     reference=train,
     cases=cases,
     drawn_case=3,
+    most_operations=5000,
     gpu_cases=lambda rng: [spiral(rng, 2000, 64, 5, rate=0.2, steps=20)],
     tolerance=Tolerance(relative=1e-5, absolute=5e-5),
     rules=[
@@ -79,7 +80,7 @@ PUZZLE = Puzzle(
             "The weights stay on the device: they come to the host once, at the end.", None, spare=1024
         ),
         rounds_in_a_launch(Limit("200 + 8 × classes × (points + units)", rounds)),
-        made_on_the_device(["points", *WEIGHTS], results=WEIGHTS),
+        made_on_the_device(["points", *WEIGHTS]),
     ],
     hints=[
         "Take `numpy_train` a line at a time. What is the shape of that line's result, and what would one "

@@ -191,9 +191,12 @@ def test_arithmetic_on_the_host_breaks_a_rule(body):
     assert "host" in verdict.findings[0].summary
 
 
-def test_so_does_a_scan_of_the_totals_on_the_host():
+@pytest.mark.parametrize("tiles", [1, 500])
+def test_so_does_a_scan_of_the_totals_on_the_host_even_if_only_of_many(tiles):
     middle = "sums = cuda.to_device(np.cumsum(sums.copy_to_host(), dtype=np.int32))"
-    source = edited(52, "scan_in_place(sums)", middle)
+    source = edited(
+        52, "scan_in_place(sums)", f"if tiles > {tiles}: {middle}\n        else: scan_in_place(sums)"
+    )
     assert assert_fails(52, source, "rule", "np.cumsum").findings[0].summary.startswith("the host works")
 
 
@@ -218,7 +221,14 @@ def test_the_host_may_read_single_numbers_back():
     ("number", "old", "new", "kind", "on", "said"),
     [
         (51, "(x.size + THREADS - 1) // THREADS", "x.size // THREADS", "error", "saxpy_kernel[", "grid"),
-        (51, "(x.size + THREADS - 1) // THREADS", "1", "wrong-result", "saxpy_kernel[", "result[256]"),
+        (
+            51,
+            "(x.size + THREADS - 1) // THREADS",
+            "1",
+            "wrong-result",
+            "saxpy_kernel[",
+            "result[256] is never written",
+        ),
         (51, "if i < x.size", "if True", "out-of-bounds", "saxpy_kernel[", "x[5]"),
         (51, "x_device, y_device)", "x, y)", "rule", "saxpy_kernel[", "NumPy arguments there and back"),
         (51, "cuda.device_array_like(x)", "cuda.to_device(0 * x)", "rule", "0 * x", "to the device"),
@@ -328,6 +338,25 @@ def test_a_thread_for_each_row_is_scattered_and_uneven():
     assert reading.broken and reading.value == 3000
 
 
+def test_an_element_that_is_never_written_fails_although_it_should_be_zero():
+    source = edited(56, "if cuda.laneid == 0:", "if cuda.laneid == 0 and starts[row] < starts[row + 1]:")
+    assert (
+        assert_fails(56, source, "wrong-result", "out[row]").findings[0].summary
+        == "result[1] is never written"
+    )
+
+
+def test_an_input_may_reach_a_kernel_as_a_number():
+    kernel = (
+        "(a[i - 1] if i > 0 else float32(0))",
+        "(a[i - 1] if i > start else before)",
+        "start, stop):",
+        "start, stop, before):",
+    )
+    host = "a_device, start, stop)", "a_device, start, stop, a[start - 1] if start else np.float32(0))"
+    assert verdict_on(55, edited(55, *kernel, *host, "previous.wait(stream)", "pass")).passed
+
+
 @pytest.mark.parametrize("chunks", [2, 3, 16])
 def test_any_number_of_chunks_overlaps(chunks):
     assert verdict_on(55, edited(55, "CHUNKS = 4", f"CHUNKS = {chunks}")).passed
@@ -348,7 +377,6 @@ def test_any_number_of_chunks_overlaps(chunks):
     ids=["empty", "around a short one", "that catches", "that launches", "a recursion"],
 )
 def test_a_host_loop_that_never_ends_is_stopped_at_its_line(monkeypatch, body, on):
-    monkeypatch.setattr(limits, "MOST_OPERATIONS", 600)
     monkeypatch.setattr(limits, "MOST_LINES", 50_000)
     (line,) = assert_fails(51, saxpy(body), "step-limit", on).findings[0].lines
     assert on in saxpy(body).splitlines()[line - 1]

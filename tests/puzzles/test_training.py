@@ -35,7 +35,7 @@ def test_the_profile_leads_through_the_three_causes_which_the_check_only_counts(
         wastes.append(" ".join(waste for line in report.lines for waste in line.waste))
         limits.append(report.limit)
     assert limits[0] == "contended atomics" != limits[1]
-    assert "bank" in wastes[1] and "bank" not in wastes[2] and "sectors" in wastes[2]
+    assert "wavefronts" in wastes[1] and "wavefronts" not in wastes[2] and "sectors" in wastes[2]
 
 
 def test_the_goal_of_57_gives_no_mend_away():

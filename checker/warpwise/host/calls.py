@@ -60,11 +60,15 @@ def afresh() -> Iterator[None]:
 
 
 def call(
-    function: HostFunction, arguments: Sequence[Any], step_limit: int, disguise: Disguise | None = None
+    function: HostFunction,
+    arguments: Sequence[Any],
+    step_limit: int,
+    most_operations: int,
+    disguise: Disguise | None = None,
 ) -> Called:
     """Whatever goes wrong in the function becomes a finding."""
     files = {each.file for each in function.family()}
-    limits = Limits(step_limit, files)
+    limits = Limits(step_limit, most_operations, files)
     device, result = _Checked(Journal(limits, disguise)), None
     output = io.StringIO()
     with (

@@ -7,7 +7,7 @@ import numpy as np
 from warpwise.gpu.internals import device_address, host_address, is_measuring_a_broadcast
 from warpwise.host import mistakes
 from warpwise.host.card import CARD, overlay
-from warpwise.host.journal import Direction
+from warpwise.host.journal import Direction, poisoned
 from warpwise.host.memory import Buffer, bytes_at
 from warpwise.host.ordering import Use, Work
 from warpwise.host.streams import number_of
@@ -42,9 +42,13 @@ def device_to_host(dst: Any, src: Any, size: int, stream: Any = 0, is_asked_for:
         work = CARD.ordering.queue(number_of(stream), "the copy to the host")
         source, target = device_address(src), host_address(dst)
         buffer = _reach(work, "load", source, size)
-        if is_asked_for:
-            _report_unwritten(work, buffer, source, size, src, dst)
         data, pinned = bytes_at(source, size), CARD.memory.find(target)
+        if (
+            CARD.device.journal
+        ):  # A check sees whether any of it reaches the result, which is all that matters.
+            data = poisoned(data, buffer.written(source, size))
+        elif is_asked_for:
+            _report_unwritten(work, buffer, source, size, src, dst)
         data = _journalled(work, "to the host", source, data, pinned, is_asked_for)
         use = Use(work, "store", Spans.one(target, size))
         if stream and pinned and pinned.kind == "pinned":

@@ -1,8 +1,8 @@
 """The copies and launches of one call of a host function, in the order in which it queues them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,6 +16,14 @@ from warpwise.sim.geometry import Geometry
 from warpwise.sim.observers.workload import Workload
 
 Direction = Literal["to the device", "to the host", "on the device"]
+POISON = np.uint32(0xFFC0DEAD)  # a NaN as a float32
+
+
+def poisoned(data: np.ndarray, written: np.ndarray | None) -> np.ndarray:
+    """Fresh memory holds zeros here, which must not pass for a result that should be zero."""
+    if written is None or written.all():
+        return data
+    return np.where(written, data, np.resize(POISON.reshape(1).view(np.uint8), len(data)))
 
 
 @dataclass(eq=False)
@@ -66,6 +74,8 @@ class Disguise(Protocol):
     def going_up(self, data: np.ndarray) -> np.ndarray: ...
 
     def coming_down(self, data: np.ndarray) -> np.ndarray: ...
+
+    def argument(self, value: Any) -> Any: ...
 
 
 class Journal:
@@ -118,6 +128,10 @@ class Journal:
             if direction == "to the device"
             else self._disguise.coming_down(data)
         )
+
+    def arguments(self, given: Sequence[Any]) -> Sequence[Any]:
+        """As they are to reach the kernel."""
+        return list(map(self._disguise.argument, given)) if self._disguise else given
 
     def add_launch(
         self,

@@ -31,6 +31,7 @@ def launch(
         geometry, shared_bytes = Geometry.of(grid, block), int(shared_bytes)
         if shared_bytes < 0:
             raise ValueError(f"a launch cannot have {shared_bytes} bytes of shared memory")
+        given = journal.arguments(given) if journal else given
         arguments = Arguments(dispatcher, given, stream if number_of(stream) != LEGACY else 0)
         kernel, values = _choose(dispatcher, arguments.values)
         try:

@@ -19,7 +19,6 @@ from warpwise.source import watchdog
 from warpwise.source.surroundings import is_students
 
 MOST_LINES = 1_000_000  # of the answer's own Python
-MOST_OPERATIONS = 5_000  # copies and launches
 MOST_BYTES = 1 << 28  # that are copied
 MOST_STEPS = 10_000_000  # of the simulator's, over all the launches
 MOST_DEPTH = 100  # of calls of the answer's own functions
@@ -31,9 +30,10 @@ class Stopped(BaseException):
 
 
 class Limits:
-    def __init__(self, launch_steps: int, files: Collection[str]) -> None:
+    def __init__(self, launch_steps: int, most_operations: int, files: Collection[str]) -> None:
         """`files` hold the answer, whatever their names look like."""
         self.launch_steps = launch_steps  # the step limit of each launch
+        self._most_operations = most_operations  # copies and launches
         self.finding: Finding | None = None
         self.has_fault = False  # Whatever follows a fault may be its consequence, so it is not run.
         self._is_theirs = functools.cache(lambda file: file in files or is_students(file))
@@ -85,8 +85,8 @@ class Limits:
     def _excess(self) -> str | None:
         if self._lines > MOST_LINES:
             return f"{MOST_LINES:,} lines of Python"
-        if self._operations > MOST_OPERATIONS:
-            return f"{MOST_OPERATIONS:,} copies and launches"
+        if self._operations > self._most_operations:
+            return f"{self._most_operations:,} copies and launches"
         if self._bytes > MOST_BYTES:
             return f"{MOST_BYTES >> 20} MB of copies"
         if self._steps > MOST_STEPS:

@@ -61,17 +61,24 @@ def _misfits(trial: HostTrial, result: Any) -> Iterator[tuple[str, str]]:
 
 def _traced(trial: HostTrial, finding: Finding) -> Finding:
     """Adds the copy that brought the element back, and the last launch to write to that copy's array."""
+    from warpwise.host.journal import POISON
+
     assert finding.cell
     result, journal = trial.results[finding.cell.array], trial.journal
     word = words_of(result[finding.cell.index])[0]
+    if word == POISON:
+        finding = replace(finding, summary=f"{finding.cell} is never written")
     copies = [copy for copy in journal.copies("to the host") if word in words_of(copy.data)]
-    # A common value, such as 0, may be in several. A launch's own copies then matter least.
-    copies.sort(key=lambda copy: (np.array_equal(words_of(copy.data), words_of(result)), copy.is_asked_for))
     if not copies:
         return replace(
             finding, remarks=(Remark(trial.kernel.site(), "no copy from the device has that value"),)
         )
+    # A value such as 0 or NaN may be in several. One that has the whole result is the likeliest.
+    copies = [each for each in copies if np.array_equal(words_of(each.data), words_of(result))] or copies
+    copies = [each for each in copies if each.is_asked_for] or copies
     copy = copies[-1]
+    if len(trial.expected) > 1 and any(each.array is not copy.array for each in copies):
+        return finding
     earlier = [each for each in journal.launches if each.work.time < copy.work.time]
     for launch in reversed(earlier):
         written = launch.workload.writes.items()

@@ -69,6 +69,7 @@ class Puzzle:
     host_function: bool = field(default=False, kw_only=True)
     """The answer takes the inputs of a `Call`, launches what it likes, and returns the `outputs`."""
     drawn_case: int = field(default=1, kw_only=True)  # for a host function: one that needs all its launches
+    most_operations: int = field(default=1500, kw_only=True)  # copies and launches, before a call is stopped
     in_course: bool = field(default=False, kw_only=True)
     """Set by the catalog. Outputs then have 32 bits, and a student's parameters may have any names."""
 

@@ -7,6 +7,7 @@ If it works anything out, from the inputs or from what came back, they do not.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Disguise:
         order = old.argsort()
         self._old, self._new = old[order], new[order]
         self._hidden = [np.empty(0, np.uint32)]  # the word that each token stands for
+        self._as_they_are: set[int] = set()  # the single numbers that have come down
 
     @property
     def swaps(self) -> int:
@@ -43,6 +45,7 @@ class Disguise:
 
     def coming_down(self, data: np.ndarray) -> np.ndarray:
         if len(data) <= SINGLE_NUMBER:
+            self._as_they_are.update(words_of(data).tolist())
             return data
         result = data.copy()
         words, first = words_of(result), _FIRST_TOKEN + sum(map(len, self._hidden))
@@ -53,6 +56,8 @@ class Disguise:
     def revealed(self, returned: np.ndarray) -> np.ndarray:
         """What the function's result stands for. It may also hold parts of the inputs, such as a border."""
         hidden, result = np.concatenate(self._hidden), self.swapped(returned)
+        is_the_devices = np.isin(words_of(returned), list(self._as_they_are))  # It has been swapped already.
+        words_of(result)[is_the_devices] = words_of(returned)[is_the_devices]
         tokens = words_of(returned) - np.uint32(_FIRST_TOKEN)
         is_token = tokens < len(hidden)
         words_of(result)[is_token] = hidden[tokens[is_token]]
@@ -61,6 +66,18 @@ class Disguise:
     def going_up(self, data: np.ndarray) -> np.ndarray:
         """What has come down may go up again, as a launch's NumPy arguments do."""
         return self.revealed(data)
+
+    def argument(self, value: Any) -> Any:
+        """An element of an input may also go up by itself, as a kernel's argument."""
+        if isinstance(value, np.float32 | np.int32 | np.uint32):
+            return self.revealed(np.array([value]))[0]
+        if (
+            isinstance(value, float)
+            and abs(value) < np.finfo(np.float32).max
+            and float(np.float32(value)) == value
+        ):
+            return type(value)(self.argument(np.float32(value)))
+        return value
 
 
 def _is_unmistakable(array: np.ndarray) -> np.ndarray:

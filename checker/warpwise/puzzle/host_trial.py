@@ -38,7 +38,8 @@ class HostTrial(Attempt):
     ) -> "Called":
         from warpwise.host.calls import call
 
-        return call(self.kernel, list(inputs.values()), step_limit or self.step_limit, disguise)
+        limits = step_limit or self.step_limit, self.puzzle.most_operations
+        return call(self.kernel, list(inputs.values()), *limits, disguise)
 
     @property
     def notes(self) -> list[Finding]:

@@ -78,13 +78,15 @@ def test_a_wrong_answer_is_drawn_and_not_the_goal_but_a_stub_is():
 def test_a_race_frames_the_copy_and_the_launch():
     drawing = program_of(55, "previous.wait(stream)", "pass").whole()
     assert "✗ two streams use a[1]" in words(drawing) and len(frames(drawing, ALARM, 2)) == 2
+    (_, copy_top), (_, launch_top) = (corner for corner, _ in frames(drawing, ALARM, 2))
+    assert copy_top != launch_top  # They are on different streams.
     assert_reads_well(drawing)
 
 
 def test_the_launch_at_fault_opens_with_its_finding_and_can_be_stepped_through():
     answer = stubs.load(find(51), edited(51, "if i < x.size", "if i <= x.size"), "answer.py")
     assert "✗ x[5] is out of bounds" in words(show(51, answer, view="flow"))
-    assert "Launch 1 of 1" in show(51, answer, view="steps").description
+    assert "6 threads run line" in show(51, answer, view="steps").description
 
 
 def test_a_long_loop_is_folded_and_fits():

@@ -8,7 +8,7 @@ import numpy as np
 
 from warpwise.diagnostics.findings import Cell, Remark
 from warpwise.puzzle.case import Call
-from warpwise.puzzle.disguise import Disguise
+from warpwise.puzzle.disguise import SINGLE_NUMBER, Disguise
 from warpwise.puzzle.host_trial import HostTrial, among, words_of
 from warpwise.puzzle.rules.rule import KEPT, HostRule, Reading, breach
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from warpwise.host.journal import Copy
 
 SPARE_BYTES = 1 << 15  # for padding, and for small scratch arrays
-LARGEST_DISGUISED = 50_000  # elements. A disguise takes a second call, so the largest cases go without.
+LARGEST_DISGUISED = 50_000  # elements. A disguise takes a second call, so larger cases need a reason.
 _FEWEST_SWAPS = 100
 
 
@@ -55,24 +55,23 @@ def _crossed(copies: Sequence["Copy"], whose: str, needed: int, times: float, sp
     return Reading(f"bytes {direction}", total, times * needed + spare, summary, remarks)
 
 
-def made_on_the_device(data: Sequence[str], results: Sequence[str] = ()) -> HostRule:
-    """The host may look at the inputs that are not `data`, to plan. Given `results`, only those count."""
+def made_on_the_device(data: Sequence[str]) -> HostRule:
+    """The host may look at the inputs that are not `data`, to plan its launches."""
 
     def measure(trial: HostTrial) -> Reading:
-        names = results or list(trial.expected)
-        return _never_came_back(trial, names) or _fails_in_disguise(trial, data, names) or KEPT
+        return _never_came_back(trial) or _fails_in_disguise(trial, data) or KEPT
 
     text = "The device does all the arithmetic. The host may copy, pad and slice the data, and read back "
     text += "single numbers to plan its launches, but it works out no part of the result."
     return HostRule(text, measure)
 
 
-def _never_came_back(trial: HostTrial, names: Sequence[str]) -> Reading | None:
+def _never_came_back(trial: HostTrial) -> Reading | None:
     """Quick enough for every case, but blind to a value that the device has merely handed back."""
     copied = [words_of(copy.data) for copy in trial.journal.copies("to the host")]
     given = map(words_of, trial.case.arrays.values())
     known = np.sort(np.concatenate([np.zeros(1, np.uint32), *copied, *given]))
-    for name in names:
+    for name in trial.expected:
         result = trial.results[name]
         if not (came := among(words_of(result), known)).all():
             place = np.unravel_index(came.argmin() * 4 // result.itemsize, result.shape)
@@ -81,12 +80,12 @@ def _never_came_back(trial: HostTrial, names: Sequence[str]) -> Reading | None:
     return None
 
 
-def _fails_in_disguise(trial: HostTrial, data: Sequence[str], names: Sequence[str]) -> Reading | None:
-    arrays = [trial.case.inputs[name] for name in data]
-    if max(array.size for array in arrays) > LARGEST_DISGUISED:
+def _fails_in_disguise(trial: HostTrial, data: Sequence[str]) -> Reading | None:
+    arrays, goes_on = [trial.case.inputs[name] for name in data], _goes_on_after_reading(trial)
+    if max(array.size for array in arrays) > LARGEST_DISGUISED and not goes_on:
         return None
     disguise = Disguise(arrays)
-    if disguise.swaps < _FEWEST_SWAPS:
+    if disguise.swaps < _FEWEST_SWAPS and not goes_on:
         return None
     swapped = {name: disguise.swapped(trial.case.inputs[name]) for name in data}
     other = HostTrial(trial.puzzle, Call(label="", **trial.case.inputs | swapped), trial.kernel)
@@ -97,12 +96,21 @@ def _fails_in_disguise(trial: HostTrial, data: Sequence[str], names: Sequence[st
             summary, Remark(called.findings[0].remarks[0].site, "this fails if the host cannot read the data")
         )
     returned = trial.by_name(called.result)
-    for name in names:
+    for name in trial.expected:
         is_misshapen = returned[name].shape != other.expected[name].shape
         if is_misshapen or other.wrong_cells(name, disguise.revealed(returned[name])).any():
             how = "with the data hidden from the host, and only the device seeing it, the result is wrong"
             return breach(summary, Remark(trial.kernel.site(), how), *_made_up(trial))
     return None
+
+
+def _goes_on_after_reading(trial: HostTrial) -> bool:
+    """Whether the host has had an array back before the last launch, and so could have worked on it."""
+    last = max((launch.work.time for launch in trial.journal.launches), default=0)
+    return any(
+        len(copy.data) > SINGLE_NUMBER and copy.work.time < last
+        for copy in trial.journal.copies("to the host")
+    )
 
 
 def _made_up(trial: HostTrial) -> list[Remark]:

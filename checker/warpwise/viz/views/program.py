@@ -117,10 +117,16 @@ def _name_of(trial: HostTrial, copy: Copy) -> str:
 
 def _at_fault(items: list[_Item], finding: Finding | None) -> list[_Item]:
     """A call stops at its fault, so on each line that is named the last operation is the one."""
-    sites = {remark.site for remark in finding.remarks} if finding else set()
+    if finding is None:
+        return []
+    sites, last = {remark.site for remark in finding.remarks}, items[-1].operation
     named = [item for item in items if item.operation.site in sites]
-    if finding and finding.kind == "rule":
+    if finding.kind == "rule":
         return named
+    if finding.kind == "race" and (beside := [item for item in named if item.operation.may_overlap(last)]):
+        named = [*beside, *(item for item in named if item.operation is last)]
+    if finding.kind == "wrong-result" and finding.cell:  # One line may copy several results back.
+        named += [item for item in named if item.label == finding.cell.array]
     return list({(item.operation.site, item.kind): item for item in named}.values())
 
 
