@@ -59,7 +59,9 @@ def test_no_other_cell_of_the_chapter_changes_an_answer(shell, tmp_path, chapter
         for function in puzzles[name].puzzle.capture(shell.user_ns[name]).family()
         for each in function.bindings
     }
-    for cell in reversed([cell for cell in cells if used.intersection(bound(ast.parse(cell)))]):
+    for cell in reversed(
+        [cell for cell in cells if used.intersection(bound(ast.parse(shell.transform_cell(cell))))]
+    ):
         shell.run_cell(cell, store_history=True)
         for name, entry in puzzles.items():
             assert for_each_case(entry, capture_answer(entry, shell.user_ns[name])) == expected[name], cell

@@ -1,3 +1,5 @@
+import re
+
 import nbformat
 import pytest
 
@@ -40,6 +42,12 @@ def test_the_solution_notebook_asserts_the_verdict(entry):
 @pytest.mark.parametrize("chapter", CHAPTERS)
 def test_the_unsolved_notebook_runs_from_top_to_bottom(chapter, tmp_path):
     notebook = nbformat.reads(generated()[f"book/{chapter}.ipynb"], 4)
+    # These take longest, and the solution notebook runs the very same cells.
+    speeds = [cell for cell in notebook.cells if re.search(r"^compare_speed\(", cell.source, re.MULTILINE)]
+    if speeds:
+        solved = nbformat.reads(generated()[f"solutions/{chapter}.ipynb"], 4)
+        assert {cell.source for cell in speeds} <= {cell.source for cell in solved.cells}
+        notebook.cells = [cell for cell in notebook.cells if cell not in speeds[1:]]
     outputs = [output for cell in execute(notebook, tmp_path) for output in cell]
     assert [each for each in outputs if each.output_type == "error" or each.get("name") == "stderr"] == []
     puzzles = [entry for entry in entries() if entry.chapter == chapter]

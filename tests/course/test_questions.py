@@ -41,6 +41,7 @@ def test_the_listing_runs_after_the_chapters_first_cell_and_prints_the_answer(na
     first = next(cell.source for cell in cells if cell.cell_type == "code")
     question, script = QUESTIONS[name], tmp_path / "listing.py"
     assert any(question.listing() in cell.source for cell in cells if cell.cell_type == "markdown")
+    first = first.replace("%load_ext warpwise", "pass")  # A listing has a `with simulated()` of its own.
     script.write_text(f"{first}\n\n{question.listing()}\n", encoding="utf-8")
     runpy.run_path(str(script))
     assert capsys.readouterr().out.strip() == str(question.by_letter[question.answer].result)

@@ -1,5 +1,4 @@
 import numpy as np
-from ml_dtypes import bfloat16
 from numba import cuda
 
 from warpwise import simulate
@@ -25,6 +24,8 @@ def shifted_row():
 
 
 def sum_of_ones():
+    from ml_dtypes import bfloat16
+
     total = bfloat16(0)
     for _ in range(1000):
         total += bfloat16(1)

@@ -19,6 +19,9 @@ from warpwise.sim.trace import AccessEvent
 
 MAX_SHARED_CELLS_ACROSS = 30  # if all blocks' shared memory is wider than this, only one block's is taken
 LONG_TAIL = 16
+_MOST_READS = (
+    100_000  # behind the stores of the threads that might get arrows. Past that, the first gets them.
+)
 
 
 @dataclass(eq=False)
@@ -226,10 +229,12 @@ def edges_of(focus: Focus, panels: list[Panel]) -> list[Edge]:
     stores = provenance(focus.run.trace, _threads(focus))
     order = {event: number for number, event in enumerate(focus.run.trace.events)}
     first_written = {_place(store, row): order[store] for store, row in reversed(stores)}
-    edges = []
+    edges, followed = [], focus.threads
+    if not followed and sum(map(len, stores.values())) > _MOST_READS:  # as in a long scan
+        followed = (min(int(store.threads[at]) for store, at in stores),)
     for (store, at), reads in stores.items():
         thread, target = int(store.threads[at]), _panel_of(focus, panels, store, at, is_own=True)
-        if not target or not is_by_a_thread(store) or (focus.threads and thread not in focus.threads):
+        if not target or not is_by_a_thread(store) or (followed and thread not in followed):
             continue
         for load, row in sorted(reads, key=lambda read: (read[0].step, read[1], order[read[0]])):
             is_own = first_written.get(_place(load, row), math.inf) < order[load]

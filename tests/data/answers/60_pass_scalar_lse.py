@@ -3,9 +3,9 @@ import math
 import numpy as np
 from numba import cuda, float32, int32, int64, uint32, uint64
 
-FULL = 0xFFFFFFFF
-
 from warpwise.ptx import unpack_bf16x2
+
+FULL = 0xFFFFFFFF
 
 
 @cuda.jit(device=True)
