@@ -13,12 +13,11 @@ def anything(rng: Generator, size: int) -> np.ndarray:
 
 def cases(rng: Generator) -> Iterator[Call]:
     yield Call(keys=small(rng, 6).astype(np.uint32))
-    for size in (1, 100):
+    for size in (1, 256):
         yield Call(keys=anything(rng, size))
     # Many keys share a digit, and some look like padding, or like negative numbers.
     edges = np.array([0, 1, 255, 256, 2**16, 2**31 - 1, 2**31, 2**32 - 2, 2**32 - 1], np.uint32)
-    yield Call(keys=rng.choice(edges, 2049))
-    yield Call(keys=anything(rng, 10_240))
+    yield Call(keys=rng.choice(edges, 8193))
     yield Call(keys=anything(rng, 100_000))
 
 
@@ -31,7 +30,7 @@ PUZZLE = Puzzle(
     output_type=np.uint32,
     reference=lambda keys: np.sort(keys),
     cases=cases,
-    drawn_case=5,
+    drawn_case=4,
     rules=[
         crossings("The keys stay on the device between passes: only the result comes to the host.", None),
         rounds_in_a_launch(2048),
