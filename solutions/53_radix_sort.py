@@ -104,17 +104,16 @@ def scatter(out, keys, table, shift):
     cuda.syncthreads()
     for first in range(chunk * CHUNK, min((chunk + 1) * CHUNK, keys.size), 32):
         i = first + cuda.laneid
-        lanes = cuda.ballot_sync(FULL, i < keys.size)
+        key = keys[min(i, keys.size - 1)]  # Spare lanes come last of all, so they change no real key's rank.
+        digit = digit_of(key, shift)
+        peers = cuda.match_any_sync(FULL, int32(digit))
+        rank = cuda.popc(peers & cuda.lanemask_lt())
         if i < keys.size:
-            key = keys[i]
-            digit = digit_of(key, shift)
-            peers = cuda.match_any_sync(lanes, int32(digit))
-            rank = cuda.popc(peers & cuda.lanemask_lt())
             out[places[digit] + rank] = key
-            cuda.syncwarp(lanes)
-            if rank == 0:
-                places[digit] += cuda.popc(peers)
-        cuda.syncwarp()
+        cuda.syncthreads()
+        if rank == 0:
+            places[digit] += cuda.popc(peers)
+        cuda.syncthreads()
 
 
 # end gap

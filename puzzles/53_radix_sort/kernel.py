@@ -20,7 +20,7 @@ from numba import cuda, int32
 # Your code here (about 43 lines): your scan from puzzle 52, which a notebook has already if that cell has
 # run.
 
-# Your code here (about 39 lines): your other kernels.
+# Your code here (about 38 lines): your other kernels.
 
 
 def radix_sort(keys):
