@@ -16,10 +16,9 @@ def walk(rng: Generator, size: int) -> np.ndarray:
 
 def cases(rng: Generator) -> Iterator[Call]:
     yield Call(a=small(rng, 6).astype(np.int32))
-    for size in (1, 33, 1024, 1025):
-        yield Call(a=walk(rng, size))
-    yield Call(a=rng.integers(0, 2, 4096, np.int32))
-    for size in (5000, 20_481):
+    for size in (100, 4096):  # Most slips show here, in numbers that are small enough to think about.
+        yield Call(a=rng.integers(0, 3, size, np.int32))
+    for size in (1, 33, 1024, 1025, 5000, 20_481):
         yield Call(a=walk(rng, size))
     yield Call(a=rng.integers(-999, 3000, 10**6, np.int32))
 
@@ -32,7 +31,7 @@ PUZZLE = Puzzle(
     outputs=("result",),
     reference=lambda a: np.cumsum(a, dtype=np.int32),
     cases=cases,
-    drawn_case=6,
+    drawn_case=3,
     rules=[
         crossings(
             "`a` crosses once each way: only the result comes to the host, and at most twice its bytes go "

@@ -44,7 +44,7 @@ PUZZLE = Puzzle(
         "puzzle 21, into `table[digit * chunks + chunk]`. After a scan of the table, the entry before that "
         "one is the place of the chunk's first key with that digit.",
         "In the scatter, load those places into shared memory. For each 32 keys in turn: `peers = "
-        "cuda.match_any_sync(lanes, digit)`, and `rank = cuda.popc(peers & cuda.lanemask_lt())`. Store the "
+        "cuda.match_any_sync(FULL, digit)`, and `rank = cuda.popc(peers & cuda.lanemask_lt())`. Store the "
         "key at `places[digit] + rank`. Between two barriers, the lane of rank 0 adds `cuda.popc(peers)` "
         "to `places[digit]`. The host swaps the two arrays after each pass.",
     ],

@@ -114,8 +114,10 @@ class Execution:
         may_race = self.work.stream != LEGACY or any(buffer.host_can_reach for buffer in buffers)
         observers = [progress.watch, footprints.watch] if may_race else [progress.watch]
         workload = Workload()
+        blank = []
         if self.journal:
             observers.append(workload.watch)
+            blank = [each.name for each, buffer in self.buffers.items() if buffer.is_blank]
         try:
             run = sim.execute(
                 self.kernel.function,
@@ -134,7 +136,7 @@ class Execution:
         finally:
             progress.close()
         if self.journal:
-            self.journal.add_launch(self.work, self.kernel.name, geometry, workload, self.buffers)
+            self.journal.add_launch(self.work, self.kernel.name, geometry, workload, self.buffers, blank)
         for buffer in buffers:
             buffer.settle()
         for allocation, line, kind, spans in footprints:

@@ -1,6 +1,6 @@
 """The copies and launches of one call of a host function, in the order in which it queues them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 from weakref import WeakKeyDictionary
@@ -66,6 +66,7 @@ class Launch(Operation):
     number: int  # from 1, so that its run is `device.runs[number - 1]`
     workload: Workload = field(repr=False)
     arrays: Mapping[Allocation, Array] = field(repr=False)
+    blank: Collection[str] = ()  # the arguments of which nothing had been written before
 
 
 class Disguise(Protocol):
@@ -140,9 +141,12 @@ class Journal:
         geometry: Geometry,
         workload: Workload,
         buffers: Mapping[Allocation, Buffer],
+        blank: Collection[str],
     ) -> None:
         arrays = {allocation: self._array(buffer) for allocation, buffer in buffers.items()}
-        launch = Launch(work, self._after(work), name, geometry, len(self.launches) + 1, workload, arrays)
+        launch = Launch(
+            work, self._after(work), name, geometry, len(self.launches) + 1, workload, arrays, blank
+        )
         self.launches.append(launch)
         self.operations.append(launch)
         self.limits.spend(steps=workload.steps)

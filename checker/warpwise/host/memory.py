@@ -52,6 +52,10 @@ class Buffer:
     def partly_written(self) -> list[Stretch]:
         return [] if self._written is None else [Stretch(self.address, self._written)]
 
+    @property
+    def is_blank(self) -> bool:
+        return self._written is not None and not self._written.any()
+
     def written(self, address: int, nbytes: int) -> np.ndarray | None:
         """A view of the flags of these bytes, or None if the whole buffer is written."""
         start = address - self.address

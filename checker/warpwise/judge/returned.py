@@ -33,7 +33,12 @@ def wrong_return(trial: HostTrial) -> list[Finding]:
 def wrong_values(trial: HostTrial, result: Any) -> Finding | None:
     for summary, advice in _misfits(trial, result):
         return Finding("wrong-result", summary, advice, (trial.at_kernel,))
-    return first_difference(trial, trial.by_name(result))
+    results = trial.by_name(result)
+    finding = first_difference(trial, results)
+    right = [f"`{name}`" for name, actual in results.items() if not trial.wrong_cells(name, actual).any()]
+    if finding and right:
+        return replace(finding, explanation=f"{finding.explanation} These are right: {', '.join(right)}.")
+    return finding
 
 
 def _misfits(trial: HostTrial, result: Any) -> Iterator[tuple[str, str]]:
@@ -67,7 +72,8 @@ def _traced(trial: HostTrial, finding: Finding) -> Finding:
     result, journal = trial.results[finding.cell.array], trial.journal
     word = words_of(result[finding.cell.index])[0]
     if word == POISON:
-        finding = replace(finding, summary=f"{finding.cell} is never written")
+        why = f"{finding.explanation} See whether the grid and the guards let a thread reach it."
+        finding = replace(finding, summary=f"{finding.cell} is never written", explanation=why)
     copies = [copy for copy in journal.copies("to the host") if word in words_of(copy.data)]
     if not copies:
         return replace(
@@ -87,7 +93,9 @@ def _traced(trial: HostTrial, finding: Finding) -> Finding:
         ]:
             remarks = [Remark(site, "the kernel writes to the array here") for site in sites[:_MOST_LINES]]
             which = f"launch {launch.number} of {len(journal.launches)}"
-            remarks.append(Remark(launch.site, f"{which} is the last to write to it: {launch.geometry}"))
+            remarks.append(
+                Remark(launch.site, f"{which} is the last to write to that array: {launch.geometry}")
+            )
             break
     else:
         remarks = [Remark(copy.array.site, "no launch writes to this array")]

@@ -9,6 +9,7 @@ from warpwise.course import stubs
 from warpwise.course.catalog import Entry
 from warpwise.diagnostics.errors import BadOption
 from warpwise.diagnostics.findings import Finding
+from warpwise.host.journal import Launch
 from warpwise.judge.verdict import Verdict
 from warpwise.judge.views import view_for
 from warpwise.puzzle import Case
@@ -55,12 +56,37 @@ class Program:
     def launch(self, number: Any, view: str | None = None, **focus: Any) -> Drawing:
         run, (title, subtitle) = self._run(number), self._headings(number)
         finding = next(iter(run.findings), None)
-        scene = Scene(run, finding, title=title, subtitle=subtitle, with_lines=self.with_lines)
+        launch = self.trial.journal.launches[number - 1]
+        blank = [each for each in run.allocations if each.space == "global" and each.name in launch.blank]
+        if (
+            finding is None and self.finding
+        ):  # It is the whole call's, so it has no place among these threads.
+            subtitle += f". The call's fault: {self.finding.summary}"
+            if all(value is None for value in focus.values()):
+                focus["cell"] = self._wrong_cell_in(launch)
+        scene = Scene(
+            run, finding, poisoned=blank, title=title, subtitle=subtitle, with_lines=self.with_lines
+        )
         return draw(scene, view or view_for(run.findings, run, self.trial.puzzle.view), **focus)
 
     def stepper(self, number: Any) -> Stepper:
         stepper, (title, subtitle) = subjects.of_run(self._run(number)), self._headings(number)
         return replace(stepper, title=title, subtitle=subtitle, with_lines=self.with_lines)
+
+    def _wrong_cell_in(self, launch: Launch) -> str | None:
+        """The first wrong element, under the kernel's name for its array, if that is returned whole."""
+        cell = self.finding.cell if self.finding and self.finding.kind == "wrong-result" else None
+        if cell is None:
+            return None
+        result = self.trial.results[cell.array]
+        copies = self.trial.journal.copies("to the host")
+        sources = {copy.array for copy in copies if copy.data.tobytes() == result.tobytes()}
+        names = (
+            each.name
+            for each, array in launch.arrays.items()
+            if array in sources and each.shape == result.shape
+        )
+        return next((str(replace(cell, array=name)) for name in names), None)
 
     def _run(self, number: Any) -> Run:
         runs = self.trial.called.runs

@@ -89,6 +89,12 @@ def test_the_launch_at_fault_opens_with_its_finding_and_can_be_stepped_through()
     assert "6 threads run line" in show(51, answer, view="steps").description
 
 
+def test_a_launch_of_a_wrong_answer_tells_of_the_wrong_cell_and_shows_what_was_never_written():
+    said = words(program_of(56, "if row < out.size", "if row < out.size - 1").launch(1))
+    assert "The call's fault: result[2] is never written" in said and "holds no value" in said
+    assert "out[2] is written by no" in said
+
+
 def test_a_long_loop_is_folded_and_fits():
     drawing = Program.of(Cases(find(62)), 9).whole()
     assert "↑ the 6 lines above, 49 more times, as launches 7–300" in words(drawing)

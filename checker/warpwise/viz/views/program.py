@@ -17,7 +17,6 @@ from warpwise.viz.painter.machine import CACHE, COPY_ENGINE, CORES, GLOBAL, Rect
 from warpwise.viz.painter.page import MARGIN, RIGHT, SCREEN_HEIGHT, Page
 from warpwise.viz.painter.palette import ALARM, INK, MUTED
 from warpwise.viz.painter.text import shortened, text_width
-from warpwise.viz.views.runs.scene import caption
 
 _COLOURS: dict[str, Colour] = {
     "copy to the device": GLOBAL,
@@ -44,7 +43,7 @@ class _Item:
 
     @property
     def key(self) -> object:
-        return self.kind, self.operation.site, self.what, self.amount, self.awaited is None
+        return self.kind, self.operation.site, self.what, self.amount
 
 
 def draw_program(
@@ -58,7 +57,7 @@ def draw_program(
         title, f"{trial.case.describe()} · launches: {launches:,} · copies: {len(items) - launches:,}"
     )
     if finding:
-        page.paragraph(caption(finding), 10, ALARM)
+        page.paragraph(f"✗ {replace(finding, explanation='').message}", 10, ALARM)
     if not items:
         page.paragraph("The function gave the device nothing to do.", 10)
         return page.finish()
@@ -125,6 +124,8 @@ def _at_fault(items: list[_Item], finding: Finding | None) -> list[_Item]:
         return named
     if finding.kind == "race" and (beside := [item for item in named if item.operation.may_overlap(last)]):
         named = [*beside, *(item for item in named if item.operation is last)]
+    if finding.kind != "race":  # A launch's line may also copy its arguments in.
+        named = [item for item in named if item.kind != "copy to the device"]
     if finding.kind == "wrong-result" and finding.cell:  # One line may copy several results back.
         named += [item for item in named if item.label == finding.cell.array]
     return list({(item.operation.site, item.kind): item for item in named}.values())
@@ -214,7 +215,7 @@ def _entry(page: Page, y: float, item: _Item, is_marked: bool, with_lines: bool)
     cells = [
         f"launch {item.number}" if item.number else "",
         shortened(item.what, 32),
-        shortened(item.amount + (", after an event" if item.awaited else ""), 44),
+        shortened(item.amount, 44),
     ]
     for x, text in zip(_COLUMNS, cells, strict=False):
         page.text(x, y, text, _SIZE, INK, "left")
