@@ -76,6 +76,19 @@ def test_a_block_with_too_many_registers_fails_at_its_launch(monkeypatch):
     assert "too few registers" in finding.summary and "row_per_warp[" in finding.remarks[0].site.text
 
 
+@needs_compiler
+def test_but_not_if_forall_chooses_the_block(monkeypatch):
+    monkeypatch.setattr("warpwise.gpu.compiler.compile_kernel", lambda *given: "Used 200 registers")
+    assert verdict_on(51, SOUND["forall, in place on the device"], "compile").passed
+
+
+def test_results_in_a_buffer_that_each_call_reuses_are_kept_apart():
+    source = "import numpy as np\nKEPT = np.zeros(1)\ndef overlap(a):\n    KEPT[:] = a\n    return KEPT\n"
+    job = CallJob.of(stubs.load(find(55), source, "answer.py"), [[1], [2]], untimed=2)
+    with simulated():
+        assert [result[0] for result, _ in job.perform()] == [1, 2]
+
+
 def test_a_replay_launches_again_from_the_same_inputs():
     scan, a = pickle.loads(sendable(stubs.solution(find(52)))), np.ones(2000, np.int32)
     with simulated() as device:

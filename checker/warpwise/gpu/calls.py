@@ -1,5 +1,6 @@
 """Calls of a host function on the card, in whichever process runs them."""
 
+import copy
 import pickle
 import statistics
 import time
@@ -52,7 +53,7 @@ class CallJob:
         with warnings.catch_warnings(action="ignore"):  # numba warns of every small grid
             function = pickle.loads(self.pickled)
             for number, arguments in enumerate(self.calls):
-                result = function(*arguments)
+                result = copy.deepcopy(function(*arguments))  # The next call may reuse its buffer.
                 cuda.synchronize()
                 outcomes.append((result, _seconds(function, arguments) if number >= self.untimed else None))
         return outcomes

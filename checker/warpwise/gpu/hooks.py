@@ -114,8 +114,9 @@ def _for_kernels(host: Host) -> Iterator[Replacement]:
         initialise(kernel, py_func, *arguments, **options)
         remember_source(kernel.__code__)
 
-    def launch(given: Any, *arguments: Any) -> None:
-        host.launch(given.dispatcher, given.griddim, given.blockdim, given.stream, given.sharedmem, arguments)
+    def launch(given: Any, *arguments: Any, any_block: bool = False) -> None:
+        configuration = given.griddim, given.blockdim, given.stream, given.sharedmem
+        host.launch(given.dispatcher, *configuration, arguments, any_block)
 
     def for_all(given: Any, *arguments: Any) -> None:
         if given.ntasks:
@@ -123,7 +124,8 @@ def _for_kernels(host: Host) -> Iterator[Replacement]:
             most = bounds if isinstance(bounds, int) else next(iter(bounds), None)
             block = given.thread_per_block or most or host.context.device.MAX_THREADS_PER_BLOCK
             grid = (given.ntasks + block - 1) // block
-            given.dispatcher[grid, block, given.stream, given.sharedmem](*arguments)
+            configured = given.dispatcher[grid, block, given.stream, given.sharedmem]
+            launch(configured, *arguments, any_block=not given.thread_per_block)
 
     def declare_device(function: Any, types: Any, return_type: Any = None) -> Any:
         # The real compiler is at work if the program has called `compile_ptx`, say.

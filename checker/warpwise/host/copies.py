@@ -43,9 +43,7 @@ def device_to_host(dst: Any, src: Any, size: int, stream: Any = 0, is_asked_for:
         source, target = device_address(src), host_address(dst)
         buffer = _reach(work, "load", source, size)
         data, pinned = bytes_at(source, size), CARD.memory.find(target)
-        if (
-            CARD.device.journal
-        ):  # A check sees whether any of it reaches the result, which is all that matters.
+        if CARD.device.journal:  # A check looks only at what reaches the result.
             data = poisoned(data, buffer.written(source, size))
         elif is_asked_for:
             _report_unwritten(work, buffer, source, size, src, dst)

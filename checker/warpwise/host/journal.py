@@ -83,6 +83,7 @@ class Journal:
     def __init__(self, limits: Limits, disguise: Disguise | None = None) -> None:
         self.operations: list[Operation] = []
         self.launches: list[Launch] = []
+        self.with_any_block: set[Launch] = set()  # those of `forall`
         self.limits = limits
         self._disguise = disguise
         self._waited_for: Clock = {}

@@ -24,8 +24,15 @@ from warpwise.sim.geometry import Geometry
 
 
 def launch(
-    dispatcher: Any, grid: Any, block: Any, stream: Any, shared_bytes: int, given: Sequence[Any]
+    dispatcher: Any,
+    grid: Any,
+    block: Any,
+    stream: Any,
+    shared_bytes: int,
+    given: Sequence[Any],
+    any_block: bool,
 ) -> None:
+    """With `any_block`, as in `forall`, a card would choose a size of block that fits the kernel."""
     journal = CARD.device.journal
     with CARD.lock, journal.limits.launching() if journal else contextlib.nullcontext():
         geometry, shared_bytes = Geometry.of(grid, block), int(shared_bytes)
@@ -54,6 +61,8 @@ def launch(
             Execution(kernel, translation, work).perform(geometry, values, shared_bytes)
         finally:
             translation.release()
+        if journal and any_block:
+            journal.with_any_block.add(journal.launches[-1])
         arguments.copy_back()
 
 

@@ -48,7 +48,8 @@ def compile_kernels(verdict: Verdict, trials: list[HostTrial]) -> None:
             except Fault as fault:
                 verdict.stages["compile"] = Stage(True, "does not compile")
                 return record_failure(verdict, trial, [fault.finding])
-            if resources.capability == H100_CAPABILITY and resources.shortage:
+            is_their_choice = launch not in trial.journal.with_any_block
+            if resources.capability == H100_CAPABILITY and resources.shortage and is_their_choice:
                 verdict.stages["compile"] = Stage(True, repr(resources))
                 remarks = (Remark(launch.site, "use a smaller block"),)
                 return record_failure(verdict, trial, [Finding("error", resources.shortage, "", remarks)])
