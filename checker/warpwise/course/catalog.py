@@ -1,5 +1,6 @@
 """Finds the course's files, and its puzzles by number or name."""
 
+import contextlib
 import difflib
 import functools
 import re
@@ -13,6 +14,7 @@ from warpwise.source.files import KernelFile
 from warpwise.source.function import Function
 from warpwise.source.running import NeedsGpu
 from warpwise.source.statements import is_kernel_name
+from warpwise.source.texts import keeping_texts
 
 PLACEMENT = re.compile(r"^<!-- puzzle: (\w+) -->$", re.MULTILINE)  # in a lesson, stands for a whole puzzle
 _TRACKS = "**Two tracks.**"
@@ -44,11 +46,11 @@ class Entry:
         return self.name if self.puzzle.host_function or is_kernel_name(self.name) else f"{self.name}_kernel"
 
     def answer_in(self, file: KernelFile) -> Function:
-        try:
+        if not self.puzzle.host_function:
+            return file.kernel(self.kernel_name)
+        # On a real card a ufunc is made as the file loads, out of text that the simulator will need.
+        with contextlib.suppress(NeedsGpu), keeping_texts():
             return file.kernel(self.kernel_name, self.puzzle.capture)
-        except NeedsGpu:
-            if not self.puzzle.host_function:
-                raise
         from warpwise.host.calls import afresh
 
         with afresh():  # A signature in a decorator needs a card already, and so does a ufunc.
