@@ -48,8 +48,9 @@ def median_seconds(launches: Mapping[str, Callable[[], object]]) -> dict[str, fl
 def _burst(launch: Callable[[], object]) -> float:
     """The launches queue up behind a kernel that waits, and then run back to back."""
     restore = getattr(launch, "restore", None)  # what has to be done before each, and is not timed
-    pairs = [(cuda.event(), cuda.event()) for _ in range(LAUNCHES)]
-    if restore is None:  # One event then ends a launch and starts the next.
+    if restore:
+        pairs = [(cuda.event(), cuda.event()) for _ in range(LAUNCHES)]
+    else:  # One event then ends a launch and starts the next.
         pairs = list(itertools.pairwise(cuda.event() for _ in range(LAUNCHES + 1)))
     cuda.synchronize()
     time.sleep(_REST_SECONDS)

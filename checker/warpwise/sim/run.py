@@ -143,13 +143,13 @@ def execute(
     )
 
 
-def traced_again(run: Run, trace_room: int = TRACE_ROOM) -> Run:
+def traced_again(run: Run) -> Run:
     """For drawing a launch of a whole program, which was run without a trace."""
     if run.before is None:
         why = "they were too large, or later launches have taken their room"
         raise CourseError(f"this run cannot be drawn, as no copy of its arrays was kept: {why}")
     launch = run.kernel, run.geometry, copy.deepcopy(run.before), run.shared_bytes
-    again = execute(*launch, trace_room=trace_room, allow_negative_indices=run.allow_negative_indices)
+    again = execute(*launch, allow_negative_indices=run.allow_negative_indices)
     return replace(again, before=run.before)
 
 

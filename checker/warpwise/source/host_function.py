@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
-from unittest import mock
 
 from warpwise.diagnostics.site import SourceError
 from warpwise.source.function import Function, capture_family, capture_plain
@@ -28,6 +27,8 @@ class HostFunction(Function):
     @contextlib.contextmanager
     def with_its_names(self) -> Iterator[Any]:
         """The function itself. Further down a file, another puzzle's answer may have reused its names."""
+        from unittest import mock  # which is slow to import, and a check of a kernel has no need of
+
         names, module = self.history.namespace if self.history else {}, self.python.__globals__
         is_defined_there = bool(names) and names.get("__name__") == module.get("__name__")
         with mock.patch.dict(module, names) if is_defined_there else contextlib.nullcontext():

@@ -58,9 +58,8 @@ class Program:
         finding = next(iter(run.findings), None)
         launch = self.trial.journal.launches[number - 1]
         blank = [each for each in run.allocations if each.space == "global" and each.name in launch.blank]
-        if (
-            finding is None and self.finding
-        ):  # It is the whole call's, so it has no place among these threads.
+        if finding is None and self.finding:
+            # It is the whole call's, so it has no place among these threads.
             subtitle += f". The call's fault: {self.finding.summary}"
             if all(value is None for value in focus.values()):
                 focus["cell"] = self._wrong_cell_in(launch)

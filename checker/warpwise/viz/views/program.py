@@ -105,11 +105,14 @@ def _name_of(trial: HostTrial, copy: Copy) -> str:
     """A copy knows only its bytes, so this is the input or the result that has those."""
     if copy.direction == "to the device":
         name = trial.input_in(copy)
-        return f"`{name}`" if name else "" if copy.data.any() else "zeros"
+        if name:
+            return f"`{name}`"
+        return "" if copy.data.any() else "zeros"
+    if copy.direction == "on the device":
+        return ""
     returned = trial.called.result if isinstance(trial.called.result, tuple) else [trial.called.result]
     for name, array in zip(trial.expected, returned, strict=False):
-        is_there = isinstance(array, np.ndarray) and copy.data.tobytes() in array.tobytes()
-        if is_there and copy.direction == "to the host":
+        if isinstance(array, np.ndarray) and copy.data.tobytes() in array.tobytes():
             return f"`{name}`"
     return ""
 
