@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import ctypes
+import functools
 import linecache
 import signal
 import sys
@@ -10,11 +11,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from types import FrameType
+from typing import Any
 
 from warpwise.source.surroundings import is_students
 
 SECONDS_IN_A_LOOP: float = 3
 SECONDS_IN_ALL: float = 20
+HAS_THREADS = sys.platform != "emscripten"  # A browser's Python has no timers either.
 _LOOPS = (ast.While, ast.For, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _RETRY_SECONDS = 0.05  # a bare `except` may swallow one attempt
 
@@ -50,6 +53,8 @@ def time_limit() -> contextlib.AbstractContextManager[None]:
             return OutOfTime
         return None
 
+    if not HAS_THREADS:
+        return _by_tracing(overdue)
     has_alarm = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
     return _by_alarm(overdue) if has_alarm else _by_thread(overdue)
 
@@ -93,6 +98,28 @@ def _by_thread(overdue: Overdue) -> Iterator[None]:
         yield
     finally:
         done.set()
+
+
+@contextlib.contextmanager
+def _by_tracing(overdue: Overdue) -> Iterator[None]:
+    """Looks at the clock before each of the student's lines."""
+    due = time.monotonic() + SECONDS_IN_A_LOOP
+    is_watched = functools.cache(is_students)
+
+    def trace(frame: FrameType, event: str, _: object) -> Any:
+        nonlocal due
+        if event == "line" and time.monotonic() > due:
+            due = time.monotonic() + _RETRY_SECONDS
+            if error := overdue(frame):
+                raise error
+        return trace if is_watched(frame.f_code.co_filename) else None
+
+    earlier = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        yield
+    finally:
+        sys.settrace(earlier)
 
 
 def _statement_frames(frame: FrameType | None) -> Iterator[FrameType]:
