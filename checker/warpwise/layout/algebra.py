@@ -17,7 +17,7 @@ Tiler: TypeAlias = "Layout | int | tuple[Tiler, ...] | None"
 
 def offsets(layout: Layout | SwizzledLayout) -> np.ndarray:
     """The offset of every index, in order."""
-    return np.broadcast_to(layout(np.arange(size(layout))), size(layout))
+    return np.broadcast_to(layout(np.arange(size(layout), dtype=np.int64)), size(layout))
 
 
 def cosize(layout: Layout | SwizzledLayout) -> int:

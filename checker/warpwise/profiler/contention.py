@@ -64,7 +64,7 @@ class Contention:
         addresses = np.concatenate([each.addresses for each in touches])
         step = np.arange(len(touches)).repeat([len(each.warps) for each in touches])
         begins = (np.diff(warps, prepend=-1) != 0) | (np.diff(step, prepend=-1) != 0)
-        requests = np.cumsum(begins) - 1
+        requests = np.cumsum(begins, dtype=np.int64) - 1
         blocks = warps[begins] // self.launch.geometry.block_warps
         weights = np.array([each.weight for each in touches])[step[begins]]
         in_all = self.launch.costs[op]["requests"]

@@ -1,6 +1,9 @@
 """The shape of a launch and of its batches, and how their threads are numbered and named.
 
 A thread's *id* is `block << 10 | thread`, each counted with x fastest. So `id >> 5` numbers warps.
+
+Ids, warps and addresses are shifted and packed into keys, so they are int64 from the start. NumPy's default
+integer would not do: in a browser it has 32 bits, and overflows in silence.
 """
 
 import math
@@ -76,7 +79,7 @@ class Geometry:
         return self.ids_in(np.arange(first_block, first_block + blocks))
 
     def ids_in(self, blocks: np.ndarray) -> np.ndarray:
-        return ((blocks[:, None] << THREAD_BITS) + np.arange(self.block_threads)).ravel()
+        return ((blocks.astype(np.int64)[:, None] << THREAD_BITS) + np.arange(self.block_threads)).ravel()
 
     def block_name(self, block: int) -> str:
         return f"block {_coordinates(block, self.grid)}"
@@ -106,14 +109,14 @@ class Batch:
 
     def __init__(self, geometry: Geometry, numbers: np.ndarray) -> None:
         self.geometry = geometry
-        self.numbers = numbers  # of its blocks in the grid: consecutive, unless the launch is only sampled
+        self.numbers = numbers.astype(np.int64)  # of its blocks in the grid: consecutive, unless sampled
         self.first_block = int(numbers[0])
         self.blocks = blocks = len(numbers)
         self.size = blocks * geometry.block_threads
         self.ids = geometry.ids_in(numbers)
-        self.everyone = np.arange(self.size)
-        self.block = np.arange(blocks).repeat(geometry.block_threads)
-        first_warps = np.arange(blocks) * geometry.block_warps
+        self.everyone = np.arange(self.size, dtype=np.int64)
+        self.block = np.arange(blocks, dtype=np.int64).repeat(geometry.block_threads)
+        first_warps = np.arange(blocks, dtype=np.int64) * geometry.block_warps
         self.warp = (first_warps[:, None] + np.arange(geometry.block_threads) // WARP).ravel()
         self.alive = np.ones(self.size, bool)
         self.living = self.size
@@ -175,6 +178,13 @@ def _dims(what: str, value: Any) -> Dims:
     return x, y, z
 
 
+def position_in(dims: Dims, number: Any) -> tuple[Any, Any, Any]:
+    """The x, y and z of a block in its grid, or of a thread in its block."""
+    rest, x = divmod(number, dims[0])
+    z, y = divmod(rest, dims[1])
+    return x, y, z
+
+
 def rank(dims: Dims) -> int:
     """How many of the three axes are in use."""
     if dims[2] > 1:
@@ -189,5 +199,5 @@ def _extent(dims: Dims) -> str:
 def _coordinates(number: int, dims: Dims) -> str:
     if rank(dims) == 1:
         return str(number)
-    position = np.unravel_index(number, dims[: rank(dims)], order="F")
+    position = position_in(dims, number)[: rank(dims)]
     return "(" + ", ".join(f"{axis}={at}" for axis, at in zip("xyz", position, strict=False)) + ")"

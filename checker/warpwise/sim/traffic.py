@@ -93,7 +93,7 @@ def service_groups(warps: Vector, lanes: Vector, addresses: Vector, width: int, 
 def _is_paired(warps: np.ndarray, lanes: np.ndarray, addresses: np.ndarray) -> np.ndarray:
     """For each warp: does every lane `l` ask for the same address as `l ^ 1`, or every one as `l ^ 2`?"""
     absent = -1
-    table = np.full((int(warps[-1]) + 1, WARP), absent)
+    table = np.full((int(warps[-1]) + 1, WARP), absent, np.int64)
     table[warps, lanes] = addresses
     paired = np.zeros(len(table), bool)
     for distance in 1, 2:

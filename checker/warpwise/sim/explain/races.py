@@ -5,7 +5,7 @@ import numpy as np
 from warpwise.diagnostics.findings import Finding, Remark
 from warpwise.diagnostics.site import Site
 from warpwise.hardware import WARP
-from warpwise.sim.geometry import Geometry, block_of, lane_of, thread_of, warp_of
+from warpwise.sim.geometry import Geometry, block_of, lane_of, position_in, thread_of, warp_of
 from warpwise.sim.ordering.epochs import id_of, time_of
 from warpwise.sim.state.events import MemoryAccess
 from warpwise.sim.state.machine import Machine
@@ -187,8 +187,8 @@ class Conflict:
 
 def _coordinates(geometry: Geometry, ids: np.ndarray) -> np.ndarray:
     """A row for each thread, with a column for each of `_AXES`."""
-    in_block = np.unravel_index(thread_of(ids), geometry.block, order="F")
-    in_grid = np.unravel_index(block_of(ids), geometry.grid, order="F")
+    in_block = position_in(geometry.block, thread_of(ids))
+    in_grid = position_in(geometry.grid, block_of(ids))
     return np.column_stack([*in_block, *in_grid])
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from warpwise.diagnostics.findings import Fault, Finding, Remark
 from warpwise.diagnostics.wording import plural
+from warpwise.sim.geometry import position_in
 from warpwise.sim.ir import Access, Op, Raised
 from warpwise.sim.state.machine import Machine
 
@@ -45,8 +46,8 @@ def exception_from(machine: Machine, thread: int, raised: Raised) -> BaseExcepti
     """numba-cuda puts the thread and its block before the message, each as `[z, y, x]`."""
     geometry, block = machine.geometry, machine.batch.block[thread]
     in_block = thread - block * geometry.block_threads
-    tid = list(map(int, np.unravel_index(in_block, geometry.block[::-1])))
-    ctaid = list(map(int, np.unravel_index(machine.batch.numbers[block], geometry.grid[::-1])))
+    tid = list(position_in(geometry.block, int(in_block))[::-1])
+    ctaid = list(position_in(geometry.grid, int(machine.batch.numbers[block]))[::-1])
     message = f"{raised.location}tid={tid} ctaid={ctaid}"
     if raised.arguments:
         message += f": {raised.arguments[0]}"

@@ -21,12 +21,12 @@ class Spans(NamedTuple):
 
     @classmethod
     def one(cls, address: int, nbytes: int) -> Self:
-        return cls(np.array([address]), np.array([address + nbytes]))
+        return cls(np.array([address], np.int64), np.array([address + nbytes], np.int64))
 
     @classmethod
     def where(cls, chosen: np.ndarray, address: int, cell_bytes: int) -> Self:
         """The cells that are chosen, of those from that address on."""
-        edges = address + cell_bytes * np.flatnonzero(np.diff(chosen, prepend=False, append=False))
+        edges = address + np.int64(cell_bytes) * np.flatnonzero(np.diff(chosen, prepend=False, append=False))
         return cls(edges[::2], edges[1::2])
 
     def first_shared(self, other: "Spans") -> int | None:

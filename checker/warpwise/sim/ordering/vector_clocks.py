@@ -111,7 +111,7 @@ class VectorClocks:
 
     def _join(self, threads: np.ndarray, teams: np.ndarray) -> np.ndarray:
         """For each team, numbered from 0, the maximum of its threads' clocks."""
-        pairs = np.unique(teams * self._rows_in_use + self._row[threads])
+        pairs = np.unique(teams * np.int64(self._rows_in_use) + self._row[threads])
         pair_teams, pair_rows = np.divmod(pairs, self._rows_in_use)
         starts = np.flatnonzero(np.diff(pair_teams, prepend=-1))
         joined = np.maximum.reduceat(self._table[pair_rows], starts)

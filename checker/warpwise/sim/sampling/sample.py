@@ -120,7 +120,7 @@ class Sampler:
                     return
 
     def _run(self, clusters: np.ndarray, pace: Pace | None, budget: float) -> Round:
-        blocks = (clusters[:, None] * self.cluster + np.arange(self.cluster)).ravel()
+        blocks = (clusters[:, None] * np.int64(self.cluster) + np.arange(self.cluster)).ravel()
         machine = Machine(self.program, self.geometry, Report(), dict(self.memories), None, to_the_end=True)
         skipper = Skipper(machine, pace)
         done = Round(blocks, Tally(machine, skipper), skipper.skipped, 0, finished=False)
@@ -144,7 +144,7 @@ class Sampler:
         try:
             with np.errstate(all="ignore"), suppress(_OutOfBudget):
                 machine.start(Batch(self.geometry, blocks))
-                Scheduler(machine, np.iinfo(int).max, None).run()
+                Scheduler(machine, np.iinfo(np.int64).max, None).run()
                 done.finished = True
         finally:
             undo.restore()

@@ -160,7 +160,8 @@ class Skipper:
             return condition.evaluate(later) == staying
 
         # An exponential search, and then a binary one. The loop goes on at `low`, and not at `high`.
-        low, high = np.full(len(registers.threads), -1), np.zeros(len(registers.threads), np.int64)
+        high = np.zeros(len(registers.threads), np.int64)
+        low = high - 1
         while (further := goes_on(high) & (high < _FARTHEST)).any():
             low, high = np.where(further, high, low), np.where(further, 4 * high + 1, high)
         while (high - low > 1).any():

@@ -83,7 +83,7 @@ def host_memories(
         raw = (ctypes.c_uint8 * (high - low)).from_address(low)
         memory = Memory(program, group, np.frombuffer(memoryview(raw), np.uint8))
         if any(each.host is array for each in group for array in unwritten):
-            memory.poison = np.full(memory.cells, UNWRITTEN)
+            memory.poison = np.full(memory.cells, UNWRITTEN, np.int64)
         for stretch in partly_written:
             if (written := stretch.written_of(memory)) is not None:
                 memory.written = written
@@ -102,6 +102,6 @@ def batch_memories(program: Program, batch: Batch) -> dict[Allocation, Memory]:
             memory = Memory(program, group, np.full(stride * (owners[-1] + 1), _GARBAGE, np.uint8))
             memory.stride = stride
             memory.starts = owners * stride
-            memory.poison = np.full(memory.cells, UNWRITTEN)
+            memory.poison = np.full(memory.cells, UNWRITTEN, np.int64)
             memories.update(dict.fromkeys(group, memory))
     return memories

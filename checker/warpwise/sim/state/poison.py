@@ -33,8 +33,8 @@ class PoisonTracker:
         self._sources: dict[tuple[Op, Allocation | None], int] = {}
 
     def create(self, op: Op, threads: Vector, details: Vector = 0, array: Allocation | None = None) -> Vector:
-        source = self._sources.setdefault((op, array), len(self._sources) + 1)
-        return (source << _THREAD_BITS | threads) << _DETAIL_BITS | details % (1 << _DETAIL_BITS)
+        source = np.int64(self._sources.setdefault((op, array), len(self._sources) + 1))
+        return (source << _THREAD_BITS | threads) << _DETAIL_BITS | details % np.int64(1 << _DETAIL_BITS)
 
     def origin(self, poison: int) -> Origin:
         rest, detail = divmod(poison, 1 << _DETAIL_BITS)

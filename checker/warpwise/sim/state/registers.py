@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from warpwise.sim.geometry import Batch, lane_of
+from warpwise.sim.geometry import Batch, lane_of, position_in
 from warpwise.sim.numeric import I32
 from warpwise.sim.values import Scalar, Vector
 
@@ -60,8 +60,8 @@ def _special_register(batch: Batch, name: str) -> Vector:
         return lane_of(batch.ids).astype(I32)
     kind, axis = name[:-2], int(name[-1])
     geometry = batch.geometry
-    threads = np.unravel_index(np.arange(geometry.block_threads), geometry.block, order="F")[axis]
-    blocks = np.unravel_index(batch.numbers, geometry.grid, order="F")[axis]
+    threads = position_in(geometry.block, np.arange(geometry.block_threads))[axis]
+    blocks = position_in(geometry.grid, batch.numbers)[axis]
     if kind == "%thread":
         return np.tile(threads.astype(I32), batch.blocks)
     if kind == "%block":

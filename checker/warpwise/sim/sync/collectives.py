@@ -193,4 +193,4 @@ def stuck(machine: Machine, arrivals: list[Arrival], waiting: list[tuple[Wait, n
 
 def _numbered(keys: np.ndarray) -> np.ndarray:
     """Equal keys get equal numbers, counting from 0."""
-    return np.unique(keys, return_inverse=True)[1]
+    return np.unique(keys, return_inverse=True)[1].astype(np.int64, copy=False)
