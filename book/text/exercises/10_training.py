@@ -3,6 +3,7 @@ from numba import cuda
 
 from warpwise import simulate
 from warpwise.course.questions import Choice, Question
+from warpwise.ptx.elements import decode, encode
 
 
 def repeated_token():
@@ -24,12 +25,10 @@ def shifted_row():
 
 
 def sum_of_ones():
-    from ml_dtypes import bfloat16
-
-    total = bfloat16(0)
+    total = np.zeros(1)
     for _ in range(1000):
-        total += bfloat16(1)
-    return int(total)
+        total = decode(encode(total + 1, "bf16"), "bf16")
+    return int(total[0])
 
 
 def third_weight():

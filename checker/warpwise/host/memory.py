@@ -1,7 +1,6 @@
 """The simulated card's memory. A pointer to it is a real address in this process."""
 
 import bisect
-import sys
 import weakref
 from types import SimpleNamespace
 from typing import Any, Literal
@@ -87,7 +86,7 @@ class AddressSpace:
     def __init__(self) -> None:
         self._buffers: weakref.WeakValueDictionary[int, Buffer] = weakref.WeakValueDictionary()
         self._addresses: list[int] = []  # in order, with some whose buffers have gone
-        self.tensors = Buffer("tensor", 0, sys.maxsize, None)  # one stands for all, since they may overlap
+        self.tensors = Buffer("tensor", 0, 1 << 63, None)  # one stands for all, since they may overlap
         self._lent: weakref.WeakSet[Buffer] = weakref.WeakSet()
 
     def add(self, buffer: Buffer) -> Buffer:

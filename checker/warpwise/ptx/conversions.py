@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from warpwise.ptx.elements import TF32_BITS, encode, numpy_type
+from warpwise.ptx.elements import FLOATS, STORAGE, TF32_BITS, encode
 from warpwise.staging.forms import Operation
 from warpwise.staging.instruction import ADA, AMPERE, ANY_CARD, Instruction, Needs, Result, Value
 
@@ -13,7 +13,7 @@ __all__ += ["ex2", "unpack_bf16x2", "unpack_f16x2"]
 
 
 _TF32_HALF_ULP = 0x1000  # Adding half of tf32's lowest bit, before the rest is dropped, rounds to nearest.
-_LARGEST = {"e4m3": 448, "e5m2": 57344}  # the formats that clamp what is too large, and to what
+_LARGEST = {name: FLOATS[name].largest for name in ("e4m3", "e5m2")}  # These clamp what is too large.
 
 
 @Operation
@@ -82,7 +82,7 @@ def ex2(power: Any) -> Any:
 
 
 def _pack(element: str, low: Any, high: Any, needs: Needs) -> Any:
-    size = numpy_type(element).itemsize
+    size = STORAGE[element].itemsize
     half, pair = np.dtype(f"u{size}"), np.dtype(f"u{2 * size}")
     limit = _LARGEST.get(element, np.inf)
     nan = np.iinfo(half).max >> 1  # The card has one NaN: every bit but the sign.
@@ -103,7 +103,9 @@ def _pack(element: str, low: Any, high: Any, needs: Needs) -> Any:
 def _unpack(element: str, ptx: str, pair: Any) -> Any:
     def computes(pair: Any) -> Any:
         halves = (np.asarray(each).astype(np.uint16) for each in (pair, pair >> 16))
-        return tuple(half.view(numpy_type(element)).astype(np.float32) for half in halves)
+        if element == "bf16":
+            return tuple((half.astype(np.uint32) << 16).view(np.float32) for half in halves)
+        return tuple(half.view(np.float16).astype(np.float32) for half in halves)
 
     return Instruction(f"unpack_{element}x2", ptx, ANY_CARD, computes=computes).issue(
         low=Result(np.float32), high=Result(np.float32), pair=Value(pair, np.uint32, "the pair")

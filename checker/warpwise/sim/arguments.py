@@ -50,9 +50,9 @@ def simulated_form(name: str, argument: Any) -> Any:
         argument = from_dlpack(name, argument)
     if isinstance(argument, np.ndarray):
         _check_array(name, argument)
-    elif hasattr(argument, "__cuda_array_interface__") or hasattr(argument, "__dlpack__"):
-        raise TypeError(f"`{name}` is on the GPU, but the simulator needs a NumPy array")
     elif argument is not None and not isinstance(argument, int | float | complex | np.generic | enum.Enum):
+        if hasattr(argument, "__cuda_array_interface__") or hasattr(argument, "__dlpack__"):
+            raise TypeError(f"`{name}` is on the GPU, but the simulator needs a NumPy array")
         raise TypeError(f"`{name}` must be a NumPy array or a number, not a {type(argument).__name__}")
     return argument
 
@@ -71,7 +71,7 @@ def _check_array(name: str, array: np.ndarray) -> None:
 
 def is_cpu_tensor(argument: Any) -> bool:
     """Whether it is another library's array, such as a PyTorch tensor, that lies in the host's memory."""
-    if isinstance(argument, np.ndarray) or not hasattr(argument, "__dlpack_device__"):
+    if isinstance(argument, np.ndarray | np.generic) or not hasattr(argument, "__dlpack_device__"):
         return False
     return argument.__dlpack_device__()[0] in _ON_THE_CPU
 

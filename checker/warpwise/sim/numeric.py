@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from warpwise.diagnostics.findings import Fault, Finding
+
 BOOL = np.dtype(np.bool_)
 I8, I16, I32, I64 = SIGNED = tuple(map(np.dtype, ("i1", "i2", "i4", "i8")))
 U8, U16, U32, U64 = UNSIGNED = tuple(map(np.dtype, ("u1", "u2", "u4", "u8")))
@@ -27,8 +29,11 @@ EXACT, PROMOTE, SAFE, UNSAFE, IMPOSSIBLE = range(5)
 
 @functools.cache
 def small_float(name: str) -> np.dtype:
-    import ml_dtypes
-
+    try:
+        import ml_dtypes
+    except ImportError:  # It has no build for a browser.
+        why = "It needs the package ml_dtypes, which is not installed here. It may well run on a card."
+        raise Fault(Finding("unsupported", f"the simulator cannot compute in {name} here", why)) from None
     return np.dtype(getattr(ml_dtypes, name))
 
 

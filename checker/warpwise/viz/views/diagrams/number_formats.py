@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from warpwise.diagnostics.errors import BadOption
-from warpwise.ptx.elements import STORAGE, TF32_BITS, decode, encode, numpy_type
+from warpwise.ptx.elements import FLOATS, STORAGE, decode, encode
 from warpwise.viz.painter.drawing import Drawing
 from warpwise.viz.painter.machine import CONTROL, CORES, GLOBAL, Rect, key, strip
 from warpwise.viz.painter.page import MARGIN, Page
@@ -46,17 +46,11 @@ def draw(value: float = 3.3) -> Drawing:
 
 def fields(name: str) -> tuple[int, int]:
     """The bits of exponent and of fraction that a tensor core uses."""
-    import ml_dtypes
-
-    info = ml_dtypes.finfo(numpy_type(name))
-    ignored = info.bits - TF32_BITS.bit_count() if name == "tf32" else 0
-    return info.nexp, info.nmant - ignored
+    return FLOATS[name].exponent, FLOATS[name].fraction
 
 
 def largest(name: str) -> float:
-    import ml_dtypes
-
-    return stored(float(ml_dtypes.finfo(numpy_type(name)).max), name)[1]
+    return FLOATS[name].largest
 
 
 def stored(value: float, name: str) -> tuple[str, float]:
