@@ -58,6 +58,11 @@ def shades(fractions: np.ndarray) -> np.ndarray:
     return _sampled("blues", 0.03 + 0.55 * fractions)
 
 
+def glow(fractions: np.ndarray) -> np.ndarray:
+    """For numbers from 0 to 1, from dark to bright."""
+    return _sampled("plasma", fractions)
+
+
 def _sampled(colour_map: str, fractions: np.ndarray) -> np.ndarray:
     colours = np.array(_COLOUR_MAPS[colour_map])
     return colours.take((fractions * len(colours)).astype(int), axis=0, mode="clip")
