@@ -3,7 +3,6 @@ from numba import cuda
 
 from warpwise import simulate
 from warpwise.course.questions import Choice, Question
-from warpwise.ptx.elements import decode, encode
 
 
 def repeated_token():
@@ -25,10 +24,12 @@ def shifted_row():
 
 
 def sum_of_ones():
-    total = np.zeros(1)
+    from warpwise.ptx.elements import decode, encode
+
+    total = 0
     for _ in range(1000):
-        total = decode(encode(total + 1, "bf16"), "bf16")
-    return int(total[0])
+        total = decode(encode(total + 1, "bf16"), "bf16").item()  # rounded to the nearest bfloat16
+    return int(total)
 
 
 def third_weight():

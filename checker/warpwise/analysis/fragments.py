@@ -71,7 +71,7 @@ class Call:
         rows = product.n if name == "b" else product.m
         itemsize = STORAGE[getattr(product, name)].itemsize
         if move.access.allocation.space == "shared":  # Each warp reads its own rows of A, and all of B.
-            tags, nobody = move.tags[:, ::itemsize], np.full((rows, product.k), NOBODY)
+            tags, nobody = move.tags[:, ::itemsize], np.full((rows, product.k), NOBODY, np.int64)
             if getattr(product, f"{name}_major") != "K":
                 tags = tags.reshape(len(np.unique(move.threads)), product.k, -1).swapaxes(1, 2)
             return Matrix(self.tags.cells(np.resize(tags, nobody.shape)), nobody, nobody)

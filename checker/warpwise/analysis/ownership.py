@@ -160,7 +160,7 @@ def _firsts(who: np.ndarray, cells: np.ndarray, array: Allocation) -> Firsts:
 
 def first_comers(who: np.ndarray, cells: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """From accesses in order: who came first to each of `size` cells, and whether others came too."""
-    first, several = np.full(size, NOBODY), np.zeros(size, bool)
+    first, several = np.full(size, NOBODY, np.int64), np.zeros(size, bool)
     first[cells[::-1]] = who[::-1]  # in reverse, so that the first stays
     several[cells[first[cells] != who]] = True
     return first, several

@@ -33,7 +33,7 @@ def followed_warp(focus: Focus, tiling: Tiling) -> int:
 
 def hops_of(focus: Focus, tiling: Tiling, warp: int) -> list[Hop]:
     """Into shared memory and out of it; or one hop, straight from an input to an output."""
-    own = tiling.accesses.by(warp * WARP + np.arange(WARP))
+    own = tiling.accesses.by(warp * WARP + np.arange(WARP, dtype=np.int64))
     inputs = [each.allocation for each in tiling.inputs]
     shared = list(dict.fromkeys(each.panel.allocation for each in tiling.tiles))
     marked = marked_place(focus, [*tiling.outputs, *(each.panel for each in tiling.tiles)])

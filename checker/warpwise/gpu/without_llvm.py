@@ -139,6 +139,7 @@ def import_numba() -> None:
     from numba.core import base, types
 
     base.BaseContext.__init__ = Inert.__init__  # Each decorator makes a context, which would start LLVM.
+    base.BaseContext.remove_user_function = Inert()
     for module in numba, types:  # A card's addresses have 64 bits, though a browser's have 32.
         module.intp = module.int_ = module.long_ = types.int64
         module.uintp = module.uint = module.ulong = types.uint64

@@ -13,7 +13,8 @@ from warpwise.diagnostics.terminal import notebook_shell
 from warpwise.source.jitted import is_library
 
 _GO_BETWEENS = ("contextlib", "numpy", "runpy", "weakref")
-_INSTALLED = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib", "scripts")), "<frozen")
+_STANDARD_LIBRARY = os.path.dirname(traceback.__file__)  # `sysconfig` does not know that it may be a zip file
+_INSTALLED = (_STANDARD_LIBRARY, *map(sysconfig.get_path, ("purelib", "platlib", "scripts")), "<frozen")
 
 
 def is_the_programs(frame: FrameType) -> bool:

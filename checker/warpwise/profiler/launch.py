@@ -29,7 +29,7 @@ class Launch:
         alone = sampler.stands_alone(self.sampled)
         if alone.all():
             alone = ~alone
-        self.weights = np.where(alone, 1, (self.geometry.blocks - alone.sum()) / (~alone).sum())
+        self.weights = np.where(alone, 1, (self.geometry.blocks - int(alone.sum())) / (~alone).sum())
         """How many blocks each of the sample stands for."""
         self.warp_runs = {block: self._by_warp(block) for block in self.program.blocks}
         """For each basic block, its runs by sampled block and by warp."""

@@ -190,7 +190,7 @@ def _box(threads: Threads, tile: Span, mapped: Any, row: Any, column: Any) -> tu
     summary = f"a box must start at a multiple of {CHUNK} bytes along a row"
     advice = f"Its column must be a multiple of {CHUNK // itemsize}. Is the place given as (row, column)?"
     threads.require(column * itemsize % CHUNK == 0, "misaligned", summary, advice)
-    offsets = np.arange(0, tensor_map.nbytes, CHUNK)
+    offsets = np.arange(0, tensor_map.nbytes, CHUNK, dtype=np.int64)
     box_row, box_column = np.divmod(offsets // itemsize, tensor_map.box[1])
     down, across = row[:, None] + box_row, column[:, None] + box_column
     inside = (down >= 0) & (down < rows) & (across >= 0) & (across < columns)

@@ -47,7 +47,7 @@ class WrongCell:
     @cached_property
     def writers(self) -> np.ndarray:
         """For each cell of the array, the thread that wrote it last, or `NOBODY`."""
-        writers = np.full(self.actual.size, NOBODY)
+        writers = np.full(self.actual.size, NOBODY, np.int64)
         for write in self.trial.accesses("global", "store", "atomic", of=self.name):
             writers[cells_of(write)] = write.threads[:, None]
         return writers.reshape(self.actual.shape)

@@ -103,15 +103,15 @@ def _critical_path(accesses: list[AccessEvent]) -> tuple[Counter[Site], int]:
         return Counter(), 0
     threads = np.concatenate([each.threads for each in accesses])
     phases = np.concatenate([each.phases for each in accesses])
-    places = block_of(threads), phases, np.concatenate([_queue_of(each) for each in accesses])
+    in_phase = np.concatenate([_queue_of(each) for each in accesses])
     # One number for each (block, phase, queue), which sorts in that order.
-    sizes = [int(each.max()) + 1 for each in places]
-    keys = np.ravel_multi_index(places, sizes)
+    most_phases, most_queues = int(phases.max()) + 1, int(in_phase.max()) + 1
+    keys = (block_of(threads) * most_phases + phases) * most_queues + in_phase
     queues, lengths = np.unique(keys, return_counts=True)
-    block, phase, _ = np.unravel_index(queues, sizes)
+    block, phase = np.divmod(queues // most_queues, most_phases)
 
     order = np.lexsort((-lengths, phase, block))
-    _, firsts = np.unique((block * sizes[1] + phase)[order], return_index=True)
+    _, firsts = np.unique((queues // most_queues)[order], return_index=True)
     longest = order[firsts]  # in each phase of each block
     slowest_block = np.bincount(block[longest], lengths[longest]).argmax()
     path = longest[block[longest] == slowest_block]

@@ -24,7 +24,7 @@ Pair = tuple[int, int]
 
 def dealt(shape: Pair, threads: Layout, patch: Pair = (1, 1), tile: Pair | None = None) -> np.ndarray:
     """The owners if each thread takes a patch, the patches lie like `threads`, and that pattern repeats."""
-    row, column = np.indices(shape)
+    row, column = np.indices(shape, np.int64)
     down, across = product_each(threads.shape)
     thread = threads(row // patch[0] % down, column // patch[1] % across)
     height, width = tile or shape  # each tile has a block of its own, numbered along the rows

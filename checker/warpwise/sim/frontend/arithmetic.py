@@ -6,7 +6,7 @@ from warpwise.sim import casting
 from warpwise.sim.numeric import F64, I64, U64
 from warpwise.sim.values import Vector, choose
 
-_LOWEST = np.iinfo(I64).min
+_LOWEST = np.int64(np.iinfo(I64).min)
 _MOST_SQUARING = 2**16  # for a larger exponent, numba calls `pow`
 _EXACT_DIGITS = 22  # 1e22 is the largest power of ten that a float64 holds exactly
 
@@ -16,6 +16,12 @@ def make_complex(real: Vector, imag: Vector) -> Vector:
     result = np.empty(np.broadcast(real, imag).shape, np.result_type(real, imag, np.complex64))
     result.real, result.imag = real, imag
     return result[()]
+
+
+def frexp(x: Vector) -> tuple[Vector, Vector]:
+    """The exponent of an infinity or a NaN is 0. C leaves that open, and some libraries give garbage."""
+    fraction, exponent = np.frexp(x)
+    return fraction, choose(np.isfinite(x), exponent, 0)
 
 
 def _two_sum(a: Vector, b: Vector) -> tuple[Vector, Vector]:

@@ -210,7 +210,7 @@ def _slice(builder: Builder, bounds: Group, extent: Scalar, label: str) -> tuple
 
 def _clip(end: Vector, extent: Vector, step: Vector) -> Vector:
     """An end lies from 0 to `extent`, or one lower if the slice runs backwards."""
-    lowest = values.choose(step < 0, -1, 0)
+    lowest = values.choose(step < 0, I64.type(-1), 0)
     return np.clip(values.from_start(end, extent), lowest, extent + lowest)
 
 

@@ -142,7 +142,7 @@ class Tally:
         some = threads[part]
         addresses = self._addresses(access)[part]
         pattern = _pattern(op, access.memory.space, batch.warp[some], lane_of(batch.ids[some]), addresses)
-        return cost | {name: amount * len(threads) / len(some) for name, amount in pattern}
+        return cost | {name: float(amount) * len(threads) / len(some) for name, amount in pattern}
 
 
 def _pattern(

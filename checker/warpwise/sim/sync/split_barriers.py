@@ -90,7 +90,7 @@ class BarrierUsers:
     def arrive(self, barrier: Span, expected: Any = 0) -> None:
         expected = np.broadcast_to(expected, len(self.threads))
         for each, chosen in self._mbarriers(barrier, self.threads, self._blocks(self.threads, barrier.rank)):
-            self._arrive(each, self.threads[chosen], int(expected[chosen].sum()))
+            self._arrive(each, self.threads[chosen], int(expected[chosen].sum(dtype=np.int64)))
 
     def wait_for_phase(self, barrier: Span, parity: np.ndarray) -> None:
         for each, chosen in self._mbarriers(barrier, self.threads, self._blocks(self.threads, barrier.rank)):

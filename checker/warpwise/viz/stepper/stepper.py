@@ -64,7 +64,8 @@ class Tape:
 
     @functools.cached_property
     def flow(self) -> DataFlow:
-        return DataFlow(self.recording.acts, self.recording.ids(np.arange(self.recording.size)), Detail.TEAM)
+        everyone = self.recording.ids(np.arange(self.recording.size, dtype=np.int64))
+        return DataFlow(self.recording.acts, everyone, Detail.TEAM)
 
     def origins(self, array: Allocation, cell: int, thread: int, step: int) -> Origins:
         """Of what a thread would find in the cell after a step. The last answer is kept for redrawing."""

@@ -172,13 +172,13 @@ def _draw_variables(page: Page, kernel: Function, function: Function, state: Sta
 def _thread_grids(state: State, shown: range) -> list[ScaledGrid]:
     recording = state.tape.recording
     geometry, moment = recording.geometry, recording.moments[state.step]
-    ids = recording.ids(np.arange(recording.size))
+    ids = recording.ids(np.arange(recording.size, dtype=np.int64))
     colouring = Colouring("warp" if state.colour == "warp" else "thread", geometry)
     fills = np.ones((recording.size, 3))
     fills[recording.ends <= state.step] = IDLE
     for threads in moment.waiting.values():
         fills[threads] = WAITING
-    running = np.isin(np.arange(recording.size), moment.threads)
+    running = np.isin(np.arange(recording.size, dtype=np.int64), moment.threads)
     fills[running] = colouring.fills(colouring.classes(ids, ids, ids)[running])
 
     size = geometry.block_threads

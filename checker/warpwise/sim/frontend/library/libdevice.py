@@ -15,7 +15,7 @@ from statistics import NormalDist
 import numpy as np
 
 from warpwise.sim.casting import clamp
-from warpwise.sim.frontend.arithmetic import fma
+from warpwise.sim.frontend.arithmetic import fma, frexp
 from warpwise.sim.frontend.builder import Builder
 from warpwise.sim.frontend.library import maths, rounding
 from warpwise.sim.frontend.library.maths import LIBDEVICE, Compute, define, unsigned, vectorised
@@ -134,7 +134,7 @@ for _real, _f in _SUFFIXES.items():
         _add(f"{_name}{_f or 'd'}", getattr(np, _name), _real, I32)
     _add_pair(f"sincos{_f}", (_real,), (np.sin, _real), (np.cos, _real))
     _add_pair(f"sincospi{_f}", (_real,), (_sinpi, _real), (_cospi, _real))
-    _add_pair(f"frexp{_f}", (_real,), (lambda x: np.frexp(x)[0], _real), (lambda x: np.frexp(x)[1], I32))
+    _add_pair(f"frexp{_f}", (_real,), (lambda x: frexp(x)[0], _real), (lambda x: frexp(x)[1], I32))
     _add_pair(f"modf{_f}", (_real,), (lambda x: np.modf(x)[0], _real), (np.trunc, _real))
     _add_pair(
         f"remquo{_f}", (_real, _real), (vectorised(math.remainder), _real), (vectorised(_low_quotient), I32)

@@ -71,9 +71,9 @@ def rsqrt(x: Vector) -> Vector:
 def _two_results(name: str, builder: Builder, value: Value) -> Value:
     floats = (F32, F64) if name == "frexp" else (F64, F32)  # the order breaks a tie
     (number,), dtype = convert(builder, f"math.{name}", alike(floats, 1), value)
-    split = getattr(np, name)
+    split: Callable[[Vector], Vector] = arithmetic.frexp if name == "frexp" else np.modf
     fraction = apply(lambda x: split(x)[0], dtype, number)
-    rest = apply(lambda x: split(x)[1], I32 if split is np.frexp else dtype, number)
+    rest = apply(lambda x: split(x)[1], I32 if name == "frexp" else dtype, number)
     return Group((fraction, rest))
 
 
