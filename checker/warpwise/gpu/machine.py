@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -35,6 +36,8 @@ class Releases(NamedTuple):
 
 
 def _numba_problem() -> str | None:
+    if sys.platform == "emscripten":
+        return "a browser has no compiler"
     if importlib.util.find_spec("numba_cuda") is None:
         return "numba-cuda is not installed"
     return "NUMBA_ENABLE_CUDASIM is set" if os.environ.get("NUMBA_ENABLE_CUDASIM", "0") != "0" else None
