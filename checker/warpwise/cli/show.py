@@ -52,21 +52,12 @@ def show(
         raise CourseError("drawing needs matplotlib, which is not installed here")
     from warpwise.viz.cases import Cases
     from warpwise.viz.showing import show_answer
+    from warpwise.viz.views.runs.scene import parse_place
 
     answer = next(answers.chosen([entry], file, solution))
     verdict = answer.check("simulate")
-    focus = {"block": _place(block), "thread": _place(thread), "cell": cell, "launch": launch}
+    focus = {"block": parse_place(block), "thread": parse_place(thread), "cell": cell, "launch": launch}
     cases = Cases(entry, verdict, answer.load)
     figure = show_answer(cases, view, case, **focus, **(of_steps if view == "steps" else {}))
     save(output, figure.savefig)
     emit(f"Wrote {output}" + (f", from {verdict.source}" if verdict.source else ""))
-
-
-def _place(text: str | None) -> int | tuple[int, ...] | None:
-    if text is None:
-        return None
-    try:
-        numbers = tuple(map(int, text.strip("()").split(",")))
-    except ValueError:
-        raise CourseError(f"a thread or a block is a number, or x,y; not {text!r}") from None
-    return numbers if len(numbers) > 1 else numbers[0]

@@ -1,8 +1,10 @@
 """`show`. A view that has controls returns its still picture too, in a notebook or outside one."""
 
+from __future__ import annotations
+
 import functools
 import importlib.util
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from warpwise.course.catalog import Entry, puzzle_of
 from warpwise.diagnostics.errors import BadOption
@@ -12,8 +14,7 @@ from warpwise.puzzle import Puzzle
 from warpwise.sim.run import Run
 from warpwise.viz import theme
 from warpwise.viz.cases import Cases
-from warpwise.viz.notebook import displayed
-from warpwise.viz.painter.figure import Picture
+from warpwise.viz.notebook import displayed, in_web_book
 from warpwise.viz.painter.page import Page
 from warpwise.viz.playground.costs import draw_playground
 from warpwise.viz.playground.playground import Settings
@@ -23,6 +24,9 @@ from warpwise.viz.views.layouts.picture import draw_layout
 from warpwise.viz.views.runs.picture import STEPS, draw
 from warpwise.viz.views.runs.puzzle import NothingToDraw, draw_goal, draw_verdict
 from warpwise.viz.views.runs.scene import Scene
+
+if TYPE_CHECKING:
+    from warpwise.viz.painter.figure import Picture
 
 
 def show_puzzle(subject: Entry | Puzzle, kernel: Any, view: str | None = None, **options: Any) -> Picture:
@@ -127,4 +131,4 @@ def show_shape(shape: Any, **options: Any) -> Picture:
 
 
 def _has_widgets() -> bool:
-    return theme.has_browser() and importlib.util.find_spec("ipywidgets") is not None
+    return in_web_book() or (theme.has_browser() and importlib.util.find_spec("ipywidgets") is not None)

@@ -17,7 +17,7 @@ from warpwise.hardware import MAX_BLOCK_THREADS, WARP
 from warpwise.layout import Layout, LayoutError, product_each
 from warpwise.sim.geometry import block_of, thread_of
 from warpwise.viz import theme
-from warpwise.viz.notebook import metadata_of, rendered
+from warpwise.viz.notebook import in_web_book, metadata_of, rendered, send_to_the_page
 from warpwise.viz.painter.drawing import Drawing
 from warpwise.viz.painter.page import WIDTH
 from warpwise.viz.playground.costs import draw_playground
@@ -57,6 +57,7 @@ class Controls:
 
     def __init__(self, drawing: Drawing, *rows: Any) -> None:
         self._busy = False
+        self.rows = rows
         self.complaint = widgets.HTML(layout={"display": "none"})
         self.image = widgets.Image(layout={"width": f"{WIDTH}px", "max_width": "100%", "margin": "0"})
         self.image.add_class(theme.PICTURE)
@@ -66,10 +67,13 @@ class Controls:
 
     def _put(self, drawing: Drawing) -> None:
         self.drawing = drawing
-        self.image.value = rendered(drawing).png(dpi=_DPI, pil_kwargs={"compress_level": 1})
+        if not in_web_book():
+            self.image.value = rendered(drawing).png(dpi=_DPI, pil_kwargs={"compress_level": 1})
 
     def display(self) -> None:
         """A front end that has no widgets, such as an exported page, shows the still picture instead."""
+        if in_web_book():
+            return send_to_the_page(self)
         png, description = bytes(self.image.value), self.drawing.description
         # Spelt out, since ipywidgets 7 has no method that gives it.
         view = {"model_id": self.box.model_id, "version_major": 2, "version_minor": 0}

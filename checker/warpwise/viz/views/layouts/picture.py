@@ -8,7 +8,7 @@ from warpwise.diagnostics.errors import BadOption
 from warpwise.layout import CopyAtom, Layout, Swizzle, SwizzledLayout, TiledCopy
 from warpwise.ptx.fragments import Product
 from warpwise.ptx.tiles import TileFormat
-from warpwise.viz.notebook import png_of
+from warpwise.viz.notebook import repr_png
 from warpwise.viz.painter.drawing import Drawing
 from warpwise.viz.painter.page import Page
 from warpwise.viz.views import operand_grids, tile_grids
@@ -70,6 +70,6 @@ def draw_layout(subject: Any, view: str | None = None, **options: Any) -> Drawin
 def thumbnail(subject: Any) -> tuple[bytes, dict[str, Any]] | None:
     """The PNG, and its metadata, with which a notebook displays a small value."""
     try:
-        return png_of(draw_layout(subject))
+        return repr_png(draw_layout(subject))
     except BadOption:
         return None

@@ -74,6 +74,17 @@ class Scene(Focus):
             self.threads, self.block = (everyone[0],), block_of(everyone[0])
 
 
+def parse_place(text: str | None) -> int | tuple[int, ...] | None:
+    """A thread or a block that is written like `5` or `2,1`."""
+    if text is None:
+        return None
+    try:
+        numbers = tuple(map(int, text.strip("()").split(",")))
+    except ValueError:
+        raise BadOption(f"a thread or a block is a number, or x,y; not {text!r}") from None
+    return numbers if len(numbers) > 1 else numbers[0]
+
+
 def parse_cell(text: Any, arrays: Collection[Allocation], is_goal: bool = False) -> tuple[Allocation, int]:
     """The array and the row-major number of a cell that is written like `out[3, 4]`."""
     names = dict.fromkeys(array.name for array in arrays)
