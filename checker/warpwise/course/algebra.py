@@ -20,14 +20,20 @@ class Exercise:
     answer: Layout
     why: str  # how to find the answer, for the solution notebook
 
-    def lesson_text(self, name: str, solved: bool) -> str:
-        task = f"**Exercise.** {self.task}"
+    @property
+    def written_answer(self) -> str:
+        return f"Layout({self.answer.shape}, {self.answer.stride})"
+
+    def cell(self, name: str, solved: bool) -> str:
         check = f'check_exercise("{name}", answer)'
         imports = "from warpwise.exercises import check_exercise\nfrom warpwise.layout import Layout\n"
-        if not solved:
-            return f"{task}\n\n```python\n{imports}\nanswer = ...  # Layout(shape, stride)\n{check}\n```"
-        cell = f"{imports}\nanswer = Layout({self.answer.shape}, {self.answer.stride})\nassert {check}.passed"
-        return f"{task}\n\n```python\n{cell}\n```\n\n{self.why}"
+        if solved:
+            return f"{imports}\nanswer = {self.written_answer}\nassert {check}.passed"
+        return f"{imports}\nanswer = ...  # Layout(shape, stride)\n{check}"
+
+    def lesson_text(self, name: str, solved: bool) -> str:
+        text = f"**Exercise.** {self.task}\n\n```python\n{self.cell(name, solved)}\n```"
+        return f"{text}\n\n{self.why}" if solved else text
 
     def judge(self, name: str, answer: object) -> Outcome:
         if answer is None or answer is ...:

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Literal
 
 import jupytext
 import nbformat
@@ -15,8 +16,9 @@ from warpwise.diagnostics.errors import CourseError
 from warpwise.sim.geometry import rank
 
 _RECORD = re.compile(r"^<!-- record: (\w+)((?: \d+)*) -->$", re.MULTILINE)  # stands for saved figures
-_EXERCISE = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)  # stands for an exercise and its check
+EXERCISE = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)  # stands for an exercise and its check
 _SPEED = re.compile(r"^<!-- speed: (\w+) -->$", re.MULTILINE)  # stands for a slow way beside a fast one
+_ONLY = re.compile(r"^<!-- only: (notebook|site) -->\n(.*?)^<!-- end only -->\n", re.MULTILINE | re.DOTALL)
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -33,19 +35,29 @@ def generated(root: Path) -> dict[str, str]:
     return files
 
 
+def text_of(lesson: Path, root: Path, medium: Literal["notebook", "site"]) -> str:
+    """With its figures and comparisons filled in. Puzzles and exercises are still only placed."""
+    text = lesson.read_text(encoding="utf-8")
+    text = _ONLY.sub(lambda match: match[2] if match[1] == medium else "", text)
+    text = _RECORD.sub(lambda match: records.table(root, match[1], match[2].split()), text)
+    return _SPEED.sub(lambda match: find_comparison(match[1], root=root).lesson_text(match[1]), text)
+
+
+def cells_of(text: str) -> list[nbformat.NotebookNode]:
+    """A fence marked `python` is a cell that runs. One marked `py` is only a listing."""
+    return [cell for cell in jupytext.reads(text.strip() + "\n", "md").cells if cell.source.strip()]
+
+
 def notebook(lesson: Path, root: Path, solved: bool) -> str:
     """A chapter for students, or solved and explained. Neither holds any output."""
     by_name = {entry.name: entry for entry in entries(root)}
     cells = []
-    text = _RECORD.sub(
-        lambda match: records.table(root, match[1], match[2].split()), lesson.read_text(encoding="utf-8")
-    )
-    text = _SPEED.sub(lambda match: find_comparison(match[1], root=root).lesson_text(match[1]), text)
-    text = _EXERCISE.sub(lambda match: find_exercise(root, match[1]).lesson_text(match[1], solved), text)
+    text = text_of(lesson, root, "notebook")
+    text = EXERCISE.sub(lambda match: find_exercise(root, match[1]).lesson_text(match[1], solved), text)
     text = _linked_to_notebooks(text, root, solved)
     for position, part in enumerate(PLACEMENT.split(text)):  # prose, a puzzle's name, prose, and so on
         if position % 2 == 0:
-            cells += [cell for cell in jupytext.reads(part.strip() + "\n", "md").cells if cell.source.strip()]
+            cells += cells_of(part)
         elif part in by_name:
             cells += _puzzle_cells(by_name[part], solved)
         else:
@@ -66,11 +78,17 @@ def _linked_to_notebooks(text: str, root: Path, solved: bool) -> str:
     return text
 
 
-def _puzzle_cells(entry: Entry, solved: bool) -> list[nbformat.NotebookNode]:
-    number, name = entry.number, entry.kernel_name
-    text = f"### Your task\n\n{stubs.task_text(entry.puzzle)}"
+def task_of(entry: Entry) -> str:
+    """The task, its rules and its launch, as Markdown."""
+    text = stubs.task_text(entry.puzzle)
     if not entry.puzzle.host_function:
         text += f"\n\n**Launch** of the first case, drawn below: `{_launch(entry)}`"
+    return text
+
+
+def _puzzle_cells(entry: Entry, solved: bool) -> list[nbformat.NotebookNode]:
+    number, name = entry.number, entry.kernel_name
+    text = f"### Your task\n\n{task_of(entry)}"
     if not solved:
         address = f"../solutions/{entry.chapter}.ipynb#{entry.title.replace(' ', '-')}"
         text += f"\n\nIf you are stuck, there are hints below, and then the [solution]({address}), explained."
