@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from warpwise.cli import bench, check, dev, doctor, folder, grade, lab, reading, run, show
+from warpwise.cli import bench, check, dev, doctor, folder, grade, lab, reading, run, show, site
 from warpwise.cli.options import COULD_NOT_CHECK
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import printable, warn
@@ -32,6 +32,7 @@ app.command()(bench.bench)
 app.command()(folder.init)
 app.command()(doctor.doctor)
 app.command()(grade.grade)
+app.command()(site.site)
 app.add_typer(dev.dev, name="dev")
 
 

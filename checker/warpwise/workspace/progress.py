@@ -32,7 +32,7 @@ def read(root: Path) -> dict[str, str]:
 def record(verdict: Verdict, place: Path) -> None:
     """In the copy of the course that holds the answer's `place`. Trouble with that only earns a warning."""
     entry = verdict.entry
-    if entry is None or os.environ.get(OFF) or _is_welcome(place) or not _is_attempt(entry, verdict):
+    if entry is None or os.environ.get(OFF) or _is_welcome(place) or not is_attempt(entry, verdict):
         return
     status = "solved" if verdict.passed else "started"
     try:
@@ -67,7 +67,7 @@ def _is_welcome(place: Path) -> bool:
     return place.suffix == ".ipynb" and place.stem in without_puzzles(course_root())
 
 
-def _is_attempt(entry: Entry, verdict: Verdict) -> bool:
+def is_attempt(entry: Entry, verdict: Verdict) -> bool:
     """Running a fresh notebook starts nothing, though a repair puzzle's starter fails with a real fault."""
     if entry.puzzle.starter_finding and verdict.trial:
         starter = stubs.stub(entry).specialise(verdict.trial.case.constants)

@@ -1,0 +1,57 @@
+// A lesson's example or exercise, which can be edited and run; and a question, which is answered by a choice.
+
+import { button, gap, row } from "./dom";
+import { editable } from "./listing";
+import { type Outputs, outputsOf } from "./outputs";
+import type { Cell, Mark, Request } from "./protocol";
+import { Runner } from "./runner";
+import { saveText, textToShow, watch } from "./storage";
+
+/** Resolves with the lines that have failed. */
+async function run(runner: Runner, outputs: Outputs, request: Request): Promise<Mark[]> {
+  const marks: Mark[] = [];
+  outputs.renew();
+  const isLatest = await runner.run(request, "Running…", (output) => {
+    if (output.kind === "error") marks.push(...output.marks);
+    outputs.add(output);
+  });
+  if (isLatest) outputs.finish();
+  return marks;
+}
+
+/** `page` gives all the page's cells as they now stand, of which this one is at `index`. */
+export function example(block: HTMLElement, page: () => Cell[], index: number): () => Cell {
+  const isExercise = block.dataset.kind === "exercise";
+  const { editor, tools } = editable(block, isExercise ? "Your answer" : "An example", go);
+  const runner = new Runner();
+  const outputs = outputsOf(block);
+  const main = isExercise ? button("Check", go, "ww-main") : button("Run", go);
+  block.append(row(main, runner.element, gap(), ...tools), outputs.element);
+
+  async function go(): Promise<void> {
+    editor.mark(await run(runner, outputs, { action: "run", cells: page(), index }));
+  }
+
+  return () => ({ text: editor.text });
+}
+
+export function question(block: HTMLElement): void {
+  const { name, path = "" } = block.dataset;
+  const choices = [...block.querySelectorAll("input")];
+  const runner = new Runner();
+  const outputs = outputsOf(block);
+  const check = button("Check", go, "ww-main");
+  block.append(row(check, runner.element), outputs.element);
+  for (const choice of choices) choice.onchange = () => saveText(path, choice.value);
+  watch(path, () => {
+    const letter = textToShow(path)?.trim();
+    for (const choice of choices) choice.checked = choice.value === letter;
+    check.disabled = !choices.some((choice) => choice.checked);
+  });
+
+  function go(): void {
+    const given = [name, choices.find((choice) => choice.checked)?.value].map((each) => JSON.stringify(each));
+    const text = `from warpwise.exercises import check_exercise\ncheck_exercise(${given.join(", ")})`;
+    run(runner, outputs, { action: "run", cells: [{ text }], index: 0 });
+  }
+}

@@ -1,0 +1,1 @@
+"""What runs in the browser's worker. `requests.py` is the way in."""
