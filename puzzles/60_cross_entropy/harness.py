@@ -8,7 +8,7 @@ from warpwise.puzzle.rules import coalesced_in, even_work, only_where, passes, w
 
 
 def batch(logits: np.ndarray, targets: np.ndarray | list[int], block: int) -> Case:
-    bits = (logits.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)
+    bits = np.asarray(logits, np.float32).view(np.uint16)[:, 1::2].copy()  # the top half of each
     targets = np.asarray(targets, np.int32)
     return Case(logits=bits, targets=targets, formats={"logits": "bf16"}, grid=len(bits), block=block)
 

@@ -161,8 +161,11 @@ def _declared(path: Path, small: bool) -> Comparison:
 
 def _zeros(shape: Any, dtype: Any) -> np.ndarray:
     """They take no room until they are written. So do NumPy's, but then 2 MB for each scattered write."""
-    count = math.prod(np.atleast_1d(shape).tolist())
-    memory = mmap.mmap(-1, count * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
+    nbytes = math.prod(np.atleast_1d(shape).tolist()) * np.dtype(dtype).itemsize
+    try:
+        memory = mmap.mmap(-1, nbytes, access=mmap.ACCESS_COPY)
+    except OSError:  # In a browser, they take their room at once.
+        raise MemoryError(f"there is no room for an array of {nbytes:,} bytes") from None
     return np.frombuffer(memory, dtype).reshape(shape)
 
 

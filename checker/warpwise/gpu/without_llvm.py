@@ -4,10 +4,11 @@ The simulator needs numba's decorators, types and device arrays, which are plain
 ones, and accept and refuse what they do anywhere. Only what lies under them is made up here.
 """
 
+import ctypes
 import sys
 from collections.abc import Sequence
-from types import ModuleType
-from typing import Any
+from types import ModuleType, SimpleNamespace
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
@@ -33,9 +34,10 @@ class Inert:
 
 
 class Dispatcher:
-    """In C, this picks compiled code for a call's arguments. A function for the CPU runs as Python instead."""
+    """In C, this picks the compiled code for a call. Here, a function for the CPU runs as Python."""
 
     py_func: Any
+    _compile_for_args: Any
     _can_compile = True
 
     def __init__(self, *arguments: Any) -> None:
@@ -43,6 +45,9 @@ class Dispatcher:
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         return self.py_func(*arguments, **options)
+
+    def _cuda_call(self, *arguments: Any) -> Any:
+        return self._compile_for_args(*arguments)  # which finds that there is no card
 
     def _insert(self, *arguments: Any, **options: Any) -> None:
         pass
@@ -57,9 +62,20 @@ class MemAlloc:
     _buflen_: int
 
     def __buffer__(self, flags: int) -> memoryview:
-        import ctypes
-
         return memoryview((ctypes.c_ubyte * self._buflen_).from_address(self._bufptr_))
+
+
+def _refuse_to_compile(*arguments: Any, **options: Any) -> NoReturn:
+    raise NotImplementedError("numba has no compiler here. Kernels are simulated, and @njit runs as Python.")
+
+
+def _declare(dispatcher: Any, declared: Any) -> None:
+    """For `@njit` with a signature, to which a kernel that calls the function converts its arguments."""
+    from numba.core import sigutils, typing
+
+    arguments, result = sigutils.normalize_signature(declared)
+    signature = typing.signature(result, *arguments)
+    dispatcher.overloads[arguments] = SimpleNamespace(signature=signature, objectmode=False, entry_point=None)
 
 
 def _as_array(memory: Any) -> np.ndarray:
@@ -120,7 +136,11 @@ _MODULES: dict[str, dict[str, Any]] = {
         "memoryview_get_extents": lambda memory: byte_bounds(_as_array(memory)),
         "memoryview_get_extents_info": _extents,
     },
-    "numba.np.ufunc._internal": {"_DUFunc": Inert, "PyUFunc_Zero": 0, "PyUFunc_One": 1},
+    "numba.np.ufunc._internal": {
+        "_DUFunc": type("_DUFunc", (), {"__new__": _refuse_to_compile}),
+        "PyUFunc_Zero": 0,
+        "PyUFunc_One": 1,
+    },
     # These are Python, but compile as they are imported. No kernel can use them.
     "numba.experimental": {},
     "numba.typed": {},
@@ -136,13 +156,17 @@ def import_numba() -> None:
         import numba
     finally:
         np.__version__ = version  # type: ignore[misc]
-    from numba.core import base, types
+    from numba.core import base, compiler, registry, types
 
     base.BaseContext.__init__ = Inert.__init__  # Each decorator makes a context, which would start LLVM.
     base.BaseContext.remove_user_function = Inert()
+    compiler.CompilerBase.__init__ = _refuse_to_compile
+    registry.CPUDispatcher.compile = _declare
     for module in numba, types:  # A card's addresses have 64 bits, though a browser's have 32.
-        module.intp = module.int_ = module.long_ = types.int64
-        module.uintp = module.uint = module.ulong = types.uint64
-    from numba.cuda.cudadrv import dummyarray
+        module.intp = module.int_ = module.long_ = module.ssize_t = types.int64
+        module.uintp = module.uint = module.ulong = module.size_t = types.uint64
+    from numba.cuda.cudadrv import driver, dummyarray
 
     dummyarray.attempt_nocopy_reshape = _reshape_in_place
+    driver.driver.is_initialized = True
+    driver.driver.initialization_error = "there is no GPU here. Inside `warpwise.simulated()` there is one"

@@ -3,12 +3,13 @@
 import contextlib
 import functools
 import json
+import sys
 from collections.abc import Iterator
 from importlib import resources
 from typing import Any, NamedTuple, NoReturn
 
 from warpwise.gpu import internals
-from warpwise.hardware import H100_CAPABILITY, H100_MEMORY, H100_NAME
+from warpwise.hardware import GLOBAL_ALIGNMENT, H100_CAPABILITY, H100_MEMORY, H100_NAME
 from warpwise.host import streams
 from warpwise.host.card import CARD
 from warpwise.host.errors import NotSimulated
@@ -67,6 +68,9 @@ class Context:
         return self._allocate("mapped" if mapped else "pinned", bytesize)
 
     def _allocate(self, kind: Kind, nbytes: int) -> Any:
+        if nbytes + GLOBAL_ALIGNMENT > sys.maxsize:
+            why = f"In a browser, an array has to be under {(sys.maxsize + 1) >> 30} GB."
+            raise NotSimulated(f"an array of {nbytes:,} bytes here", why)
         with CARD.lock:
             buffer = CARD.memory.add(Buffer.allocate(kind, nbytes))
         return internals.Pointer(self, buffer.address, nbytes, buffer)

@@ -11,10 +11,10 @@ from types import FrameType
 from warpwise.diagnostics.site import Site
 from warpwise.diagnostics.terminal import notebook_shell
 from warpwise.source.jitted import is_library
+from warpwise.source.surroundings import INSTALLED
 
 _GO_BETWEENS = ("contextlib", "numpy", "runpy", "weakref")
-_STANDARD_LIBRARY = os.path.dirname(traceback.__file__)  # `sysconfig` does not know that it may be a zip file
-_INSTALLED = (_STANDARD_LIBRARY, *map(sysconfig.get_path, ("purelib", "platlib", "scripts")), "<frozen")
+_INSTALLED = (*INSTALLED, sysconfig.get_path("scripts"), "<frozen")
 
 
 def is_the_programs(frame: FrameType) -> bool:

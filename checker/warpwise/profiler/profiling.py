@@ -1,6 +1,8 @@
 """One profile from start to end: sample the launch, weigh its instructions, and see what takes longest."""
 
+import gc
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -26,12 +28,14 @@ from warpwise.profiler.occupancy import Occupancy
 from warpwise.profiler.opcodes import flops_of, is_float64
 from warpwise.profiler.report import Line, Report, Roofline
 from warpwise.profiler.waste import Waste, wastes
+from warpwise.sim.arguments import leaves
 from warpwise.sim.geometry import Geometry
 from warpwise.sim.run import translated
 from warpwise.sim.sampling.sample import Sampler
 from warpwise.source.function import Function
 
 _TOO_UNEVEN = 0.15  # the standard error of the mean work, over that mean
+_MUCH_MEMORY = sys.maxsize // 32  # of all that can be addressed: 64 MB in a browser
 _COUNTS = ("sectors", "bytes", "wavefronts", "conflicts", "l2_sectors", "dram_bytes")
 
 
@@ -49,6 +53,23 @@ def report_on(
     With `fills_card`, the grid is as many blocks as fit. If the launch `is_a_small_case`, whose size is not
     the student's choice, the limit that counts is that of a larger one.
     """
+    try:
+        return _profiled(kernel, geometry, arguments, shared_bytes, fills_card, use_compiler, is_a_small_case)
+    finally:
+        # A program has cycles, so it would keep its arguments alive while the next profile's are made.
+        if sum(getattr(leaf, "nbytes", 0) for leaf in leaves(tuple(arguments))) > _MUCH_MEMORY:
+            gc.collect()
+
+
+def _profiled(
+    kernel: Function,
+    geometry: Geometry,
+    arguments: Sequence[Any],
+    shared_bytes: int,
+    fills_card: bool,
+    use_compiler: bool,
+    is_a_small_case: bool,
+) -> Report:
     geometry.require_launchable()
     program = translated(kernel, geometry, arguments, shared_bytes, {}, allow_negative_indices=True)
     occupancy, code = Occupancy(geometry, program.shared_bytes), None

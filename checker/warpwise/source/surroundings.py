@@ -13,7 +13,9 @@ from types import CodeType, ModuleType
 
 from warpwise.source.statements import remember
 
-_LIBRARIES = (str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+_STANDARD_LIBRARY = os.path.dirname(contextlib.__file__)  # `sysconfig` is wrong where that is a zip file
+INSTALLED = (_STANDARD_LIBRARY, *map(sysconfig.get_path, ("purelib", "platlib")))
+_LIBRARIES = (str(Path(__file__).parents[1]), *INSTALLED)
 
 
 @dataclass(eq=False)
