@@ -34,6 +34,7 @@ ORDER = [
     "exercises",
     "lessons",
     "__init__",
+    "site",
     "cli",
     "__main__",
 ]

@@ -5,43 +5,23 @@ import functools
 import json
 import os
 import secrets
-import shutil
 import subprocess
 import sys
 import time
 
 import pytest
 
+from tests.chromium import LAPTOP, PATIENCE, chromium
 from tests.clones import write_fresh_answers
 from tests.support import ROOT
 
-CHROMIUM = os.environ.get("WARPWISE_CHROMIUM") or next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-PATIENCE = 120
-"""Seconds that one thing may take. Nothing waits for a fixed time, so a quick machine spends none of it."""
-
 
 @pytest.fixture
-def playwright():
-    if CHROMIUM is None:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("there is no Chromium: install it, or set WARPWISE_CHROMIUM to its path")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=1000 * PATIENCE)
-    with sync_playwright() as driver:
-        yield driver
-
-
-@pytest.fixture
-def student(playwright):
-    browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-    student = Student(browser.new_context(viewport={"width": 1366, "height": 768}).new_page())
-    student.page.on("dialog", lambda unsaved: unsaved.accept())
-    yield student
-    browser.close()
+def student():
+    with chromium() as browser:
+        student = Student(browser.new_context(viewport=LAPTOP).new_page())
+        student.page.on("dialog", lambda unsaved: unsaved.accept())
+        yield student
 
 
 @pytest.fixture

@@ -244,6 +244,14 @@ def test_a_loop_is_stopped_where_there_are_no_signals(load, impatient):
     assert ("a loop that is still running" in message, line) == (True, 1)
 
 
+@pytest.mark.parametrize("loop", ["while True: pass", "while True: [abs(n) for n in range(9)]"])
+def test_an_endless_loop_is_stopped_where_there_are_no_threads(load, impatient, monkeypatch, loop):
+    monkeypatch.setattr(watchdog, "HAS_THREADS", False)
+    tracer = sys.gettrace()
+    message, line = failure(load, f"{loop}\n{MAP}")
+    assert ("a loop that is still running" in message, line, sys.gettrace()) == (True, 1, tracer)
+
+
 def test_a_slow_statement_is_not_taken_for_a_loop(load, impatient):
     assert load(f"import time\ntime.sleep(0.3)\n{MAP}").name == "map_kernel"
 

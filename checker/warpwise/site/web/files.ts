@@ -25,8 +25,8 @@ export function offer(name: string, content: BlobPart): void {
 export function downloadAll(): void {
   const progress: Progress = { version: PROGRESS_VERSION, puzzles: {} };
   for (const task of puzzles) {
-    const { status, time } = read(task.path);
-    if (status) progress.puzzles[task.name] = { status, time };
+    const { status, since, time } = read(task.path);
+    if (status) progress.puzzles[task.name] = { status, time: since ?? time };
   }
   const files: Record<string, Uint8Array> = { [PROGRESS]: strToU8(`${JSON.stringify(progress, null, 1)}\n`) };
   for (const path of allPaths()) {

@@ -8,7 +8,7 @@ const VERSION = 1;
 const PREFIX = "warpwise:";
 
 export type Version = { text: string; time: string };
-export type Work = { text?: string; status?: Status; time: string; earlier: Version[] };
+export type Work = { text?: string; status?: Status; since?: string; time: string; earlier: Version[] };
 
 class NewerFormat extends Error {}
 
@@ -118,15 +118,17 @@ export function saveText(path: string, text: string): void {
 /** With no text, it goes back to the original, and so does its progress. */
 export function replaceText(path: string, text?: string): void {
   const work = read(path);
-  if (text === undefined) write(path, { ...keeping(work, [work]), text, status: undefined });
+  if (text === undefined)
+    write(path, { ...keeping(work, [work]), text, status: undefined, since: undefined });
   else if (text !== work.text) write(path, { ...keeping(work, [work]), text });
 }
 
 /** A puzzle stays solved until it is reset. An answer that has passed is kept, whatever is typed later. */
 export function saveStatus(path: string, status: Status, text?: string): void {
   const work = read(path);
-  if (status === "solved") write(path, { ...keeping(work, [{ text, time: now() }]), status });
-  else if (status === "started" && work.status !== "solved") write(path, { ...work, status });
+  const progress = status === work.status ? {} : { status, since: now() };
+  if (status === "solved") write(path, { ...keeping(work, [{ text, time: now() }]), ...progress });
+  else if (status === "started" && work.status !== "solved") write(path, { ...work, ...progress });
 }
 
 /** Calls back at once, and whenever this tab or another changes that work. With no path, any work. */
