@@ -161,7 +161,7 @@ def test_the_estimates_are_in_the_cards_order_or_else_the_picture_says_so(name):
 def test_no_way_is_given_more_instructions_than_the_card_could_issue_in_its_time(name):
     comparison, most = find_comparison(name), H100_MULTIPROCESSORS * WARP_SCHEDULERS * H100.clock
     for way in comparison.ways:
-        counted = speed.profiled(comparison, way).total("instructions")
+        counted = speed.profiled(way, comparison.blank_arrays()).total("instructions")
         assert counted <= most * records.speed_record()[name].seconds[way.label], way.label
 
 

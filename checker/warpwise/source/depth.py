@@ -3,7 +3,8 @@
 import ast
 import sys
 
-MAX_DEPTH = 2000
+# A browser's stack overflows at 200 levels or so, and that ends its Python instead of raising an error.
+MAX_DEPTH = 100 if sys.platform == "emscripten" else 2000
 _USUAL_DEPTH = 50  # for which Python's own limit on recursion is enough
 _FRAMES_PER_LEVEL = 12
 

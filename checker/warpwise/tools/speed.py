@@ -87,12 +87,11 @@ def race_of(name: str, kernel: object = None) -> tuple[Race, list[Report]]:
     comparison = find_comparison(name)
     if kernel is not None:
         _require_an_answer(name, comparison, kernel)
-    ways, notes = (
-        [profiled(comparison, way) for way in comparison.ways],
-        [" ".join(comparison.blind_spot.split())],
-    )
+    arrays = comparison.blank_arrays()  # One set serves all, since in a browser they take real memory.
+    ways = [profiled(way, arrays) for way in comparison.ways]
+    notes = [" ".join(comparison.blind_spot.split())]
     if kernel is not None:
-        answer, note = profiled_answer(comparison, kernel)
+        answer, note = profiled_answer(comparison, kernel, arrays)
         ways += [answer] if answer else []
         notes.insert(0, note)
     reports = [report for way in ways for report in way.reports]
@@ -124,12 +123,12 @@ def _require_an_answer(name: str, comparison: Comparison, kernel: object) -> Non
         raise BadOption(f"{error}. {advice}") from None
 
 
-def profiled(comparison: Comparison, way: Way) -> Profiled:
-    reports = [_report(call, comparison.blank_arrays()) for call in way.calls]
+def profiled(way: Way, arrays: Arrays) -> Profiled:
+    reports = [_report(call, arrays) for call in way.calls]
     return Profiled(way.label, [*map(_without_source, reports)] if way.secret else reports)
 
 
-def profiled_answer(comparison: Comparison, kernel: object) -> tuple[Profiled | None, str]:
+def profiled_answer(comparison: Comparison, kernel: object, arrays: Arrays) -> tuple[Profiled | None, str]:
     """Launched as the last way is, with a note for the student. A wrong answer may well be the fastest."""
     entry = comparison.entry
     assert entry
@@ -141,9 +140,7 @@ def profiled_answer(comparison: Comparison, kernel: object) -> tuple[Profiled | 
         return None, f"Your answer gets a bar once its results are right. {check} says what is wrong."
     (call,) = comparison.ways[-1].calls
     try:
-        report = report_for(
-            replace(call, kernel=capture_answer(entry, kernel)).job(comparison.blank_arrays())
-        )
+        report = report_for(replace(call, kernel=capture_answer(entry, kernel)).job(arrays))
     except Fault as fault:
         return None, f"Your answer cannot run at this size: {fault.finding.summary}."
     if report.warnings:

@@ -31,12 +31,7 @@ _MODULES = {"cuda": "numba.cuda", "cuda.libdevice": "numba.cuda.libdevice", "np"
 _NAMESPACES = ("cuda.atomic", "cuda.shared", "cuda.local", "cuda.const", "cuda.fp16", "cuda.cg")
 _LOADED_TO_COMPILE = ("cuda.fp16", "cuda.bf16", "cuda.fp8")
 # A card's addresses have 64 bits, though a browser's have 32.
-_AS_WIDE_AS_AN_ADDRESS = {
-    "np.intp": np.int64,
-    "np.int_": np.int64,
-    "np.uintp": np.uint64,
-    "np.uint": np.uint64,
-}
+_ADDRESS_SIZED = {"np.intp": np.int64, "np.int_": np.int64, "np.uintp": np.uint64, "np.uint": np.uint64}
 # These lie in several of numba's modules, so they are known by their names.
 _NUMBA_FUNCTIONS = ("to_fixed_tuple", "literal_unroll", "carray", "farray")
 _BINDINGS = {f"numba.cuda._internal.cuda_{name}": f"cuda.{name}" for name in ("fp16", "bf16", "fp8")}
@@ -202,8 +197,8 @@ def look_up(path: str) -> Any:
     """The real object behind a `Name`. Raises AttributeError if the library has no such thing."""
     if path in LIBRARIES:
         return importlib.import_module(_MODULES.get(path, path))
-    if path in _AS_WIDE_AS_AN_ADDRESS:
-        return _AS_WIDE_AS_AN_ADDRESS[path]
+    if path in _ADDRESS_SIZED:
+        return _ADDRESS_SIZED[path]
     owner, _, attribute = path.rpartition(".")
     if path in _LOADED_TO_COMPILE and not hasattr(look_up(owner), attribute):
         with contextlib.suppress(ImportError):  # plain numba lacks them
