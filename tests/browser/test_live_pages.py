@@ -32,8 +32,7 @@ def test_views_the_stepper_the_profile_examples_and_questions(new_reader):
     puzzle.press("Profile")
     expect(puzzle.locator.locator(".ww-view")).to_contain_text("estimate for an H100")
 
-    # This example uses the answer, and the imports of the chapter's first cell.
-    example = reader.example('show(12, dot_product_kernel, view="steps")')
+    example = reader.example('show(12, dot_product_kernel, view="steps")')  # It uses the answer.
     example.press("Run")
     assert "what the kernel did" in example.drawn()
     example.write(f"print({MARKUP!r})\n1 / 0")

@@ -33,6 +33,12 @@ REQUESTS = {
     "answer": cell("check(1, map_kernel)", IMPORTS, ("map", MAP)),
     "broken answer": cell("check(1, map_kernel)", IMPORTS, ("map", MAP + "(")),
     "broken but unneeded": cell("print(np.e > 2)", IMPORTS, ("map", "np = 1\n(")),
+    "example's name": cell("print(N)", "N = 1", ("map", "N = 2")),
+    "scratch": {
+        "action": "run",
+        "cells": [{"text": "N = 1"}, {"text": "N = 2", "answer": "map"}, {"text": "N", "is_scratch": True}],
+        "index": 2,
+    },
     "broken need": cell("print(n)", "n = 1 / 0"),
     "error": cell("x = 1\n\nprint(x)\nx / 0"),
     "afresh": cell("x"),
@@ -110,6 +116,7 @@ def test_a_cell_can_use_an_answer():
     assert printed(outputs()["answer"]).startswith("✓ 01 map")
     assert "In your answer to map: syntax error" in printed(outputs()["broken answer"])
     assert printed(outputs()["broken but unneeded"]) == "True\n"
+    assert [printed(outputs()[name]) for name in ("example's name", "scratch")] == ["1\n", "2\n"]
 
 
 def test_an_error_marks_its_line():

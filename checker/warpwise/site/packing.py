@@ -7,7 +7,6 @@ import importlib.util
 import json
 import marshal
 import sys
-import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -40,8 +39,7 @@ def pack(site_packages: str, target: str) -> None:
     ):
         for name in sources.namelist():
             if f"{stdlib}/{name}" in imported:
-                # By this place the checker tells Python's own frames from a student's.
-                _add_compiled(archive, name, sources.read(name), f"{sysconfig.get_path('stdlib')}/{name}")
+                _add_compiled(archive, name, sources.read(name), f"{stdlib}/{name}")
             else:
                 _add(archive, name, sources.read(name))
 

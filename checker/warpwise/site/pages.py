@@ -47,10 +47,13 @@ class PageWriter:
         if isinstance(task, PuzzleTask):
             # A rubric looks like a heading, but stays out of the menu.
             text = _joined("```{rubric} Your task\n```", book.task_of(task.subject), self._outputs(task))
+        which = task.subject.number if isinstance(task, PuzzleTask) else f'"{task.name}"'
+        scratch = f"from warpwise import check, show\n\nshow({which}, {task.kernel_name})"
         hints = puzzle_of(task.subject).hints
         return _joined(
             text,
             _live("puzzle", task.path, _code(task.code(solved=False))),
+            _folded("Scratch cell", _live("scratch", f"examples/scratch/{task.name}.txt", _code(scratch))),
             *(_folded(f"Hint {number} of {len(hints)}", hint) for number, hint in enumerate(hints, 1)),
             _folded("Solution", _code(task.code(solved=True)), task.explanation()),
         )

@@ -24,6 +24,7 @@ _SETTINGS = {
     "myst_heading_anchors": 4,
     "smartquotes": False,  # It would turn the `--` of a flag into a dash.
     "highlight_language": "none",
+    "pygments_dark_style": "github-dark",
     "templates_path": [str(WEB)],
     "html_theme": "furo",
     "html_title": "Warpwise",

@@ -16,12 +16,14 @@ async function run(runner: Runner, outputs: Outputs, request: Request): Promise<
     outputs.add(output);
   });
   if (isLatest) outputs.finish();
+  if (!outputs.element.hasChildNodes()) outputs.note("It has run, and shows nothing.");
   return marks;
 }
 
 /** `page` gives all the page's cells as they now stand, of which this one is at `index`. */
 export function example(block: HTMLElement, page: () => Cell[], index: number): () => Cell {
-  const isExercise = block.dataset.kind === "exercise";
+  const { kind } = block.dataset;
+  const isExercise = kind === "exercise";
   const { editor, tools } = editable(block, isExercise ? "Your answer" : "An example", go);
   const runner = new Runner();
   const outputs = outputsOf(block);
@@ -29,10 +31,13 @@ export function example(block: HTMLElement, page: () => Cell[], index: number): 
   block.append(row(main, runner.element, gap(), ...tools), outputs.element);
 
   async function go(): Promise<void> {
-    editor.mark(await run(runner, outputs, { action: "run", cells: page(), index }));
+    const cells = page();
+    cells[index] = { text: editor.text, is_scratch: kind === "scratch" };
+    editor.mark(await run(runner, outputs, { action: "run", cells, index }));
   }
 
-  return () => ({ text: editor.text });
+  // What a student has tried out or answered is not to change the examples below.
+  return () => ({ text: kind === "example" ? editor.text : "" });
 }
 
 export function question(block: HTMLElement): void {

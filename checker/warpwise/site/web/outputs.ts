@@ -24,6 +24,10 @@ export class Outputs {
     this.element.ariaBusy = "false";
   }
 
+  note(words: string): void {
+    this.element.append(element("p", { className: "ww-note" }, words));
+  }
+
   add(output: Output): void {
     if (output.kind === "cases") return;
     this.finish();

@@ -20,7 +20,11 @@ export function framed(image: HTMLImageElement): HTMLElement {
 /** On a narrow screen a picture is shrunk to fit. Pressing it gives its full size, to be scrolled. */
 export function enlargeable(frame: HTMLElement): HTMLElement {
   const toggle = () => frame.classList.toggle("ww-enlarged");
-  frame.onclick = toggle;
+  frame.onclick = (event) => {
+    const share = event.offsetX / frame.scrollWidth; // so that the part which was pressed stays in sight
+    toggle();
+    frame.scrollLeft = share * frame.scrollWidth - frame.clientWidth / 2;
+  };
   frame.onkeydown = (event) => void (event.key === "Enter" && toggle());
   // It is a stop for the Tab key only where there is something to enlarge.
   new ResizeObserver(() => {

@@ -2,7 +2,7 @@
 
 export type Status = "unsolved" | "started" | "solved";
 export type Mark = { line: number; text: string; isSuspect: boolean };
-export type Cell = { text: string; answer?: string };
+export type Cell = { text: string; answer?: string; is_scratch?: boolean };
 
 export type Request =
   | { action: "prepare" }

@@ -9,8 +9,6 @@ import type { Cell, Request, Task } from "./protocol";
 import { Runner } from "./runner";
 import { saveStatus } from "./storage";
 
-const NOTE = "Simulated in your browser, and not compiled.";
-
 export function puzzle(block: HTMLElement, task: Task): () => Cell {
   const { editor, path, tools } = editable(block, `Your answer to ${task.title}`, check);
   const runner = new Runner();
@@ -40,7 +38,7 @@ export function puzzle(block: HTMLElement, task: Task): () => Cell {
       verdict.add(output);
       if (output.kind !== "verdict") return;
       hasRun = output.hasRun;
-      if (hasRun) verdict.element.append(element("p", { className: "ww-note" }, NOTE));
+      if (hasRun) verdict.note("Simulated in your browser, and not compiled.");
       editor.mark(editor.text === answer.text ? output.marks : []);
       saveStatus(path, output.status, answer.text);
     });

@@ -35,6 +35,7 @@ _ONLY_DISPLAY = (
 class Cell:
     text: str
     answer: str | None = None  # the name of the puzzle, if this is the answer to one
+    is_scratch: bool = False  # whether it is for trying out the answer above it, whose names then come first
 
 
 def run_cell(cells: Sequence[Cell], index: int) -> None:
@@ -74,14 +75,17 @@ def needed_by(cells: Sequence[Cell], index: int) -> list[str]:
 
 
 def _statements(cells: Sequence[Cell]) -> list[list[Statement]]:
-    """An answer is a file of its own, from which examples import whatever none of them defines."""
+    """An answer is a file of its own, from which examples import what none of them defines."""
     parsed = [parse_cell(cell.text, f"cell {number}") for number, cell in enumerate(cells)]
     examples = [statements for cell, statements in zip(cells, parsed, strict=True) if not cell.answer]
     taken = {name for statements in examples for statement in statements for name in statement.binds}
+    tried_out = {number - 1 for number, cell in enumerate(cells) if cell.is_scratch}
     for number, cell in enumerate(cells):
         if cell.answer:
-            names = sorted({name for statement in parsed[number] for name in statement.binds} - taken - {"*"})
-            imports = "".join(f"from {_module_name(cell.answer)} import {name}\n" for name in names)
+            names = {name for statement in parsed[number] for name in statement.binds} - {"*"}
+            if number not in tried_out:
+                names -= taken
+            imports = "".join(f"from {_module_name(cell.answer)} import {name}\n" for name in sorted(names))
             parsed[number] = parse(imports, f"cell {number}")
     return parsed
 
