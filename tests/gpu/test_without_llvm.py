@@ -14,6 +14,7 @@ from warpwise.gpu.without_llvm import import_numba
 import_numba()
 import numpy as np
 from numba import cuda, njit
+from numba.cuda import shfl_sync
 
 import warpwise
 
@@ -25,7 +26,7 @@ def low_bits(x):
 
 @cuda.jit
 def fill(out, value):
-    out[cuda.grid(1)] = low_bits(value)
+    out[cuda.grid(1)] = low_bits(shfl_sync(0xFFFFFFFF, value, 0))
 
 
 def error_from(work):

@@ -163,8 +163,8 @@ def import_numba() -> None:
     compiler.CompilerBase.__init__ = _refuse_to_compile
     registry.CPUDispatcher.compile = _declare
     for module in numba, types:  # A card's addresses have 64 bits, though a browser's have 32.
-        module.intp = module.int_ = module.long_ = module.ssize_t = types.int64
-        module.uintp = module.uint = module.ulong = module.size_t = types.uint64
+        vars(module).update(dict.fromkeys(("intp", "int_", "long_", "ssize_t"), types.int64))
+        vars(module).update(dict.fromkeys(("uintp", "uint", "ulong", "size_t"), types.uint64))
     from numba.cuda.cudadrv import driver, dummyarray
 
     dummyarray.attempt_nocopy_reshape = _reshape_in_place

@@ -11,12 +11,14 @@ from typing import Any
 
 JIT_OPTIONS = ("fastmath", "launch_bounds", "max_registers", "debug")
 _TARGETS = ("cuda", "gpu", "generic")
+_WARP_FUNCTIONS = "numba.cuda.intrinsic_wrapper"  # where plain numba has the shuffles and the votes
 _REGISTRIES = ("numba.core.typing.templates", "numba.cuda.typing.templates")
 
 
 def is_jitted(value: object) -> bool:
-    """Whether `value` came out of a jit decorator."""
-    return not inspect.ismodule(value) and isinstance(getattr(value, "py_func", None), FunctionType)
+    """Whether `value` came out of a jit decorator, and is not one of the built-in warp functions."""
+    function = None if inspect.ismodule(value) else getattr(value, "py_func", None)
+    return isinstance(function, FunctionType) and function.__module__ != _WARP_FUNCTIONS
 
 
 def is_helper(value: object) -> bool:
