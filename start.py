@@ -69,15 +69,19 @@ def dotted(version: tuple[int, int]) -> str:
     return f"{version[0]}.{version[1]}"
 
 
-def install() -> None:
+def install(with_site: bool = False) -> None:
+    """Only those who build the web book need its generator."""
     import tomllib
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = f"test,{toolchain()}"
     needs = [project[key] for key in ("dependencies", "optional-dependencies", "scripts")]
     wanted = hashlib.sha256(json.dumps([needs, extras, str(ROOT)]).encode()).hexdigest()
-    if PYTHON.exists() and STAMP.exists() and STAMP.read_text() == wanted:
+    enough = [f"{wanted} site"] if with_site else [wanted, f"{wanted} site"]
+    if PYTHON.exists() and STAMP.exists() and STAMP.read_text() in enough:
         return
+    if with_site:
+        extras += ",site"
     require_wheels()
     print("Installing Warpwise into .venv. This takes a few minutes, and happens once.", file=sys.stderr)
     if not PYTHON.exists() or not STAMP.exists():
@@ -91,7 +95,7 @@ def install() -> None:
     pip.append("--only-binary=:all:")
     if subprocess.call([*pip, "-e", f".[{extras}]"], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed, for the reason above. Run this again to retry.")
-    STAMP.write_text(wanted)
+    STAMP.write_text(enough[0])
 
 
 def git(*arguments: str) -> str:
@@ -164,7 +168,7 @@ def main(arguments: list[str]) -> int:
         sys.exit(f"Warpwise needs Python 3.11 or newer, but this is {sys.version.split()[0]}.")
     if arguments == ["update"]:
         return update()
-    install()
+    install(with_site=arguments[:1] == ["site"])
     if arguments[:1] == ["test"]:
         return run(["pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]], ROOT)
     if not arguments or (arguments[0].startswith("-") and arguments != ["--help"]):

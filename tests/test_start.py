@@ -50,6 +50,12 @@ def test_it_installs_again_only_when_the_dependencies_change(setup):
     assert len(setup.installs) == 2
 
 
+def test_the_books_generator_is_installed_once_and_only_for_the_site(setup):
+    for arguments in [], ["site", "out"], ["list"], ["site", "out"]:
+        start.main(arguments)
+    assert setup.installs == [".[test,cu13]", ".[test,cu13,site]"]
+
+
 def test_a_failed_installation_is_retried(setup):
     setup.pip_status = 1
     with pytest.raises(SystemExit, match="installation failed"):

@@ -17,7 +17,7 @@ from warpwise.site.building import build
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     if built := os.environ.get("WARPWISE_SITE"):
-        return Path(built)
+        return Path(built).resolve()
     folder = tmp_path_factory.mktemp("a site")
     build(folder, chapters=[9])  # which has the most kinds of cell
     return folder
