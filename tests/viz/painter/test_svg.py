@@ -29,6 +29,12 @@ def test_any_text_is_well_formed_and_stays_text():
     ] * 3
 
 
+def test_the_lines_of_a_text_lie_evenly_about_its_place():
+    (alone,) = (float(each.get("y")) for each in parsed(Text(0, 5, "a")).iterfind("{*}text"))
+    upper, lower = (float(each.get("y")) for each in parsed(Text(0, 5, "a\nb")).iterfind("{*}text"))
+    assert upper < lower and (upper + lower) / 2 == pytest.approx(alone, abs=0.01)
+
+
 def test_a_run_of_cells_of_one_colour_is_one_rectangle():
     colours = np.array([[BLACK, BLACK, (1, 0, 0)]], float)
     paths = parsed(Image(np.arange(4.0), np.arange(2.0), colours, bitmap=False)).iterfind(".//{*}path")

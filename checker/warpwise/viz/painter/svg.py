@@ -6,7 +6,7 @@ import itertools
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from warpwise.viz.painter.drawing import (
@@ -31,6 +31,7 @@ text { font-family: "DejaVu Sans", Verdana, sans-serif; white-space: pre; text-a
 """
 # How far the baseline lies below a text's `y`, as a share of the font size.
 _BELOW_THE_TOP, _BELOW_THE_MIDDLE, _BELOW_A_DIGITS_MIDDLE = 0.76, 0.276, 0.365
+_LEADING = 1.2
 _HEAD_LENGTH, _HEAD_HALF_WIDTH = 3.6 * PIXELS_PER_POINT, 1.8 * PIXELS_PER_POINT
 _NOT_IN_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -41,10 +42,10 @@ def svg_of(drawing: Drawing) -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}">',
         f'<title>{_escaped(drawing.description)}</title><style>{_STYLE}</style><rect {size} fill="#fff"/>',
-        *(_PAINTERS[type(shape)](shape) for shape in drawing.shapes),
-        "</svg>",
     ]
-    return "\n".join(parts)
+    for kind, shapes in itertools.groupby(drawing.shapes, type):
+        parts += _lines(shapes) if kind is Line else map(_PAINTERS[kind], shapes)
+    return "\n".join([*parts, "</svg>"])
 
 
 def _image(image: Image) -> str:
@@ -68,9 +69,11 @@ def _box(box: Box) -> str:
     return f'<polygon points="{_points(box.corners)}" fill="{_hex(box.fill)}" {_pen(box.edge, Box.EDGE)}/>'
 
 
-def _line(line: Line) -> str:
-    pen = _pen(line.colour, line.thickness)
-    return f'<polyline points="{_points(line.points)}" fill="none" stroke-linejoin="round" {pen}/>'
+def _lines(lines: Iterable[Any]) -> Iterator[str]:
+    """One path for each run of them with one pen, since a picture may have thousands."""
+    for pen, run in itertools.groupby(lines, lambda line: (line.colour, line.thickness)):
+        strokes = "".join(f"M{_points(line.points)}" for line in run)
+        yield f'<path d="{strokes}" fill="none" stroke-linejoin="round" {_pen(*pen)}/>'
 
 
 def _arrow(arrow: Arrow) -> str:
@@ -100,7 +103,14 @@ def _text(text: Text) -> str:
         align = "right" if text.hanging else "centre"
         drop = {"left": _BELOW_THE_TOP, "centre": _BELOW_THE_MIDDLE, "right": _BELOW_THE_TOP - 1}[text.align]
     style = f'class="{align} {text.font}" font-size="{size:.4g}" fill="{_hex(text.colour)}"{turn}'
-    return f'<text x="{text.x:g}" y="{text.y + drop * size:g}" {style}>{_escaped(text.text)}</text>'
+    lines = text.text.split("\n")
+    if not text.hanging:
+        drop -= _LEADING * (len(lines) - 1) / 2
+    baselines = (text.y + (drop + _LEADING * number) * size for number in range(len(lines)))
+    return "".join(
+        f'<text x="{text.x:g}" y="{y:g}" {style}>{_escaped(line)}</text>'
+        for y, line in zip(baselines, lines, strict=True)
+    )
 
 
 def _stamp(stamp: Stamp) -> str:
@@ -113,7 +123,6 @@ def _stamp(stamp: Stamp) -> str:
 _PAINTERS: dict[type, Callable[[Any], str]] = {
     Image: _image,
     Box: _box,
-    Line: _line,
     Arrow: _arrow,
     Text: _text,
     Stamp: _stamp,

@@ -36,7 +36,7 @@ def _curve(page: Page, rect: Rect, losses: np.ndarray) -> None:
     page.text(rect.left, rect.top - 12, "The loss", 9.5, align="left", font="bold")
     page.frame(*rect, FAINT, 0.8)
     (steps,) = np.isfinite(losses).nonzero()  # too high a rate ends in infinities
-    most, last = float(losses[steps].max(initial=0)) or 1, max(len(losses) - 1, 1)
+    most, last = float(losses[steps].max(initial=0)) or 1, len(losses)
     if len(steps):
         page.line([rect.at(step / last, 1 - losses[step] / most) for step in steps], SERIES[0], 1.5)
     for share in 0, 0.5, 1:
