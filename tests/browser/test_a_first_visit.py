@@ -34,6 +34,7 @@ def test_a_new_user_reads_fails_takes_a_hint_passes_reloads_and_downloads(new_re
 
     puzzle.editor.press("Control+End")
     page.keyboard.type("0")
+    assert "has changed since" in puzzle.output.evaluate("it => getComputedStyle(it, '::before').content")
     for key in "Escape", "Tab":
         page.keyboard.press(key)
     expect(puzzle.button("Check")).to_be_focused()
@@ -58,6 +59,6 @@ def test_a_new_user_reads_fails_takes_a_hint_passes_reloads_and_downloads(new_re
     assert [each["status"] for each in grades["puzzles"]] == ["passed", "failed", "missing"]
 
     elsewhere = new_reader(with_checker=False).open("1_threads")
-    assert elsewhere.load(archive).startswith("Loaded 2 answers")
+    assert elsewhere.load(archive).startswith("Loaded 01 map, 02 zip")
     elsewhere.puzzle("zip").expect_text("def zip_kernel(é")
     expect(elsewhere.menu).to_contain_text("1 of 62 puzzles solved")

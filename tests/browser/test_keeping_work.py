@@ -1,4 +1,5 @@
 import json
+import string
 import zipfile
 
 import pytest
@@ -43,6 +44,7 @@ def test_version_1_opens_whole_and_downloads_as_a_copy_of_the_course_has_it(read
     puzzle = reader.puzzle("map")
     puzzle.expect_text("mine")
     puzzle.locator.get_by_label("Earlier versions").select_option(index=1)
+    puzzle.press("Restore")
     puzzle.expect_text("older")
     assert earlier(reader) == ["older", "mine"]
     zipfile.ZipFile(reader.download(reader.menu, tmp_path)).extractall(tmp_path)
@@ -56,7 +58,8 @@ def test_two_tabs_follow_each_other(reader):
     other.puzzle("map").expect_text("first")
     other.puzzle("map").write("second")
     reader.puzzle("map").expect_text("second")
-    assert earlier(reader) == []
+    reader.puzzle("map").editor.press("Control+z")
+    assert earlier(reader) == ["first", "second"]
     reader.open("1_threads").puzzle("zip").expect_text("another puzzle")
 
 
@@ -64,6 +67,19 @@ def test_what_a_tab_has_not_seen_is_kept_when_it_saves(reader):
     store(reader, json.dumps(VERSION_1))
     reader.puzzle("map").write("from a tab that was asleep")
     assert earlier(reader) == ["older", "mine"]
+
+
+def test_every_character_can_be_typed(reader):
+    typed = "".join(sorted(set(string.printable) - set(string.whitespace) - set("\"'([{")))
+    reader.puzzle("map").write("# ")
+    reader.page.keyboard.type(typed)
+    assert json.loads(stored(reader))["text"] == f"# {typed}"
+
+
+def test_a_file_that_is_named_for_a_puzzle_answers_no_other(reader, tmp_path):
+    for name, loaded in ("02_zip (1).py", "02 zip"), ("both.py", "01 map, 02 zip"):
+        (tmp_path / name).write_text(f"{MAP}def zip_kernel(): pass")
+        assert reader.load(tmp_path / name).startswith(f"Loaded {loaded} from")
 
 
 def test_a_reset_keeps_the_answer(reader):
@@ -110,12 +126,12 @@ def test_with_the_storage_off_it_says_so_and_the_work_still_downloads(new_reader
 def test_files_load_as_people_save_them_and_replace_nothing_unkept(reader, tmp_path):
     reader.puzzle("map").write("mine")
     (script := tmp_path / "kernel (1).PY").write_bytes(MAP.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert reader.load(script).startswith("Loaded 1 answer")
+    assert reader.load(script).startswith("Loaded 01 map from")
     reader.puzzle("map").expect_text(MAP.rstrip())
     with zipfile.ZipFile(repacked := tmp_path / "repacked.zip", "w") as archive:
         archive.writestr("my answers/puzzles/01_map/kernel.py", "from a zip\n")
         archive.writestr("__MACOSX/my answers/puzzles/01_map/._kernel.py", b"\xff")
-    assert reader.load(repacked).startswith("Loaded 1 answer")
+    assert reader.load(repacked).startswith("Loaded 01 map from")
     assert earlier(reader) == ["mine", MAP.rstrip()]
 
     with zipfile.ZipFile(tmp_path / "newer.zip", "w") as archive:

@@ -44,6 +44,7 @@ def test_views_the_stepper_the_profile_examples_and_questions(new_reader):
     verdicts = []
     for choice in question.locator.get_by_role("radio").all():
         choice.check()
+        expect(question.output).to_be_hidden()
         verdicts.append(question.press("Check")[0])
     assert sorted(verdicts) == ["✓"] + ["✗"] * (len(verdicts) - 1)
     reader.page.reload()

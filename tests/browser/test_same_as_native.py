@@ -17,7 +17,7 @@ WRONG = [
     (3, "out-of-bounds", "i < size", "i <= size"),
     (8, "step-limit", "    for i in", "    while True:\n        pass\n    for i in"),
     (10, "uninitialized-read", "cache[i] = a[i]", "pass"),
-    (12, "barrier-divergence", " cuda.syncthreads()", " if t < stride: cuda.syncthreads()"),
+    (12, "barrier-divergence", " cuda.syncthreads()", " if t < 2: cuda.syncthreads()"),
     (12, "race", "cuda.syncthreads()", "pass"),
     (13, "uninitialized-read", "window[j] =", "window[j + 1] ="),
     (18, "rule", "shfl_down_sync(", "shfl_xor_sync("),

@@ -46,6 +46,17 @@ REQUESTS = {
     "no card": cell("print(type(cuda.cudadrv.driver.driver).__getattr__.__module__)", IMPORTS),
     "html": cell("from IPython.display import HTML\nHTML('<b>bold</b>')"),
     "lines": cell("for n in range(10**4): print(n)"),
+    "one print": cell("print('x\\n' * 10**4)"),
+    "own launch": {
+        "action": "run",
+        "cells": [
+            {"text": f"%%time\nfrom math import *\n{MAP}map_kernel[1, 1](0, 0)\n", "answer": "map"},
+            {"text": "sqrt(4), map_kernel.__name__", "is_scratch": True},
+        ],
+        "index": 1,
+    },
+    "recursion": cell("def f():\n    f()\nf()"),
+    "no kernel": {"action": "check", "name": "map", "text": MAP.replace("threadIdx", "threadidx")},
     "characters": cell("for n in range(10**3): print('x' * 10**3, end='')"),
     "shell": cell("!ls"),
     "layout": cell("from warpwise.layout import Layout\nLayout((2, 3))"),
@@ -70,6 +81,7 @@ def test_a_verdict_has_its_status_and_the_lines_to_mark():
         "stub": "unsolved",
         "starter": "unsolved",  # Checking it is no attempt, though it has a fault.
         "syntax": "started",
+        "no kernel": "started",
         "step": "solved",
         "step's stub": "unsolved",
     }
@@ -81,6 +93,7 @@ def test_a_verdict_has_its_status_and_the_lines_to_mark():
         "isSuspect": False,
     }
     assert [mark["line"] for mark in outputs()["syntax"][0]["marks"]] == [2]
+    assert [outputs()[name][0]["hasRun"] for name in ("wrong", "no kernel", "stub")] == [True, False, False]
     assert outputs()["starter"][0]["marks"] and not outputs()["stub"][0]["marks"]
 
 
@@ -115,6 +128,7 @@ def test_a_cell_runs_in_silence_what_it_needs_and_no_more():
 def test_a_cell_can_use_an_answer():
     assert printed(outputs()["answer"]).startswith("✓ 01 map")
     assert "In your answer to map: syntax error" in printed(outputs()["broken answer"])
+    assert printed(outputs()["own launch"]) == "(2.0, 'map_kernel')\n"
     assert printed(outputs()["broken but unneeded"]) == "True\n"
     assert [printed(outputs()[name]) for name in ("example's name", "scratch")] == ["1\n", "2\n"]
 
@@ -123,6 +137,7 @@ def test_an_error_marks_its_line():
     first, error = outputs()["error"]
     assert first["text"] == "1\n"
     assert error["marks"] == [{"line": 4, "text": "ZeroDivisionError: division by zero", "isSuspect": False}]
+    assert printed(outputs()["recursion"]).startswith("   3 │ f()\n   2 │ f()\n\nRecursionError")
     assert "has no shell" in printed(outputs()["shell"])
 
 
@@ -134,6 +149,7 @@ def test_the_simulated_card_lasts_for_one_cell():
 def test_a_flood_of_output_is_cut_short():
     lines, characters = printed(outputs()["lines"]), printed(outputs()["characters"])
     assert lines.count("\n") < MOST_LINES + 5 and len(characters) < MOST_CHARACTERS + 100
+    assert printed(outputs()["one print"]).count("x") <= MOST_LINES + 1
     assert lines.endswith("left out.\n") and characters.endswith("left out.\n")
 
 

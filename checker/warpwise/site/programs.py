@@ -16,7 +16,9 @@ def require_all() -> None:
     """Says at once all that is missing."""
     needs = []
     if not all(map(importlib.util.find_spec, _LIBRARIES)):
-        needs.append('pip, Sphinx, MyST and Furo: install Warpwise with its extra `[site]`, as `python start.py site` does')
+        needs.append(
+            "pip, Sphinx, MyST and Furo: install Warpwise's extra `[site]`, as `python start.py site` does"
+        )
     if not (shutil.which("node") and shutil.which("npm")):
         needs.append(f"Node.js {_OLDEST_NODE} or later, with npm, on the PATH")
     elif (

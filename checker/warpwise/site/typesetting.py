@@ -30,6 +30,7 @@ _SETTINGS = {
     "html_title": "Warpwise",
     "html_theme_options": {
         "top_of_page_buttons": [],
+        "enable_search_shortcuts": False,  # They would take each `/` that is typed into an editor.
         "light_css_variables": {name: light for name, (light, _) in _LIGHT_AND_DARK.items()},
         "dark_css_variables": {name: dark for name, (_, dark) in _LIGHT_AND_DARK.items()},
     },

@@ -74,6 +74,10 @@ export class Editor {
     this.view.dispatch({ changes, effects: setMarks.of([]), annotations: Transaction.remote.of(true) });
   }
 
+  focus(): void {
+    this.view.focus();
+  }
+
   mark(marks: Mark[]): void {
     this.view.dispatch({ effects: setMarks.of(marks) });
   }

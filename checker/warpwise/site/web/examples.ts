@@ -15,7 +15,8 @@ async function run(runner: Runner, outputs: Outputs, request: Request): Promise<
     if (output.kind === "error") marks.push(...output.marks);
     outputs.add(output);
   });
-  if (isLatest) outputs.finish();
+  if (!isLatest) return [];
+  outputs.finish();
   if (!outputs.element.hasChildNodes()) outputs.note("It has run, and shows nothing.");
   return marks;
 }
@@ -24,16 +25,18 @@ async function run(runner: Runner, outputs: Outputs, request: Request): Promise<
 export function example(block: HTMLElement, page: () => Cell[], index: number): () => Cell {
   const { kind } = block.dataset;
   const isExercise = kind === "exercise";
-  const { editor, tools } = editable(block, isExercise ? "Your answer" : "An example", go);
+  const { editor, tools, showsOutputOf } = editable(block, isExercise ? "Your answer" : "An example", go);
   const runner = new Runner();
   const outputs = outputsOf(block);
   const main = isExercise ? button("Check", go, "ww-main") : button("Run", go);
   block.append(row(main, runner.element, gap(), ...tools), outputs.element);
 
   async function go(): Promise<void> {
-    const cells = page();
-    cells[index] = { text: editor.text, is_scratch: kind === "scratch" };
-    editor.mark(await run(runner, outputs, { action: "run", cells, index }));
+    const [cells, text] = [page(), editor.text];
+    cells[index] = { text, is_scratch: kind === "scratch" };
+    showsOutputOf(text, []);
+    const marks = await run(runner, outputs, { action: "run", cells, index });
+    if (marks.length) showsOutputOf(text, marks);
   }
 
   // What a student has tried out or answered is not to change the examples below.
@@ -47,15 +50,20 @@ export function question(block: HTMLElement): void {
   const outputs = outputsOf(block);
   const check = button("Check", go, "ww-main");
   block.append(row(check, runner.element), outputs.element);
+  let checked: string | undefined; // the letter that the output is about
   for (const choice of choices) choice.onchange = () => saveText(path, choice.value);
   watch(path, () => {
     const letter = textToShow(path)?.trim();
     for (const choice of choices) choice.checked = choice.value === letter;
+    outputs.element.hidden = letter !== checked;
     check.disabled = !choices.some((choice) => choice.checked);
   });
 
   function go(): void {
-    const given = [name, choices.find((choice) => choice.checked)?.value].map((each) => JSON.stringify(each));
+    checked = choices.find((choice) => choice.checked)?.value;
+    outputs.element.replaceChildren();
+    outputs.element.hidden = false;
+    const given = [name, checked].map((each) => JSON.stringify(each));
     const text = `from warpwise.exercises import check_exercise\ncheck_exercise(${given.join(", ")})`;
     run(runner, outputs, { action: "run", cells: [{ text }], index: 0 });
   }

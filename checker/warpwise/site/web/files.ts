@@ -2,12 +2,13 @@
 
 import { strToU8, unzipSync, zipSync } from "fflate";
 import { element } from "./dom";
-import type { Status } from "./protocol";
+import type { Status, Task } from "./protocol";
 import { allPaths, read, replaceText, saveStatus } from "./storage";
 
 const PROGRESS = ".warpwise/progress.json";
 const PROGRESS_VERSION = 1;
 const MOST_ANSWER_BYTES = 1e6;
+const MOST_NAMED = 4;
 const MOST_ZIP_BYTES = 100e6;
 // A zip that has been packed again may have a folder around all this.
 const WORK =
@@ -43,9 +44,13 @@ export async function load(file: File): Promise<string> {
     const progress = progressIn(texts.find(([path]) => path === PROGRESS)?.[1]);
     const answers = texts.filter(([path]) => path !== PROGRESS);
     for (const [path, text] of answers) replaceText(path, text);
-    for (const task of puzzles) saveStatus(task.path, progress.puzzles[task.name]?.status ?? "unsolved");
-    const count = answers.length === 1 ? "1 answer" : `${answers.length} answers`;
-    return `Loaded ${count} from ${file.name}. Any that differed is kept among its earlier versions.`;
+    for (const { name, path } of puzzles) {
+      const { status = "unsolved", time } = progress.puzzles[name] ?? {};
+      saveStatus(path, status, read(path).text, time);
+    }
+    const titles = answers.map(([path]) => COURSE.tasks.find((task) => task.path === path)?.title ?? path);
+    const which = titles.length > MOST_NAMED ? `${titles.length} answers` : titles.join(", ") || "no answers";
+    return `Loaded ${which} from ${file.name}. What that replaced is kept among the earlier versions.`;
   } catch (error) {
     return `Nothing was loaded from ${file.name}: ${(error as Error).message}.`;
   }
@@ -63,14 +68,17 @@ async function fromZip(file: File): Promise<[string, string][]> {
   return texts;
 }
 
-/** A script is the answer to each puzzle whose kernel it defines. */
+export const fileStem = (task: Task) => task.title.replace(" ", "_");
+
+/** A script is the answer to each puzzle whose kernel it defines, unless it is named for one of them. */
 async function fromScript(file: File): Promise<[string, string][]> {
   if (!file.name.toLowerCase().endsWith(".py")) throw new Error("only .py and .zip files can be loaded");
   requireSmall("it", file.size);
   const text = textOf("it", new Uint8Array(await file.arrayBuffer()));
   const tasks = COURSE.tasks.filter((task) => new RegExp(`^def +${task.kernel}\\b`, "m").test(text));
   if (!tasks.length) throw new Error("it defines no puzzle's kernel");
-  return tasks.map((task) => [task.path, text]);
+  const named = tasks.filter((task) => file.name.startsWith(fileStem(task)));
+  return (named.length ? named : tasks).map((task) => [task.path, text]);
 }
 
 function requireSmall(name: string, bytes: number): true {

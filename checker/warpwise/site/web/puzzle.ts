@@ -2,7 +2,7 @@
 
 import { Choices } from "./choices";
 import { button, element, gap, row } from "./dom";
-import { offer } from "./files";
+import { fileStem, offer } from "./files";
 import { editable } from "./listing";
 import { Outputs, outputsOf } from "./outputs";
 import type { Cell, Request, Task } from "./protocol";
@@ -10,14 +10,14 @@ import { Runner } from "./runner";
 import { saveStatus } from "./storage";
 
 export function puzzle(block: HTMLElement, task: Task): () => Cell {
-  const { editor, path, tools } = editable(block, `Your answer to ${task.title}`, check);
+  const { editor, path, tools, showsOutputOf } = editable(block, `Your answer to ${task.title}`, check);
   const runner = new Runner();
   const verdict = outputsOf(block);
   const picture = new Outputs(element("div", { className: "ww-outputs ww-view" }));
   const choices = new Choices(task.isHost, draw);
   let checked = { name: task.name, text: "" }; // Pictures are of this, whatever has been typed since.
 
-  const download = button("Download", () => offer(`${task.title.replace(" ", "_")}.py`, `${editor.text}\n`));
+  const download = button("Download", () => offer(`${fileStem(task)}.py`, `${editor.text}\n`));
   const steps = button("Step through", () => {
     choices.chooseSteps();
     draw();
@@ -39,7 +39,7 @@ export function puzzle(block: HTMLElement, task: Task): () => Cell {
       if (output.kind !== "verdict") return;
       hasRun = output.hasRun;
       if (hasRun) verdict.note("Simulated in your browser, and not compiled.");
-      editor.mark(editor.text === answer.text ? output.marks : []);
+      showsOutputOf(answer.text, output.marks);
       saveStatus(path, output.status, answer.text);
     });
     if (!isLatest) return;

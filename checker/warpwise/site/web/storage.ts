@@ -1,5 +1,5 @@
 // Keeps the student's work in `localStorage`. Each answer has a key of its own, so tabs that are at work on
-// different ones cannot undo each other. No text is replaced unseen: it goes among the earlier versions.
+// different ones cannot undo each other. A tab types only over its own text: any other is kept.
 
 import { element } from "./dom";
 import type { Status } from "./protocol";
@@ -13,7 +13,7 @@ export type Work = { text?: string; status?: Status; since?: string; time: strin
 class NewerFormat extends Error {}
 
 const unsaved = new Map<string, Work>(); // what the browser has refused so far
-const shown = new Map<string, string | undefined>(); // the text that this tab's editor has
+const own = new Map<string, string | undefined>(); // the text that this tab began with, or last typed
 const listeners: ((path: string) => void)[] = [];
 export const storageNotice = element("div", { className: "ww-warning", role: "alert", hidden: true });
 
@@ -104,15 +104,16 @@ function tellAll(path = ""): void {
 /** The text for an editor, or nothing if that is to have its original. */
 export function textToShow(path: string): string | undefined {
   const { text } = read(path);
-  shown.set(path, text);
+  if (!own.has(path)) own.set(path, text);
   return text;
 }
 
 /** As it is typed. */
 export function saveText(path: string, text: string): void {
   const work = read(path);
-  const isUnseen = work.text !== shown.get(path); // as when this tab was asleep while another saved
-  write(path, { ...(isUnseen ? keeping(work, [work]) : work), text });
+  const isFromElsewhere = work.text !== own.get(path); // from another tab, or from a file
+  own.set(path, text);
+  write(path, { ...(isFromElsewhere ? keeping(work, [work]) : work), text });
 }
 
 /** With no text, it goes back to the original, and so does its progress. */
@@ -124,9 +125,10 @@ export function replaceText(path: string, text?: string): void {
 }
 
 /** A puzzle stays solved until it is reset. An answer that has passed is kept, whatever is typed later. */
-export function saveStatus(path: string, status: Status, text?: string): void {
+export function saveStatus(path: string, status: Status, text?: string, since = now()): void {
   const work = read(path);
-  const progress = status === work.status ? {} : { status, since: now() };
+  if (work.text === undefined) return; // It was reset while it was being checked.
+  const progress = status === work.status ? {} : { status, since };
   if (status === "solved") write(path, { ...keeping(work, [{ text, time: now() }]), ...progress });
   else if (status === "started" && work.status !== "solved") write(path, { ...work, ...progress });
 }

@@ -10,6 +10,7 @@ from warpwise.diagnostics.site import SourceError
 from warpwise.judge.checking import check_answer
 from warpwise.judge.verdict import Verdict
 from warpwise.profiling import show_for_answer
+from warpwise.puzzle.trial import Trial
 from warpwise.site.tasks import FILE, StepTask, task_named
 from warpwise.site.worker import outputs
 from warpwise.source.function import Function
@@ -34,7 +35,7 @@ def check(name: str, text: str, seed: int | None = None) -> None:
             "text": outputs.text(verdict.text())["text"],
             "status": status,
             "marks": list(_marks(verdict.findings[0])) if verdict.findings and not verdict.unsolved else [],
-            "hasRun": verdict.trial is not None,
+            "hasRun": _has_run(verdict),
         }
     )
 
@@ -77,6 +78,12 @@ def _unsolved(task: StepTask, kernel: Function) -> Verdict | None:
     return Verdict(
         None, task.title, [Finding("unsolved", "unsolved", "Write your code where the comment says.")]
     )
+
+
+def _has_run(verdict: Verdict) -> bool:
+    """A kernel that does not compile has a trial, but nothing to draw."""
+    trial = verdict.trial
+    return bool(trial.run.allocations) if isinstance(trial, Trial) else trial is not None
 
 
 def _marks(finding: Finding) -> Iterator[dict[str, Any]]:

@@ -15,7 +15,7 @@ from warpwise.site.worker.outputs import Output
 from warpwise.site.worker.shell import shell
 from warpwise.source.cells import magics_in, parse_cell
 from warpwise.source.changes import callee
-from warpwise.source.running import run
+from warpwise.source.running import NeedsGpu, run
 from warpwise.source.slicing import Program
 from warpwise.source.statements import Statement, parse
 
@@ -82,9 +82,9 @@ def _statements(cells: Sequence[Cell]) -> list[list[Statement]]:
     tried_out = {number - 1 for number, cell in enumerate(cells) if cell.is_scratch}
     for number, cell in enumerate(cells):
         if cell.answer:
-            names = {name for statement in parsed[number] for name in statement.binds} - {"*"}
+            names = {name for statement in parsed[number] for name in statement.binds}
             if number not in tried_out:
-                names -= taken
+                names -= {*taken, "*"}
             imports = "".join(f"from {_module_name(cell.answer)} import {name}\n" for name in sorted(names))
             parsed[number] = parse(imports, f"cell {number}")
     return parsed
@@ -134,14 +134,19 @@ def _lazy_module(answer: str, text: str) -> ModuleType:
 
     @functools.cache
     def load() -> None:
-        try:
-            for statement in parse(text, f"{answer}.py"):
+        has_launched = (
+            False  # As in a check, a launch of the student's own is passed over, with what needs it.
+        )
+        for statement in parse_cell(text, f"{answer}.py"):
+            try:
                 run(statement, vars(module))
-        except SourceError as error:
-            raise CourseError(f"In your answer to {answer}: {_described(error)}") from None
+            except SourceError as error:
+                has_launched |= isinstance(error, NeedsGpu)
+                if not has_launched:
+                    raise CourseError(f"In your answer to {answer}: {_described(error)}") from None
 
     def attribute(name: str) -> object:
-        if not name.startswith("__"):
+        if name == "__all__" or not name.startswith("__"):
             load()
         if name not in vars(module):
             raise AttributeError(name)

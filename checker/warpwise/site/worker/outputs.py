@@ -45,7 +45,8 @@ class _Stream(io.TextIOBase):
 
     def write(self, words: str) -> int:
         if not self._is_full:
-            self._pending += words[: MOST_CHARACTERS - self._characters]
+            lines = words[: MOST_CHARACTERS - self._characters].split("\n")
+            self._pending += "\n".join(lines[: MOST_LINES + 1 - self._lines])
             self._lines += words.count("\n")
             self._characters += len(words)
             if self._lines > MOST_LINES or self._characters > MOST_CHARACTERS:

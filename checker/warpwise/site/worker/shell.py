@@ -13,6 +13,7 @@ from traitlets.config import Config
 
 from warpwise.diagnostics.errors import CourseError
 from warpwise.site.worker import controls, outputs
+from warpwise.source.surroundings import is_students
 from warpwise.viz.notebook import FOR_THE_PAGE
 from warpwise.viz.painter.drawing import Drawing
 
@@ -51,15 +52,29 @@ class Shell(InteractiveShell):
     def system(self, command: str) -> None:
         raise CourseError("a browser has no shell, so `!` and `%pip` do not work here")
 
+    def ask_exit(self) -> None:
+        raise CourseError("there is nothing to exit from here")
+
     def _showtraceback(self, kind: type, error: BaseException, paragraphs: list[str]) -> None:
+        """Only the student's own lines are shown, since nobody can open a library's here."""
         sys.stdout.flush()
-        places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        frames = [
+            each for each in traceback.extract_tb(error.__traceback__) if self._is_theirs(each.filename)
+        ]
+        places = [(each.filename, each.lineno) for each in frames]
         if isinstance(error, SyntaxError):
-            places.append((error.filename or "", error.lineno or 0))
-        # IPython has moved on to the next number by now.
-        running = f"In[{self.execution_count - 1}]"
-        own = [line for file, line in places if (self.compile.format_code_name(file) or "  ")[1] == running]
-        outputs.send(outputs.error(self.InteractiveTB.stb2text(paragraphs), own[-1] if own else None))
+            places.append((error.filename or "", error.lineno))
+        running = f"In[{self.execution_count - 1}]"  # IPython has moved on to the next number by now.
+        own = [line for file, line in places if running in (self.compile.format_code_name(file) or ())]
+        if isinstance(error, SyntaxError) or hasattr(error, "_render_traceback_"):
+            words = self.InteractiveTB.stb2text(paragraphs)
+        else:
+            lines = dict.fromkeys(f"{each.lineno:4} │ {each.line}\n" for each in frames)
+            words = "".join([*lines, "\n", *traceback.format_exception_only(error)])
+        outputs.send(outputs.error(words, own[-1] if own else None))
+
+    def _is_theirs(self, file: str) -> bool:
+        return bool(self.compile.format_code_name(file)) or is_students(file)
 
     def start_afresh(self) -> None:
         self.reset()

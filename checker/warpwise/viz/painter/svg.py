@@ -44,7 +44,8 @@ def svg_of(drawing: Drawing) -> str:
         f'<title>{_escaped(drawing.description)}</title><style>{_STYLE}</style><rect {size} fill="#fff"/>',
     ]
     for kind, shapes in itertools.groupby(drawing.shapes, type):
-        parts += _lines(shapes) if kind is Line else map(_PAINTERS[kind], shapes)
+        run = list(shapes)
+        parts += _lines(run) if kind is Line else map(_PAINTERS[kind], run)
     return "\n".join([*parts, "</svg>"])
 
 
