@@ -5,7 +5,6 @@ The limits count work, so a busy machine gives the same verdict. Only the last r
 
 import contextlib
 import functools
-import sys
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -44,7 +43,7 @@ class Limits:
 
     @contextlib.contextmanager
     def enforced(self) -> Iterator[None]:
-        with _traced_by(self._called):
+        with watchdog.traced_by(self._called):
             yield
 
     @contextlib.contextmanager
@@ -52,7 +51,7 @@ class Limits:
         """Tracing would slow the simulator down, and the simulator's time is not the host's."""
         began = time.monotonic()
         try:
-            with _traced_by(None):
+            with watchdog.traced_by(None):
                 yield
         finally:
             self._deadline += time.monotonic() - began
@@ -126,14 +125,3 @@ class _Call:
         # A loop is entered from above, and goes round by jumping back to its first line.
         self.rounds[line] = self.rounds[line] + 1 if line <= self.line else 0
         self.line = line
-
-
-@contextlib.contextmanager
-def _traced_by(function: Any) -> Iterator[None]:
-    """A debugger, or a tool that measures coverage, gets its own function back afterwards."""
-    other = sys.gettrace()
-    sys.settrace(function)
-    try:
-        yield
-    finally:
-        sys.settrace(other)

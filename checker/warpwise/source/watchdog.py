@@ -100,8 +100,7 @@ def _by_thread(overdue: Overdue) -> Iterator[None]:
         done.set()
 
 
-@contextlib.contextmanager
-def _by_tracing(overdue: Overdue) -> Iterator[None]:
+def _by_tracing(overdue: Overdue) -> contextlib.AbstractContextManager[None]:
     """Looks at the clock before each of the student's lines."""
     due = time.monotonic() + SECONDS_IN_A_LOOP
     is_watched = functools.cache(is_students)
@@ -114,12 +113,18 @@ def _by_tracing(overdue: Overdue) -> Iterator[None]:
                 raise error
         return trace if is_watched(frame.f_code.co_filename) else None
 
-    earlier = sys.gettrace()
-    sys.settrace(trace)
+    return traced_by(trace)
+
+
+@contextlib.contextmanager
+def traced_by(function: Any) -> Iterator[None]:
+    """A debugger, or a tool that measures coverage, gets its own function back afterwards."""
+    other = sys.gettrace()
+    sys.settrace(function)
     try:
         yield
     finally:
-        sys.settrace(earlier)
+        sys.settrace(other)
 
 
 def _statement_frames(frame: FrameType | None) -> Iterator[FrameType]:
