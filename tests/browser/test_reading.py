@@ -1,4 +1,5 @@
 import re
+import zipfile
 from urllib.parse import unquote
 
 import pytest
@@ -20,6 +21,12 @@ def test_all_that_a_page_points_to_is_in_the_site(site):
             if target.startswith("/") or not (page.parent / unquote(target)).exists():
                 missing.append((page.name, target))
     assert count > 1000 and missing == []
+
+
+def test_no_answer_from_the_builders_clone_is_published(site):
+    names = zipfile.ZipFile(next(site.glob("_static/runtime-*/packages.zip"))).namelist()
+    of_a_puzzle = {name.rpartition("/")[2] for name in names if "/puzzles/01_map/" in name}
+    assert of_a_puzzle == {"harness.py"}
 
 
 def test_no_page_is_wider_than_a_phone(new_reader):

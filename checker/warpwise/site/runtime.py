@@ -36,6 +36,8 @@ _OF_THE_COURSE = (
     "book/text/*.json",
     "benchmarks/records/*.json",
 )
+# In a clone, `kernel.py` and the backups may hold someone's answers, which are not to be published.
+_NOT_TO_COPY = re.compile(r"^_course/|^puzzles/\w+/kernel\.|\.backup\d|/node_modules/")
 _OF_THE_PACKAGE = ("**/*.py", "host/*.json", "viz/**/*.json")
 
 
@@ -144,6 +146,6 @@ class Runtime:
 
 def _copy(source: Path, patterns: tuple[str, ...], target: Path) -> None:
     for name in (path.relative_to(source) for pattern in patterns for path in source.glob(pattern)):
-        if name.parts[0] != "_course" and ".backup" not in name.name:
+        if not _NOT_TO_COPY.search(name.as_posix()):
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source / name, target / name)

@@ -101,17 +101,20 @@ def _by_thread(overdue: Overdue) -> Iterator[None]:
 
 
 def _by_tracing(overdue: Overdue) -> contextlib.AbstractContextManager[None]:
-    """Looks at the clock before each of the student's lines."""
+    """Looks at the clock before each of the student's instructions. A loop on one line may report no line."""
     due = time.monotonic() + SECONDS_IN_A_LOOP
     is_watched = functools.cache(is_students)
 
     def trace(frame: FrameType, event: str, _: object) -> Any:
         nonlocal due
-        if event == "line" and time.monotonic() > due:
+        if not is_watched(frame.f_code.co_filename):
+            return None
+        frame.f_trace_opcodes = True
+        if event != "call" and time.monotonic() > due:
             due = time.monotonic() + _RETRY_SECONDS
             if error := overdue(frame):
                 raise error
-        return trace if is_watched(frame.f_code.co_filename) else None
+        return trace
 
     return traced_by(trace)
 
