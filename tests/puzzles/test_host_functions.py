@@ -410,3 +410,8 @@ def test_the_disguise_accuses_no_right_answer_whatever_the_data():
     steps = np.diff(np.random.default_rng(0).integers(-(2**29), 2**29, 3000), prepend=0).astype(np.int32)
     trial = HostTrial(entry.puzzle, Call(a=steps), stubs.solution(entry))
     assert trial.simulate() == [] and not entry.puzzle.rules[-1].measure(trial).broken
+
+
+def test_an_endless_loop_on_one_line_is_stopped():
+    (finding,) = verdict_on(51, "def saxpy(alpha, x, y):\n    while True: pass\n").findings
+    assert (finding.kind, finding.lines) == ("step-limit", (2,))

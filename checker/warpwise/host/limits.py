@@ -4,11 +4,12 @@ The limits count work, so a busy machine gives the same verdict. Only the last r
 """
 
 import contextlib
+import dis
 import functools
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from warpwise.diagnostics.findings import Finding, Remark
@@ -66,12 +67,13 @@ class Limits:
         if not self._is_theirs(frame.f_code.co_filename):
             return None
         self._calls.append(_Call(frame))
+        frame.f_trace_opcodes = bool(_jumps_to_themselves(frame.f_code))
         return self._went_on
 
     def _went_on(self, frame: FrameType, event: str, _: Any) -> Any:
         if event == "return":
             self._calls.pop()
-        elif event == "line":
+        elif event == "line" or (event == "opcode" and frame.f_lasti in _jumps_to_themselves(frame.f_code)):
             self._lines += 1
             self._calls[-1].reach(frame.f_lineno)
             if self.has_fault:
@@ -112,6 +114,13 @@ class Limits:
             return Finding("step-limit", summary, why, (loop, here) if rounds > 1 else (here,))
         why += " Either the loop never ends, or it does work that belongs in one launch."
         return Finding("step-limit", "a loop on the host is still running", why, (loop,))
+
+
+@functools.lru_cache(maxsize=256)
+def _jumps_to_themselves(code: CodeType) -> frozenset[int]:
+    """As in `while True: pass`, for whose rounds Python 3.11 reports no line."""
+    jumps = (each for each in dis.get_instructions(code) if each.opname == "JUMP_BACKWARD")
+    return frozenset(jump.offset for jump in jumps if jump.argval == jump.offset)
 
 
 class _Call:
