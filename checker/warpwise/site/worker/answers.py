@@ -7,6 +7,7 @@ from typing import Any
 
 from warpwise.diagnostics.findings import Finding
 from warpwise.diagnostics.site import SourceError
+from warpwise.diagnostics.terminal import printable
 from warpwise.judge.checking import check_answer
 from warpwise.judge.verdict import Verdict
 from warpwise.profiling import show_for_answer
@@ -32,7 +33,7 @@ def check(name: str, text: str, seed: int | None = None) -> None:
     outputs.send(
         {
             "kind": "verdict",
-            "text": outputs.text(verdict.text())["text"],
+            "text": printable(verdict.text()),
             "status": status,
             "marks": list(_marks(verdict.findings[0])) if verdict.findings and not verdict.unsolved else [],
             "hasRun": _has_run(verdict),

@@ -134,9 +134,8 @@ def _lazy_module(answer: str, text: str) -> ModuleType:
 
     @functools.cache
     def load() -> None:
-        has_launched = (
-            False  # As in a check, a launch of the student's own is passed over, with what needs it.
-        )
+        """As in a check, a launch of the student's own is passed over, with what needs it."""
+        has_launched = False
         for statement in parse_cell(text, f"{answer}.py"):
             try:
                 run(statement, vars(module))

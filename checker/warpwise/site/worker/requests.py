@@ -10,11 +10,12 @@ from typing import Any
 
 from warpwise.diagnostics.errors import CourseError
 from warpwise.site.worker import answers, outputs
+from warpwise.workspace import progress
 
 
 def start() -> None:
     """All that a first check needs, so that it is done while the student reads."""
-    os.environ.update({"NO_COLOR": "1", "WARPWISE_NO_PROGRESS": "1"})  # The page keeps the progress.
+    os.environ.update({"NO_COLOR": "1", progress.OFF: "1"})  # The page keeps the progress.
     if sys.platform == "emscripten":
         from warpwise.gpu.without_llvm import import_numba
 
