@@ -5,7 +5,7 @@ import re
 import nbformat
 
 from tests.support import ROOT
-from warpwise.workspace import handout
+from warpwise.workspace import laying_out
 
 
 def prose_of(path):
@@ -43,5 +43,5 @@ def test_the_links_of_the_docs():
 
 
 def test_the_links_of_all_that_is_handed_out(tmp_path):
-    handout.lay_out(tmp_path)
+    laying_out.lay_out(tmp_path, laying_out.course_files(ROOT))
     assert broken_links([*tmp_path.rglob("*.ipynb"), *tmp_path.rglob("*.md")]) == []

@@ -125,7 +125,7 @@ def hint(puzzle: int | str | _Puzzle, n: int = 1) -> None:
         raise _CourseError(f"the number of hints must be a whole number up to {len(hints)}, not {n!r}")
     for number, text in enumerate(hints[:n], 1):
         _emit(f"Hint {number} of {len(hints)}\n{_paragraph(text)}")
-    if n >= len(hints) and not isinstance(subject, _Puzzle):
+    if n >= len(hints) and not isinstance(subject, _Puzzle) and subject.has_solution:
         in_a_cell = f"import warpwise; warpwise.solution({subject.number})"
         command = in_a_cell if _notebook_shell() else f"warpwise solution {subject.number}"
         _emit(f"\nStill stuck? This shows the solution, and why it works: {command}")

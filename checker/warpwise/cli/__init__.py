@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from warpwise.cli import bench, check, dev, doctor, folder, grade, lab, reading, run, show, site
+from warpwise.cli import bench, check, dev, doctor, folder, grade, handout, lab, reading, run, show, site
 from warpwise.cli.options import COULD_NOT_CHECK
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import printable, warn
@@ -31,6 +31,7 @@ app.command()(folder.reset)
 app.command()(bench.bench)
 app.command()(folder.init)
 app.command()(doctor.doctor)
+app.command()(handout.handout)
 app.command()(grade.grade)
 app.command()(site.site)
 app.add_typer(dev.dev, name="dev")

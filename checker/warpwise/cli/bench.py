@@ -101,7 +101,9 @@ def _estimate(answer: Answer, number: int, with_solution: bool) -> Estimate | No
     _progress(f"estimating {launch}")
     try:
         if entry.puzzle.host_function:
-            return of_program(entry.puzzle, answer.load(), stubs.solution(entry))
+            return of_program(
+                entry.puzzle, answer.load(), stubs.solution(entry) if entry.has_solution else None
+            )
         return at_full_size(answer.entry, number, answer.load(), with_solution)
     except Fault as fault:
         emit(f"{launch} has no estimate: {fault.finding.summary}")
@@ -111,8 +113,7 @@ def _estimate(answer: Answer, number: int, with_solution: bool) -> Estimate | No
 def _show_estimates(estimates: list[tuple[Entry, Estimate]], reasons: set[str]) -> None:
     rows = [["Puzzle", "Work", "Estimate", "The solution's", "Limited by"]]
     for entry, estimate in estimates:
-        assert estimate.solution
-        times = duration(estimate.seconds), duration(estimate.solution.seconds)
+        times = duration(estimate.seconds), duration(estimate.solution.seconds) if estimate.solution else ""
         rows.append([entry.title, estimate.work, *times, estimate.report.limit])
     entry, first = estimates[0]
     untimed = f"These pass, but cannot be timed. GPU: {'; '.join(sorted(reasons))}."

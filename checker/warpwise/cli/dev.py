@@ -1,14 +1,18 @@
-"""`warpwise dev`: commands for those who write the course."""
+"""`warpwise dev`: commands for those who write a course."""
 
+import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from warpwise.course.catalog import course_root, entries, find
+from warpwise.cli.options import Folder, save
+from warpwise.course.catalog import authors_course, entries, find
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import emit
+from warpwise.workspace.folder import is_installed
 
-dev = typer.Typer(help="Build and check the course itself.", no_args_is_help=True, rich_markup_mode=None)
+dev = typer.Typer(help="Start, build and check a course.", no_args_is_help=True, rich_markup_mode=None)
 _CHECK = typer.Option("--check", help="Write nothing; fail if a file is out of date.")
 _FORCE = typer.Option("--force", help="Replace edited files too, keeping a backup.")
 _PUZZLES = typer.Argument(help="Numbers or names. With none, every puzzle.", show_default=False)
@@ -17,11 +21,30 @@ _SEED = typer.Option(help="Decides which mutants are tried, and on which inputs.
 
 
 @dev.command()
+def new(folder: Folder) -> None:
+    """Start a course of your own in DIR, with a working example."""
+    from warpwise.tools import new_course
+
+    save(folder, new_course.start)
+    emit(f"Started a course in {folder}. It sets one puzzle of its own, and one of Warpwise's. Next:")
+    emit(f"  cd {shlex.quote(str(folder))}\n  warpwise dev check")
+
+
+def _own_course() -> Path:
+    """The one around the current folder, if it has the sources."""
+    root = authors_course()
+    if is_installed(root) or not Path.cwd().resolve().is_relative_to(root):
+        advice = "change to its folder, or start one with `warpwise dev new DIR`"
+        raise CourseError(f"there is no course of your own here to build: {advice}")
+    return root
+
+
+@dev.command()
 def build(check: Annotated[bool, _CHECK] = False, force: Annotated[bool, _FORCE] = False) -> None:
     """Generate the stubs and the notebooks."""
     from warpwise.tools import authoring
 
-    root = course_root()
+    root = _own_course()
     changes = authoring.pending(root)
     names = {change.path: change.path.relative_to(root).as_posix() for change in changes}
     if check:
@@ -46,6 +69,7 @@ def check_course(
     """Prove that each solution passes, its stub and mutants fail, and its puzzle has hints and a lesson."""
     from warpwise.tools import authoring
 
+    authors_course()
     chosen = [find(puzzle) for puzzle in puzzles] if puzzles else entries()
     sound = 0
     for entry in chosen:

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from warpwise.cli.options import COULD_NOT_CHECK, Folder
-from warpwise.course.catalog import find
+from warpwise.course.catalog import course_root, find, shipped_root
+from warpwise.course.settings import settings_of
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import emit, warn
 from warpwise.diagnostics.wording import plural
+from warpwise.workspace.folder import is_copy, is_installed
 
 if TYPE_CHECKING:
-    from warpwise.workspace.handout import Fate
+    from warpwise.workspace.laying_out import Fate
 
 _ADVICE: dict["Fate", str] = {
     "outdated": "The course has a newer version of these. To get one, rename yours and run this again.",
@@ -25,12 +27,13 @@ _ADVICE: dict["Fate", str] = {
 
 def init(folder: Folder) -> None:
     """Lay the course out in DIR. Run again, it brings the course up to date and keeps all your work."""
-    from warpwise.workspace import handout
+    from warpwise.workspace import laying_out
 
     if folder.exists() and not folder.is_dir():
         raise CourseError(f"{folder} is a file, but the course needs a folder")
+    _require_the_same_course(folder)
     try:
-        outcomes = handout.lay_out(folder)
+        outcomes = laying_out.lay_out(folder, laying_out.course_files(course_root()))
     except OSError as error:
         raise CourseError(f"cannot lay the course out in {folder}: {error}") from None
     count = Counter(outcome.fate for outcome in outcomes.values())
@@ -47,6 +50,26 @@ def init(folder: Folder) -> None:
             )
     if count["added"] == len(outcomes):
         emit(f"Next:\n  cd {shlex.quote(str(folder))}\n  warpwise lab")
+
+
+def _require_the_same_course(folder: Path) -> None:
+    """Inside a handout, `init` lays that out. No copy is ever mixed with another course's files."""
+    source = course_root()
+    is_ours = source == shipped_root()
+    if is_installed(folder):
+        raise CourseError(f"{folder} lies inside the installed package: name a folder of your own")
+    if not (is_ours or settings_of(source).handout):
+        raise CourseError(
+            f"you are in the course in {source}. `warpwise handout DIR` makes the students' copy of that. "
+            "For Warpwise's own course, run `init` from another folder"
+        )
+    if is_copy(folder) and (settings_of(folder).title, settings_of(folder).handout) != (
+        settings_of(source).title,
+        not is_ours,
+    ):
+        raise CourseError(
+            f"{folder} holds another course than {settings_of(source).title}: name a new folder"
+        )
 
 
 def reset(puzzles: Annotated[list[str], typer.Argument(metavar="PUZZLE...", show_default=False)]) -> None:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
 from warpwise.diagnostics.errors import CourseError
 
 COULD_NOT_CHECK = 2  # the exit code; 1 means a wrong answer
+Result = TypeVar("Result")
 PICTURES = (".png", ".svg", ".pdf")
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", show_default=False)]
@@ -33,8 +34,8 @@ def require_writable(path: Path, *suffixes: str) -> None:
         path.unlink()
 
 
-def save(path: Path, write: Callable[[Path], object]) -> None:
+def save(path: Path, write: Callable[[Path], Result]) -> Result:
     try:
-        write(path)
+        return write(path)
     except OSError as error:
         raise CourseError(f"cannot write {path}: {error.strerror}") from None

@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from warpwise.cli.options import Folder
-from warpwise.diagnostics.terminal import emit
+from warpwise.course.catalog import course_root, shipped_root
+from warpwise.course.settings import settings_of
+from warpwise.diagnostics.terminal import emit, warn
 
 _CHAPTER = typer.Option(
     "--chapter",
@@ -20,3 +22,5 @@ def site(folder: Folder, chapters: Annotated[list[int] | None, _CHAPTER] = None)
 
     build(folder, chapters or (), emit)
     emit(f"Wrote {folder}. Put it on any static host, or open it with: python -m http.server -d {folder}")
+    if course_root() != shipped_root() and not settings_of(course_root()).handout:
+        warn("this site has your solutions. For one without them, make a handout, and build the site in that")

@@ -12,9 +12,14 @@ from warpwise.course import records, stamps, stubs
 from warpwise.course.catalog import PLACEMENT, Entry, entries, lessons, placed_in, without_puzzles
 from warpwise.course.comparisons import find_comparison
 from warpwise.course.exercises import find_exercise
+from warpwise.course.files import read_text
+from warpwise.course.settings import settings_of
 from warpwise.diagnostics.errors import CourseError
 from warpwise.sim.geometry import rank
 
+FRONT = "front"  # the lesson that is the web book's front page
+IMAGES = "book/images"
+BESIDE_LESSONS = ("book/text/exercises/**/*.py", f"{IMAGES}/*")  # what they need
 _RECORD = re.compile(r"^<!-- record: (\w+)((?: \d+)*) -->$", re.MULTILINE)  # stands for saved figures
 EXERCISE = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)  # stands for an exercise and its check
 _SPEED = re.compile(r"^<!-- speed: (\w+) -->$", re.MULTILINE)  # stands for a slow way beside a fast one
@@ -30,17 +35,31 @@ def generated(root: Path) -> dict[str, str]:
     files = {f"puzzles/{entry.slug}/kernel.py": stubs.stub_file(entry) for entry in entries(root)}
     for lesson in lessons(root):
         files[f"book/{lesson.stem}.ipynb"] = notebook(lesson, root, solved=False)
-        if placed_in(lesson):
+        if placed_in(lesson) and not settings_of(root).handout:
             files[f"solutions/{lesson.stem}.ipynb"] = notebook(lesson, root, solved=True)
     return files
 
 
 def text_of(lesson: Path, root: Path, medium: Literal["notebook", "site"]) -> str:
     """With its figures and comparisons filled in. Puzzles and exercises are still only placed."""
-    text = lesson.read_text(encoding="utf-8")
+    text = read_text(lesson)
     text = _ONLY.sub(lambda match: match[2] if match[1] == medium else "", text)
-    text = _RECORD.sub(lambda match: records.table(root, match[1], match[2].split()), text)
+    text = _with_records(text, root)
     return _SPEED.sub(lambda match: find_comparison(match[1], root=root).lesson_text(match[1]), text)
+
+
+def without_comparisons(lesson: Path, root: Path) -> str:
+    """A lesson's source for a handout. A comparison runs solutions, so only its recorded times are left."""
+
+    def recorded(match: re.Match[str]) -> str:
+        times = records.table(root, match[1]) if match[1] in records.speed_record(root) else ""
+        return find_comparison(match[1], root=root).lesson_text(match[1], in_place_of_the_cell=times)
+
+    return _SPEED.sub(recorded, _with_records(read_text(lesson), root))
+
+
+def _with_records(text: str, root: Path) -> str:
+    return _RECORD.sub(lambda match: records.table(root, match[1], match[2].split()), text)
 
 
 def cells_of(text: str) -> list[nbformat.NotebookNode]:
@@ -61,7 +80,8 @@ def notebook(lesson: Path, root: Path, solved: bool) -> str:
         elif part in by_name:
             cells += _puzzle_cells(by_name[part], solved)
         else:
-            raise CourseError(f"{lesson.name} places the puzzle {part!r}, which has no harness")
+            advice = "Give its name, as in `<!-- puzzle: dot_product -->`"
+            raise CourseError(f"{lesson.name} places the puzzle {part!r}, which has no harness. {advice}")
     for number, cell in enumerate(cells):
         cell.id = stamps.cell_id(number)
         cell.metadata = {}
@@ -89,7 +109,7 @@ def task_of(entry: Entry) -> str:
 def _puzzle_cells(entry: Entry, solved: bool) -> list[nbformat.NotebookNode]:
     number, name = entry.number, entry.kernel_name
     text = f"### Your task\n\n{task_of(entry)}"
-    if not solved:
+    if not solved and entry.has_solution:
         address = f"../solutions/{entry.chapter}.ipynb#{entry.title.replace(' ', '-')}"
         text += f"\n\nIf you are stuck, there are hints below, and then the [solution]({address}), explained."
     # Each cell imports what it calls, since it may be the first that is run.

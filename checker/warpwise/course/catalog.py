@@ -3,20 +3,24 @@
 import contextlib
 import difflib
 import functools
+import itertools
 import re
-import runpy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from warpwise.course import settings
+from warpwise.course.files import read_text
+from warpwise.course.harnesses import HARNESS, HIDDEN, STARTER, load_puzzle
 from warpwise.diagnostics.errors import CourseError
-from warpwise.puzzle import Puzzle
+from warpwise.puzzle import Case, Puzzle
 from warpwise.source.files import KernelFile
 from warpwise.source.function import Function
 from warpwise.source.running import NeedsGpu
 from warpwise.source.statements import is_kernel_name
 from warpwise.source.texts import keeping_texts
 
-PLACEMENT = re.compile(r"^<!-- puzzle: (\w+) -->$", re.MULTILINE)  # in a lesson, stands for a whole puzzle
+PLACEMENT = re.compile(r"^<!-- puzzle: (\w+) -->[ \t]*$", re.MULTILINE)  # in a lesson, stands for a puzzle
+_SLUG = re.compile(r"(0[1-9]|[1-9][0-9]{1,2})_([a-z][a-z0-9_]*)")
 _TRACKS = "**Two tracks.**"
 
 
@@ -31,6 +35,7 @@ class Entry:
     root: Path
     number: int
     name: str
+    is_borrowed: bool = False  # Another course sets it, but its harness and solution are Warpwise's.
 
     @property
     def slug(self) -> str:
@@ -57,16 +62,50 @@ class Entry:
             return file.kernel(self.kernel_name, self.puzzle.capture)
 
     @property
+    def _home(self) -> Path:
+        return shipped_root() if self.is_borrowed else self.root
+
+    @property
     def folder(self) -> Path:
-        return self.root / "puzzles" / self.slug
+        """That of its harness."""
+        return self._home / "puzzles" / self.slug
+
+    @property
+    def harness_files(self) -> list[Path]:
+        """The harness, and what it needs beside it. Any other file there may hold an answer."""
+        harness = read_text(self.folder / HARNESS)
+        names = {HARNESS, "bench.py"} | ({STARTER} if self.puzzle.starter_finding else set())
+        files = (path for path in sorted(self.folder.iterdir()) if path.is_file())
+        files = (path for path in files if path.name not in (HIDDEN, "kernel.py"))
+        return [path for path in files if path.name in names or path.name in harness]
+
+    @property
+    def hidden_path(self) -> Path:
+        """A course can add hidden cases to a borrowed puzzle too."""
+        return self.root / "puzzles" / self.slug / HIDDEN
+
+    @property
+    def is_unproven(self) -> bool:
+        """Whether some of it is an instructor's work. Warpwise's own puzzles are tested before a release."""
+        return self._home != shipped_root() or self.hidden_path.exists()
 
     @property
     def solution_path(self) -> Path:
-        return self.root / "solutions" / f"{self.slug}.py"
+        return self._home / "solutions" / f"{self.slug}.py"
+
+    @property
+    def has_solution(self) -> bool:
+        return self.solution_path.exists()
 
     @functools.cached_property
     def puzzle(self) -> Puzzle:
-        return replace(runpy.run_path(str(self.folder / "harness.py"))["PUZZLE"], in_course=True)
+        return load_puzzle(self.folder / HARNESS, self.hidden_path)
+
+    def with_only(self, case: Case) -> "Entry":
+        """As if its puzzle had no other case."""
+        narrowed = replace(self)
+        vars(narrowed)["puzzle"] = replace(self.puzzle, cases=[case])
+        return narrowed
 
     @functools.cached_property
     def chapter(self) -> str | None:
@@ -76,6 +115,22 @@ class Entry:
 
 @functools.cache
 def course_root() -> Path:
+    """The course that this process works with: the one that it was in at first, or else Warpwise's own."""
+    return settings.course_around(Path()) or shipped_root()
+
+
+def authors_course() -> Path:
+    """For the commands that need the solutions."""
+    root = course_root()
+    if settings.settings_of(root).handout:
+        raise CourseError(
+            f"{root} is a handout, which has no solutions: run this in the course that it is from"
+        )
+    return root
+
+
+@functools.cache
+def shipped_root() -> Path:
     """The folder with `puzzles`, `solutions` and `book`: inside the installed package, or else around it."""
     package = Path(__file__).resolve().parents[1]
     for root in (package / "_course", package.parents[1]):
@@ -86,15 +141,41 @@ def course_root() -> Path:
 
 def lessons(root: Path) -> list[Path]:
     found = (root / "book" / "text").glob("[0-9]*.md")
-    return sorted(found, key=lambda path: (int(re.split(r"\D", path.name)[0]), path.name))
+    return sorted(found, key=lambda path: (number_of(path), path.name))
+
+
+def number_of(lesson: Path) -> int:
+    return int(re.split(r"\D", lesson.name)[0])
 
 
 @functools.cache
 def entries(root: Path | None = None) -> tuple[Entry, ...]:
     if root is None:
         return entries(course_root())
-    slugs = sorted(path.parent.name for path in root.glob("puzzles/[0-9][0-9]_*/harness.py"))
-    return tuple(Entry(root, int(slug[:2]), slug[3:]) for slug in slugs)
+    found = [Entry(root, *_number_and_name(path.parent)) for path in root.glob(f"puzzles/[!.]*/{HARNESS}")]
+    if (root / settings.FILE).exists():
+        wanted = {name for lesson in lessons(root) for name in placed_in(lesson)}
+        wanted -= {entry.name for entry in found}
+        ours = (entry for entry in entries(shipped_root()) if entry.name in wanted and root != entry.root)
+        found += [replace(entry, root=root, is_borrowed=True) for entry in ours]
+        _require_distinct(found, root)
+    return tuple(sorted(found, key=lambda entry: (entry.number, entry.name)))
+
+
+def _number_and_name(folder: Path) -> tuple[int, str]:
+    if slug := _SLUG.fullmatch(folder.name):
+        return int(slug[1]), slug[2]
+    advice = "name it like 90_rotate, with a number of two or three digits and a name in small letters"
+    raise CourseError(f"{folder} has a harness, but is not named as a puzzle is: {advice}")
+
+
+def _require_distinct(found: list[Entry], root: Path) -> None:
+    if not found:
+        raise CourseError(f"the course in {root} has no puzzle: none has a harness, and no lesson places one")
+    for one, other in itertools.combinations(found, 2):
+        if one.number == other.number or one.name == other.name:
+            whose = "Warpwise's " if other.is_borrowed else ""
+            raise CourseError(f"{one.folder} shares its number or its name with {whose}{other.title}")
 
 
 def kernel_entries() -> list[Entry]:
@@ -111,10 +192,24 @@ def find(puzzle: object) -> Entry:
         spellings = entry.name, entry.slug, entry.slug.lstrip("0")
         if entry.number == number or key in (name.removesuffix("_kernel") for name in spellings):
             return entry
-    advice = f"They run from 1 to {entries()[-1].number}; see `warpwise list`."
+    advice = f"They run from {entries()[0].number} to {entries()[-1].number}; see `warpwise list`."
+    if course_root() != shipped_root():
+        advice = f"The course in {course_root()} has {', '.join(str(each.number) for each in entries())}."
     if close := difflib.get_close_matches(key, [entry.name for entry in entries()], 1):
         advice = f"Did you mean {close[0]}?"
     raise UnknownPuzzle(f"there is no puzzle {str(puzzle)[:60]!r}. {advice}")
+
+
+def find_all(names: str) -> list[Entry]:
+    """By a list that may have ranges, such as `1-8,dot_product`. They come in the course's order."""
+    chosen = set()
+    for name in filter(str.strip, names.split(",")):
+        if span := re.fullmatch(r"(\d+)[-–](\d+)", name.strip()):
+            low, high = sorted(find(end).number for end in span.groups())
+            chosen |= {entry for entry in entries() if low <= entry.number <= high}
+        else:
+            chosen.add(find(name))
+    return [entry for entry in entries() if entry in chosen]
 
 
 def puzzle_of(subject: Entry | Puzzle) -> Puzzle:
@@ -123,7 +218,7 @@ def puzzle_of(subject: Entry | Puzzle) -> Puzzle:
 
 def tracks(root: Path) -> str:
     """What the first lesson says of the ways through the course, as plain text."""
-    texts = (lesson.read_text(encoding="utf-8") for lesson in lessons(root)[:1])
+    texts = map(read_text, lessons(root)[:1])
     found = (paragraph for text in texts for paragraph in text.split("\n\n") if paragraph.startswith(_TRACKS))
     return " ".join(next(found, "").replace("**", "").split())
 
@@ -139,4 +234,4 @@ def without_puzzles(root: Path) -> frozenset[str]:
 
 def placed_in(lesson: Path) -> list[str]:
     """The names of the puzzles that a lesson sets."""
-    return PLACEMENT.findall(lesson.read_text(encoding="utf-8"))
+    return PLACEMENT.findall(read_text(lesson))

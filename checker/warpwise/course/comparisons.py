@@ -125,7 +125,7 @@ class Comparison:
         results = self.reference(inputs, slice(None, None, self.every))
         return results if isinstance(results, dict) else {"out": results}
 
-    def lesson_text(self, name: str) -> str:
+    def lesson_text(self, name: str, in_place_of_the_cell: str | None = None) -> str:
         parts = [inspect.cleandoc(self.introduction)]
         if self.listed:
             sources = ("\n".join(map(str.rstrip, capture(kernel).lines)) for kernel in self.listed)
@@ -133,7 +133,8 @@ class Comparison:
         call = f'compare_speed("{name}")'
         if self.entry:
             call += f'  # to add your answer: compare_speed("{name}", {self.entry.kernel_name})'
-        parts.append(f"```python\nfrom warpwise.lessons import compare_speed\n\n{call}\n```")
+        cell = f"```python\nfrom warpwise.lessons import compare_speed\n\n{call}\n```"
+        parts.append(cell if in_place_of_the_cell is None else in_place_of_the_cell)
         return "\n\n".join([*parts, inspect.cleandoc(self.conclusion)])
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from warpwise.course import stamps
 from warpwise.course.catalog import lessons
+from warpwise.course.files import read_text
 
 _LEAST_LIKENESS = 0.8  # students are invited to change a number or two
 
@@ -21,5 +22,5 @@ def is_example(root: Path, cell: str) -> bool:
 @functools.cache
 def _examples(root: Path) -> list[list[str]]:
     """The words of each."""
-    texts = (lesson.read_text(encoding="utf-8") for lesson in lessons(root))
+    texts = map(read_text, lessons(root))
     return [code.split() for text in texts for code in re.findall(r"(?ms)^```python\n(.*?)^```", text)]

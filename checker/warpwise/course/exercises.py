@@ -1,10 +1,10 @@
 """Finds the exercises that lessons set between their puzzles. There are three kinds."""
 
 import functools
-import runpy
 from pathlib import Path
 
 from warpwise.course.algebra import Exercise
+from warpwise.course.harnesses import declared_in
 from warpwise.course.questions import Question
 from warpwise.course.steps import Step
 from warpwise.diagnostics.errors import CourseError
@@ -17,7 +17,7 @@ def exercises(root: Path) -> dict[str, AnyExercise]:
     """Each file of `book/text/exercises` declares some, by name, in `EXERCISES`."""
     found: dict[str, AnyExercise] = {}
     for file in sorted((root / "book" / "text" / "exercises").glob("*.py")):
-        declared = runpy.run_path(str(file))["EXERCISES"]
+        declared = declared_in(file, "EXERCISES")
         if repeated := sorted(found.keys() & declared):
             raise CourseError(f"{file.name} declares the exercise {repeated[0]!r}, as another file does")
         found |= declared

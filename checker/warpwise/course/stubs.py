@@ -5,13 +5,20 @@ import functools
 import inspect
 import re
 import textwrap
+from pathlib import Path
 
+from warpwise.course import withheld
 from warpwise.course.catalog import Entry
+from warpwise.course.files import read_text
+from warpwise.course.harnesses import STARTER
+from warpwise.diagnostics.site import SourceError
 from warpwise.puzzle import Puzzle
+from warpwise.puzzle.mistakes import PuzzleError, blamed_on
 from warpwise.source.files import Script
 from warpwise.source.function import Function, fingerprint, is_filler
 
-_GAP = re.compile(r"^( *)# gap(?:: (.*))?\n((?:.*\n)*?) *# end gap\n", re.MULTILINE)
+_GAP = re.compile(r"^( *)# gap(?:: (.*?))? *\n((?:.*\n)*?) *# end gap *\n", re.MULTILINE)
+_NEARLY_A_MARKER = re.compile(r"#[ \t]*(end[ _]*)?gap[ \t]*(:.*)?$", re.MULTILINE | re.IGNORECASE)
 _PROMPT = "Your code here"
 
 
@@ -59,10 +66,26 @@ def gap_lines(entry: Entry) -> set[int]:
     return lines
 
 
+def longest_gap(entry: Entry) -> str:
+    return max((gap[3] for gap in _GAP.finditer(_solution_text(entry))), key=len, default="")
+
+
 def stub_code(entry: Entry) -> str:
     if entry.puzzle.starter_finding:
-        return _code((entry.folder / "starter.py").read_text(encoding="utf-8"))
-    return with_gaps_open(_solution_text(entry))
+        return _code(_python_in(entry.folder / STARTER))
+    if entry.has_solution:
+        return with_gaps_open(_solution_text(entry))
+    given = withheld.given(entry)
+    return given.stub if given else signature_code(entry)
+
+
+def signature_code(entry: Entry) -> str:
+    """All that a harness alone can tell of a stub."""
+    puzzle = entry.puzzle
+    inputs = list(puzzle.first_case().inputs)
+    decorator, names = ("", inputs) if puzzle.host_function else ("@cuda.jit\n", [*puzzle.outputs, *inputs])
+    signature = f"{decorator}def {entry.kernel_name}({', '.join(names)}):"
+    return f"from numba import cuda\n\n\n{signature}\n    # {_PROMPT}.\n    pass\n"
 
 
 def _prompt(gap: re.Match[str]) -> str:
@@ -94,7 +117,8 @@ def stub_file(entry: Entry) -> str:
     task = textwrap.fill(puzzle.task, 100)
     rules = "\n".join(textwrap.fill(f"- {rule.text}", 100, subsequent_indent="  ") for rule in puzzle.rules)
     parts = [f"Puzzle {entry.title}", task, rules, f"Check it with: warpwise check {entry.number}"]
-    return '"""' + "\n\n".join(filter(None, parts)) + '\n"""\n\n' + stub_code(entry)
+    docstring = "\n\n".join(filter(None, parts)).replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
+    return f'"""{docstring}\n"""\n\n{stub_code(entry)}'
 
 
 def load(entry: Entry, text: str, file: str) -> Function:
@@ -103,12 +127,21 @@ def load(entry: Entry, text: str, file: str) -> Function:
 
 @functools.cache
 def solution(entry: Entry) -> Function:
-    return load(entry, _solution_text(entry), str(entry.solution_path))
+    try:
+        return load(entry, _solution_text(entry), str(entry.solution_path))
+    except SourceError as error:
+        place = str(entry.solution_path), error.site.line if error.site else 1
+        raise PuzzleError(str(error), place) from None
 
 
 @functools.cache
 def stub(entry: Entry) -> Function:
-    return load(entry, stub_file(entry), f"the stub of {entry.title}")
+    try:
+        return load(entry, stub_file(entry), f"the stub of {entry.title}")
+    except SourceError as error:
+        if entry.has_solution:
+            solution(entry)  # If it has the same fault, that names the line.
+        raise entry.puzzle.mistake(f"the stub cannot be loaded: {error}") from None
 
 
 def is_untouched(entry: Entry, kernel: Function) -> bool:
@@ -130,7 +163,25 @@ def is_unsolved(entry: Entry, kernel: Function) -> bool:
 
 
 def _solution_text(entry: Entry) -> str:
-    return entry.solution_path.read_text(encoding="utf-8")
+    if not entry.has_solution:
+        raise withheld.no_solution(entry)
+    return _python_in(entry.solution_path)
+
+
+def _python_in(path: Path) -> str:
+    """Its last line is ended, since that may be the end of a gap."""
+    text = read_text(path).rstrip() + "\n"
+    with blamed_on("file", (str(path), 1)):
+        ast.parse(text, str(path))
+    return text
+
+
+def stray_marker(entry: Entry) -> int | None:
+    """The line of a comment that is meant to begin or end a gap, and does not."""
+    text = _solution_text(entry)
+    outside = _GAP.sub(lambda gap: f"\n{gap[3]}\n", text)
+    stray = _NEARLY_A_MARKER.search(outside)
+    return outside.count("\n", 0, stray.start()) + 1 if stray else None
 
 
 def _code(text: str) -> str:

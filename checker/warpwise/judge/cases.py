@@ -7,8 +7,9 @@ from warpwise.diagnostics.findings import Finding
 from warpwise.diagnostics.wording import plural
 from warpwise.judge.verdict import Stage, Verdict
 from warpwise.puzzle.attempt import Attempt
-from warpwise.puzzle.definition import PuzzleError, Requirement, View, blamed_on
+from warpwise.puzzle.definition import Requirement, View
 from warpwise.puzzle.host_trial import HostTrial
+from warpwise.puzzle.mistakes import blamed_on
 from warpwise.puzzle.rules import HostRule, Reading, Rule
 from warpwise.puzzle.trial import Trial
 
@@ -41,10 +42,10 @@ def simulate_cases(
             return fail(verdict, trial, [excused] if excused else findings, None)
         if not broken:
             for rule, readings in history.items():
-                with blamed_on(f"rule {rule.text!r}"):
+                with blamed_on(f"rule {rule.text!r}", puzzle.place):
                     readings.append(rule.measure(trial))
                 if not isinstance(readings[-1], Reading):
-                    raise PuzzleError(f"the puzzle's rule {rule.text!r} must measure a `Reading`")
+                    raise puzzle.mistake(f"the puzzle's rule {rule.text!r} must measure a `Reading`")
             if over := [rule for rule in history if history[rule][-1].broken]:
                 view = over[0].view if isinstance(over[0], Rule) else None
                 broken = trial, [violation(trial, rule, history[rule][-1]) for rule in over], view

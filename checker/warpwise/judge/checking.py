@@ -22,8 +22,9 @@ from warpwise.judge.comparison import wrong_result
 from warpwise.judge.stages import excusing_the_card, has_card_for
 from warpwise.judge.verdict import Stage, Verdict
 from warpwise.judge.views import view_for
-from warpwise.puzzle.definition import Puzzle, PuzzleError, View
+from warpwise.puzzle.definition import Puzzle, View
 from warpwise.puzzle.host_trial import HostTrial
+from warpwise.puzzle.mistakes import PuzzleError, blamed_on
 from warpwise.puzzle.rules import CompilerRule, Rule
 from warpwise.puzzle.trial import Trial
 from warpwise.source.function import Function
@@ -35,6 +36,38 @@ def check_answer(
     subject: Entry | Puzzle, load: Callable[[], Function], through: Through = "gpu", seed: int | None = None
 ) -> Verdict:
     """Check the answer that `load` gives. With no `seed`, each case but the first has new inputs."""
+    verdict = _check(subject, load, through, seed)
+    has_failed = not (verdict.passed or verdict.unsolved)
+    if has_failed and isinstance(subject, Entry) and subject.is_unproven and subject.has_solution:
+        _require_the_solution_to_pass(subject, load, verdict)
+    return verdict
+
+
+def _require_the_solution_to_pass(entry: Entry, load: Callable[[], Function], verdict: Verdict) -> None:
+    """If it fails the very case that an answer has failed, the fault may well be the harness's."""
+    try:
+        if load().file == str(entry.solution_path):
+            return
+    except SourceError:  # The harness has had no part in that.
+        return
+    on_that_case = entry.with_only(verdict.trial.case) if verdict.trial else entry
+    theirs = _check(on_that_case, lambda: stubs.solution(entry), "simulate", None)
+    if not theirs.passed:
+        raise solution_fails(entry, theirs)
+
+
+def solution_fails(entry: Entry, verdict: Verdict) -> PuzzleError:
+    """Nothing tells whether the harness is wrong or the solution, so it names both."""
+    problem = f"even the solution, {entry.solution_path.name}, fails this harness"
+    if verdict.case:
+        problem += f" ({verdict.case})"
+    place = verdict.trial.case.declared_at if verdict.trial else None
+    return entry.puzzle.mistake(f"{problem}: {verdict.findings[0].message}", place)
+
+
+def _check(
+    subject: Entry | Puzzle, load: Callable[[], Function], through: Through, seed: int | None
+) -> Verdict:
     entry, puzzle = (subject, subject.puzzle) if isinstance(subject, Entry) else (None, subject)
     verdict = Verdict(entry)
     try:
@@ -123,7 +156,8 @@ def _wrong_outcome(trial: Trial) -> list[Finding]:
     if finding := wrong_result(trial, trial.results):
         return [finding]
     if not trial.run.trace.complete and any(isinstance(rule, Rule) for rule in trial.puzzle.rules):
-        raise PuzzleError(f"this case is too large to measure the puzzle's rules on: {trial.case.describe()}")
+        problem = f"this case is too large to measure the puzzle's rules on: {trial.case.describe()}"
+        raise trial.puzzle.mistake(problem, trial.case.declared_at)
     return []
 
 
@@ -140,7 +174,8 @@ def _compile(verdict: Verdict, trials: list[Trial]) -> None:
             return _fail(verdict, trial, [fault.finding])
         verdict.stages["compile"] = Stage(True, repr(resources))
         for rule in rules:
-            reading = rule.measure(trial, resources)
+            with blamed_on(f"rule {rule.text!r}", trial.puzzle.place):
+                reading = rule.measure(trial, resources)
             if reading.broken:
                 return _fail(verdict, trial, [violation(trial, rule, reading)])
     if rules:

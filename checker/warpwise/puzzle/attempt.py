@@ -6,7 +6,8 @@ import numpy as np
 
 from warpwise.diagnostics.findings import Finding, Remark
 from warpwise.puzzle.case import EXACT, Case, Tolerance
-from warpwise.puzzle.definition import Puzzle, PuzzleError, blamed_on
+from warpwise.puzzle.definition import Puzzle
+from warpwise.puzzle.mistakes import blamed_on
 from warpwise.puzzle.reference import run_reference
 from warpwise.sim.run import STEP_LIMIT
 from warpwise.source.function import Function
@@ -23,10 +24,12 @@ class Attempt(ABC):
         self.kernel = kernel.specialise(case.constants)
         self.names = names  # the arguments, in the order they are passed
         self.expected, self.reference_seconds = run_reference(puzzle, case)
-        with blamed_on("`tolerance`"):
+        with blamed_on("`tolerance`", puzzle.place):
             self.tolerance = puzzle.tolerance(case)
         if not isinstance(self.tolerance, Tolerance):
-            raise PuzzleError(f"the puzzle's `tolerance` must return a `Tolerance`, not {self.tolerance!r}")
+            raise puzzle.mistake(
+                f"the puzzle's `tolerance` must return a `Tolerance`, not {self.tolerance!r}"
+            )
 
     @abstractmethod
     def simulate(self, step_limit: int | None = None) -> list[Finding]:

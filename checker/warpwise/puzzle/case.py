@@ -8,6 +8,7 @@ import numpy as np
 
 from warpwise.diagnostics.wording import plural
 from warpwise.ptx.tma import TensorMap
+from warpwise.puzzle.mistakes import calling_line
 from warpwise.sim.geometry import Geometry
 
 
@@ -44,6 +45,8 @@ class Case:
         self.formats = dict(formats or {})
         self.label = label
         self.inputs = inputs
+        self.declared_at = calling_line()
+        self.is_hidden = False  # whether it is one that a handout leaves out
 
     def __getattr__(self, name: str) -> Any:
         """`case.a` is the input `a`."""

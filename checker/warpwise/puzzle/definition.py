@@ -3,18 +3,18 @@
 import itertools
 import runpy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
 from numbers import Number
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.random import Generator
 
 from warpwise.diagnostics.findings import Fault, Kind
 from warpwise.puzzle.case import EXACT, Call, Case, Tolerance
+from warpwise.puzzle.mistakes import Place, PuzzleError, blamed_on, calling_line
 from warpwise.source.function import Function, capture
 from warpwise.source.history import History
 from warpwise.source.host_function import capture_host
@@ -24,21 +24,6 @@ View = Literal[
 ]
 Cases = Callable[[Generator], Iterable[Case]] | Sequence[Case]
 _REQUIRED: Any = None  # these fields follow `task`, which has a default, so they must have one too
-
-
-class PuzzleError(ValueError):
-    """A mistake in a `Puzzle` is an exception, so that it is never taken for a fault in the kernel."""
-
-
-@contextmanager
-def blamed_on(part: str) -> Iterator[None]:
-    """Around a call of the author's own code: an exception from it says which part of the puzzle that is."""
-    try:
-        yield
-    except (PuzzleError, MemoryError):
-        raise
-    except Exception as error:
-        raise PuzzleError(f"the puzzle's {part} raises {error!r}") from error
 
 
 @dataclass(frozen=True)
@@ -72,18 +57,25 @@ class Puzzle:
     most_operations: int = field(default=1500, kw_only=True)  # copies and launches, before a call is stopped
     in_course: bool = field(default=False, kw_only=True)
     """Set by the catalog. Outputs then have 32 bits, and a student's parameters may have any names."""
+    place: Place | None = field(default_factory=calling_line, kw_only=True, repr=False, compare=False)
+    """Where it is declared. A mistake that has no line of its own names this one."""
 
     def __post_init__(self) -> None:
         for names, types, wanted in _FIELD_TYPES:
             for name in names:
                 if not isinstance(value := getattr(self, name), types):
-                    raise PuzzleError(f"a puzzle's `{name}` must be {wanted}, not {value!r:.60}")
+                    raise self.mistake(f"a puzzle's `{name}` must be {wanted}, not {value!r:.60}")
         if not all(isinstance(rule, Requirement) for rule in self.rules):
-            raise PuzzleError("each of a puzzle's `rules` must be made by a call, as `no_spills()` is")
+            raise self.mistake("each of a puzzle's `rules` must be made by a call, as `no_spills()` is")
         if not (self.outputs or self.in_place):
-            raise PuzzleError("the puzzle has nothing to compare: it needs `outputs` or `in_place`")
+            raise self.mistake("the puzzle has nothing to compare: it needs `outputs` or `in_place`")
         if strays := set(self.zeroed) - set(self.outputs):
-            raise PuzzleError(f"`zeroed` names `{strays.pop()}`, which is not among the puzzle's `outputs`")
+            raise self.mistake(f"`zeroed` names `{strays.pop()}`, which is not among the puzzle's `outputs`")
+        if self.view not in get_args(View):
+            raise self.mistake(f"there is no view {self.view!r}: the views are {', '.join(get_args(View))}")
+
+    def mistake(self, problem: str, place: Place | None = None) -> PuzzleError:
+        return PuzzleError(problem, place or self.place)
 
     def capture(self, answer: Any, history: History | None = None) -> Function:
         """Raises `SourceError` if it is not the kind of answer that the puzzle asks for."""
@@ -93,14 +85,15 @@ class Puzzle:
         """Its values are always the same, so that the goal, a message and a picture can be compared."""
         for case in self.make_cases(self.cases, np.random.default_rng(1)):
             return case
-        raise PuzzleError("the puzzle has no cases")
+        raise self.mistake("the puzzle has no cases")
 
     def make_cases(self, cases: Cases, rng: Generator) -> Iterator[Case]:
         """Each of its `cases`, or of its `gpu_cases`."""
-        with blamed_on("function of cases"):
+        with blamed_on("function of cases", self.place):
             for case in cases(rng) if callable(cases) else cases:
                 if mistake := next(self._mistakes_in(case), None):
-                    raise PuzzleError(f"a case of the puzzle is wrong: {mistake}")
+                    place = case.declared_at if isinstance(case, Case) else None
+                    raise self.mistake(f"a case of the puzzle is wrong: {mistake}", place)
                 yield case
 
     def output_dtype(self, case: Case, expected: np.dtype) -> np.dtype:
@@ -109,7 +102,7 @@ class Puzzle:
             return np.dtype(np.float32 if expected.kind == "f" else np.int32)
         if self.output_type is None:
             return expected
-        with blamed_on("`output_type`"):
+        with blamed_on("`output_type`", self.place):
             is_function = callable(self.output_type) and not isinstance(self.output_type, type)
             return np.dtype(self.output_type(case) if is_function else self.output_type)
 

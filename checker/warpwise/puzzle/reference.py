@@ -10,13 +10,15 @@ import numpy as np
 from warpwise.diagnostics.wording import plural
 from warpwise.ptx.elements import decode
 from warpwise.puzzle.case import Case
-from warpwise.puzzle.definition import Puzzle, PuzzleError, blamed_on
+from warpwise.puzzle.definition import Puzzle
+from warpwise.puzzle.mistakes import PuzzleError, blamed_on, first_line_of
 
 
 def run_reference(puzzle: Puzzle, case: Case) -> tuple[dict[str, np.ndarray], float]:
     """The right results by name, and the seconds that the reference took."""
-    args, kwargs = _reference_arguments(puzzle.reference, case)
-    with blamed_on(f"reference, given {case.describe()},"):
+    place = first_line_of(puzzle.reference) or puzzle.place
+    with blamed_on(f"reference, given {case.describe()},", place):
+        args, kwargs = _reference_arguments(puzzle.reference, case)
         start = time.perf_counter()
         results = puzzle.reference(*args, **kwargs)
         seconds = time.perf_counter() - start

@@ -12,7 +12,8 @@ from warpwise.diagnostics.findings import Cell, Fault, Finding
 from warpwise.gpu.job import host_arrays
 from warpwise.puzzle.attempt import Attempt
 from warpwise.puzzle.case import Case
-from warpwise.puzzle.definition import Puzzle, PuzzleError
+from warpwise.puzzle.definition import Puzzle
+from warpwise.puzzle.mistakes import PuzzleError
 from warpwise.sim.allocation import Allocation, Space
 from warpwise.sim.core.convergence import Split
 from warpwise.sim.ir import AccessKind

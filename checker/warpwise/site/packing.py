@@ -11,6 +11,7 @@ import zipfile
 from pathlib import Path
 
 from warpwise.course.catalog import entries
+from warpwise.course.stubs import signature_code
 from warpwise.site.tasks import PuzzleTask
 from warpwise.site.worker import requests
 
@@ -53,7 +54,9 @@ def _rehearse() -> None:
         {"action": "run", "cells": [{"text": text}], "index": 0} for text in ("import numpy; 1 / 0", "(")
     ]
     for task in tasks:
-        answer = {"name": task.name, "text": task.code(solved=True)}
+        # Where the solution is withheld, a wrong answer goes most of the way.
+        text = task.code(solved=True) if task.has_solution else f"{signature_code(task.subject)}    _ = 0\n"
+        answer = {"name": task.name, "text": text}
         asked += [{"action": action, **answer} for action in ("check", "profile")]
         asked.append({"action": "draw", "view": "steps", **answer})
     for request in asked:

@@ -55,7 +55,9 @@ class PageWriter:
             _live("puzzle", task.path, _code(task.code(solved=False))),
             _folded("Scratch cell", _live("scratch", f"examples/scratch/{task.name}.txt", _code(scratch))),
             *(_folded(f"Hint {number} of {len(hints)}", hint) for number, hint in enumerate(hints, 1)),
-            _folded("Solution", _code(task.code(solved=True)), task.explanation()),
+            _folded("Solution", _code(task.code(solved=True)), task.explanation())
+            if task.has_solution
+            else "",
         )
 
     def _outputs(self, block: Block) -> str:

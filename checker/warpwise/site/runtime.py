@@ -1,5 +1,6 @@
 """Makes what a page loads: Pyodide, the packages for it, the worker, and the page's own script."""
 
+import glob
 import gzip
 import hashlib
 import json
@@ -12,7 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from warpwise.course.catalog import course_root, puzzle_of
+from warpwise.course import withheld
+from warpwise.course.catalog import course_root, entries, puzzle_of, shipped_root
+from warpwise.course.settings import settings_of
 from warpwise.site import programs
 from warpwise.site.tasks import PuzzleTask, all_tasks
 from warpwise.site.worker.outputs import Output
@@ -28,16 +31,9 @@ _LICENCE = re.compile(r"(?i)(^|/)(licen[cs]e|copying)[^/]*$")
 _NOT_NEEDED = re.compile(
     r"\.dist-info/|/tests/|^numpy/(f2py|_core/include)/|linux-gnu\.so$|libllvmlite|\.libs/|\.(pyi|pxd|a|c|h|cpp)$"
 )
-_OF_THE_COURSE = (
-    "puzzles/*/*.py",
-    "solutions/*.py",
-    "book/text/**/*.py",
-    "book/text/*.md",
-    "book/text/*.json",
-    "benchmarks/records/*.json",
-)
-# In a clone, `kernel.py` and the backups may hold someone's answers, which are not to be published.
-_NOT_TO_COPY = re.compile(r"^_course/|^puzzles/\w+/kernel\.|\.backup\d|/node_modules/")
+_OF_THE_LESSONS = ("book/text/**/*.py", "book/text/*.md", "book/text/*.json")
+_RECORDS = ("benchmarks/records/*.json",)
+_NOT_TO_COPY = re.compile(r"^_course/|\.backup\d|/node_modules/")
 _OF_THE_PACKAGE = ("**/*.py", "host/*.json", "viz/**/*.json")
 
 
@@ -72,7 +68,7 @@ class Runtime:
                     staged, [name for name in archive.namelist() if not _NOT_NEEDED.search(name)]
                 )
         _copy(package, _OF_THE_PACKAGE, staged / "warpwise")
-        _copy(course_root(), _OF_THE_COURSE, staged / "warpwise" / "_course")
+        copy_course(course_root(), staged / "warpwise" / "_course")
         pyodide = self._web / "node_modules" / "pyodide"
         _copy(pyodide, ("pyodide-lock.json",), self.files)
         (self.files / _INTERPRETER).write_bytes(
@@ -142,6 +138,23 @@ class Runtime:
                 )
                 texts[name] = b"\n".join(map(Path.read_bytes, files))
         return b"\n\n".join(f"==== {name}\n\n".encode() + text for name, text in texts.items())
+
+
+def copy_course(root: Path, target: Path) -> None:
+    """In the browser it takes the place of Warpwise's own, so it gets the puzzles that it borrows.
+
+    A `kernel.py` may hold someone's answer, and a hidden case would not stay hidden. Neither is published,
+    unless a handout has kept the cases.
+    """
+    _copy(root, _OF_THE_LESSONS, target)
+    for course in shipped_root(), root:  # A diagram draws Warpwise's records.
+        _copy(course, _RECORDS, target)
+    for entry in entries(root):
+        names = [path.name for path in entry.harness_files] + [withheld.FILE]
+        if settings_of(root).handout:
+            names.append(entry.hidden_path.name)
+        _copy(entry.folder, tuple(map(glob.escape, names)), target / "puzzles" / entry.slug)
+        _copy(entry.solution_path.parent, (entry.solution_path.name,), target / "solutions")
 
 
 def _copy(source: Path, patterns: tuple[str, ...], target: Path) -> None:

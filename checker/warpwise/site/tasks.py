@@ -1,6 +1,7 @@
 """A puzzle, or a step that leads up to one. The web book gives both an editor and a Check button."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from warpwise.course import stubs
 from warpwise.course.catalog import Entry, course_root, entries
@@ -35,6 +36,10 @@ class PuzzleTask:
     def kernel_name(self) -> str:
         return self.subject.kernel_name
 
+    @property
+    def has_solution(self) -> bool:
+        return self.subject.has_solution
+
     def code(self, solved: bool) -> str:
         return stubs.solution_code(self.subject) if solved else stubs.stub_code(self.subject)
 
@@ -49,6 +54,7 @@ class PuzzleTask:
 class StepTask:
     name: str
     step: Step
+    has_solution: ClassVar = True
 
     @property
     def title(self) -> str:

@@ -1,5 +1,6 @@
 """Has Sphinx make the pages, their menu and their search from Markdown."""
 
+import html
 import sys
 from pathlib import Path
 
@@ -19,7 +20,6 @@ _LIGHT_AND_DARK = {
     "ww-filter": ("none", theme.FILTER),
 }
 _SETTINGS = {
-    "project": "Warpwise",
     "extensions": ["myst_parser"],
     "myst_heading_anchors": 4,
     "smartquotes": False,  # It would turn the `--` of a flag into a dash.
@@ -27,7 +27,6 @@ _SETTINGS = {
     "pygments_dark_style": "github-dark",
     "templates_path": [str(WEB)],
     "html_theme": "furo",
-    "html_title": "Warpwise",
     "html_theme_options": {
         "top_of_page_buttons": [],
         "enable_search_shortcuts": False,  # They would take each `/` that is typed into an editor.
@@ -53,9 +52,10 @@ _SETTINGS = {
 }
 
 
-def typeset(sources: Path, site: Path) -> None:
+def typeset(sources: Path, site: Path, title: str) -> None:
     """A link that leads nowhere is an error."""
-    settings = "".join(f"{name} = {value!r}\n" for name, value in _SETTINGS.items())
+    titled = _SETTINGS | {"project": title, "html_title": html.escape(title)}
+    settings = "".join(f"{name} = {value!r}\n" for name, value in titled.items())
     (sources / "conf.py").write_text(settings, encoding="utf-8")
     options = "--quiet", "--fail-on-warning", "--doctree-dir", sources.with_name("doctrees")
     programs.run("making the pages", sys.executable, "-m", "sphinx", *options, sources, site)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from warpwise.course import book, stubs
 from warpwise.course.catalog import Entry, entries
+from warpwise.puzzle.mistakes import PuzzleError
 from warpwise.tools import soundness
 from warpwise.workspace import answers
 from warpwise.workspace.folder import back_up, digest, digest_of, write_whole
@@ -29,6 +30,8 @@ def pending(root: Path) -> list[Change]:
         recorded = dict(json.loads((root / MANIFEST).read_bytes()))
     except (OSError, ValueError, TypeError):  # then every file that differs counts as edited
         recorded = {}
+    for entry in entries(root):
+        require_a_stub(entry)
     changes, digests = [], {}
     for name, text in book.generated(root).items():
         path = root / name
@@ -42,6 +45,18 @@ def pending(root: Path) -> list[Change]:
     return changes
 
 
+def require_a_stub(entry: Entry) -> None:
+    """Without its gaps, a solution would be handed out as the stub."""
+    if line := stubs.stray_marker(entry):
+        problem = "this marks no gap, which takes a line `# gap` and a line `# end gap`, indented with spaces"
+        raise PuzzleError(problem, (str(entry.solution_path), line))
+    if stubs.stub_code(entry) == stubs.solution_code(entry):
+        problem = "the solution marks no gap, so students would get all of it"
+        raise PuzzleError(
+            f"{problem}. Put `# gap` and `# end gap` around their part", (str(entry.solution_path), 1)
+        )
+
+
 def write(change: Change) -> Path | None:
     """Returns the backup, which is made if the file was edited."""
     backup = back_up(change.path) if change.edited else None
@@ -53,21 +68,25 @@ def problems(entry: Entry, exhaustive: bool = False, seed: int = 0) -> Iterator[
     for other in entries(entry.root):
         if other != entry and (other.number == entry.number or other.name == entry.name):
             yield f"it shares its number or its name with {other.title}"
-    if not entry.solution_path.exists():
+    if not entry.has_solution:
         yield "it has no solution"
         return
     try:
         faults = list(_faults(entry))
         # The mutants of a puzzle that is broken anyway would tell nothing.
         yield from faults or soundness.problems(entry, exhaustive, seed)
-    except Exception as error:  # one broken harness should not hide the state of the others
-        cause = error.__cause__ or error  # an error about a puzzle wraps what the harness raised
-        where = traceback.extract_tb(cause.__traceback__)[-1]
-        yield f"checking it raises {cause!r} ({Path(where.filename).name}, line {where.lineno})"
+    except PuzzleError as error:  # One broken harness should not hide the state of the others.
+        yield error.problem + (
+            f" ({Path(error.place[0]).name}, line {error.place[1]})" if error.place else ""
+        )
+    except Exception as error:
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        yield f"checking it raises {error!r} ({Path(where.filename).name}, line {where.lineno})"
 
 
 def _faults(entry: Entry) -> Iterator[str]:
     puzzle = entry.puzzle
+    require_a_stub(entry)
     verdict = answers.reference(entry).check("compile")
     if not verdict.passed:
         yield f"its solution fails: {verdict.findings[0].message}"
@@ -80,8 +99,6 @@ def _faults(entry: Entry) -> Iterator[str]:
     declared = puzzle.starter_finding or "unsolved"
     if found != declared:
         yield f"its stub should give {declared}, but gives {found}"
-    if not puzzle.starter_finding and stubs.stub_code(entry) == stubs.solution_code(entry):
-        yield "its solution marks no gap"
     if not puzzle.task:
         yield "it has no task"
     if len([hint for hint in puzzle.hints if hint.strip()]) != HINTS:

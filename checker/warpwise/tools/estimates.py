@@ -29,6 +29,7 @@ class Estimate:
     report: Report
     solution: Report | ProgramEstimate | None = None  # for the same work, if the puzzle is timed
     program: ProgramEstimate | None = None  # for a host function, of whose kernels `report` is on the longest
+    is_full_size: bool = False
 
     @property
     def seconds(self) -> float:
@@ -39,7 +40,8 @@ class Estimate:
 
     def comparison(self) -> str:
         if self.solution is None:
-            return f"That is for the puzzle's largest case: {self.work}."
+            size = "at full size" if self.is_full_size else "for the puzzle's largest case"
+            return f"That is {size}: {self.work}."
         ours, theirs = duration(self.seconds), duration(self.solution.seconds)
         return f"That is at full size: {self.work}. Your estimate is {ours}, and the solution's {theirs}."
 
@@ -92,8 +94,8 @@ def at_full_size(entry: Entry, number: int, kernel: Function, with_solution: boo
     case = benchmark.case(np.random.default_rng(0))
     ours = job_for(entry, benchmark, case, kernel, fill=0)
     report = report_for(ours)
-    if not with_solution:
-        return Estimate(benchmark.work, report)
+    if not (with_solution and entry.has_solution):
+        return Estimate(benchmark.work, report, is_full_size=True)
     solution = stubs.solution(entry).specialise(case.constants)
     is_same = fingerprint(solution) == fingerprint(ours.kernel)
     return Estimate(benchmark.work, report, report if is_same else report_for(replace(ours, kernel=solution)))

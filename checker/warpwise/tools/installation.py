@@ -14,7 +14,7 @@ from typing import Any, Literal
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from warpwise.course.catalog import course_root, entries
+from warpwise.course.catalog import entries, shipped_root
 from warpwise.gpu import machine
 from warpwise.gpu.diagnosis import first_line
 from warpwise.workspace import answers
@@ -46,7 +46,7 @@ def installed(package: str) -> str | None:
 
 
 def _project() -> dict[str, Any]:
-    return tomllib.loads((course_root() / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    return tomllib.loads((shipped_root() / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
 
 def requirements(extra: str = "") -> list[Requirement]:
@@ -179,7 +179,7 @@ def _card(toolkit: Version | None, driver: Version | None, card: machine.Card | 
 
 def _trial() -> Diagnosis:
     """The proof: a solution goes through every stage that there is."""
-    entry = entries()[0]
+    entry = entries(shipped_root())[0]
     try:
         verdict = answers.reference(entry).check()
     except Exception as error:

@@ -52,7 +52,7 @@ def equivalents(entry: Entry) -> set[str]:
 
 def problems(entry: Entry, exhaustive: bool, seed: int) -> Iterator[str]:
     every, right = mutants_of(entry), equivalents(entry)
-    listed_in = equivalents_path(entry).relative_to(entry.root).as_posix()
+    listed_in = equivalents_path(entry).relative_to(entry.solution_path.parents[1]).as_posix()
     for name in sorted(right - {mutant.name for mutant in every}):
         yield f"{listed_in} names a mutant that the solution does not have: {name}"
     tried = every if exhaustive else random.Random(seed).sample(every, min(SAMPLE, len(every)))

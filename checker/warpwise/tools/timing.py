@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import pickle
-import runpy
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from warpwise.course.catalog import Entry
+from warpwise.course.harnesses import declared_in
 from warpwise.gpu.calls import sendable
 from warpwise.gpu.job import Job, Launch
 from warpwise.puzzle import Benchmark, Case, Tolerance
@@ -26,7 +26,7 @@ Score = tuple[Entry, Benchmark, "Timing"]
 
 def benchmarks_of(entry: Entry) -> list[Benchmark]:
     path = entry.folder / "bench.py"
-    return runpy.run_path(str(path))["BENCHMARKS"] if path.exists() else []
+    return declared_in(path, "BENCHMARKS") if path.exists() else []
 
 
 @dataclass(frozen=True)

@@ -16,18 +16,6 @@ from warpwise.source.function import Function
 
 
 @dataclass(frozen=True)
-class _EntryWithOneCase(Entry):
-    narrowed: Puzzle
-
-    @functools.cached_property
-    def puzzle(self) -> Puzzle:
-        return self.narrowed
-
-    def __hash__(self) -> int:  # A puzzle holds lists.
-        return id(self.narrowed)
-
-
-@dataclass(frozen=True)
 class Cases:
     """Those of a goal; or with a `verdict`, those of the answer that `load` gives."""
 
@@ -73,10 +61,9 @@ class Cases:
         return replace(self._puzzle, cases=[self.listed[number - 1]])
 
     def entry_with_only(self, number: int) -> Entry:
-        """The course's puzzle, as if it had no other case."""
         entry = self.subject
         assert isinstance(entry, Entry)
-        return _EntryWithOneCase(entry.root, entry.number, entry.name, self._puzzle_with_only(number))
+        return entry.with_only(self.listed[number - 1])
 
     def verdict_on(self, number: int) -> Verdict:
         """The case that failed keeps the very run that was judged."""

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from warpwise.course.catalog import Entry, puzzle_of
 from warpwise.diagnostics.errors import BadOption
+from warpwise.diagnostics.terminal import warn
 from warpwise.judge.answer import capture_answer, latest_verdict
 from warpwise.judge.views import view_for
 from warpwise.puzzle import Puzzle
 from warpwise.sim.run import Run
 from warpwise.viz import theme
 from warpwise.viz.cases import Cases
+from warpwise.viz.goals import saved_goal
 from warpwise.viz.notebook import displayed, in_web_book
 from warpwise.viz.painter.page import Page
 from warpwise.viz.playground.costs import draw_playground
@@ -45,6 +47,8 @@ def show_puzzle(subject: Entry | Puzzle, kernel: Any, view: str | None = None, *
 def _show_goal(subject: Entry | Puzzle, view: str | None, case: Any = None, **options: Any) -> Picture:
     if isinstance(subject, Puzzle):
         raise BadOption("a `Puzzle` has no solution to draw as its goal: call `show(puzzle, kernel)`")
+    if not subject.has_solution:
+        return _show_saved_goal(subject, view, case, *options.values())
     cases = Cases(subject)
     if subject.puzzle.host_function:
         return _show_program(cases, view, case, **options)
@@ -57,6 +61,8 @@ def _show_goal(subject: Entry | Puzzle, view: str | None, case: Any = None, **op
 
 def show_answer(cases: Cases, view: str | None = None, case: Any = None, **options: Any) -> Picture:
     assert cases.verdict is not None
+    if cases.verdict.unsolved and isinstance(cases.subject, Entry) and not cases.subject.has_solution:
+        return _show_saved_goal(cases.subject, view, case, *options.values())
     if puzzle_of(cases.subject).host_function:
         return _show_program(cases, view, case, **options)
     _refuse_a_launch(options)
@@ -64,6 +70,13 @@ def show_answer(cases: Cases, view: str | None = None, case: Any = None, **optio
         return show_steps(subjects.of_case(cases, cases.number(case)), **options)
     verdict = cases.verdict if case is None else cases.verdict_on(cases.number(case))
     return displayed(draw_verdict(verdict, view, **options))
+
+
+def _show_saved_goal(entry: Entry, *options: Any) -> Picture:
+    drawing = saved_goal(entry)
+    if any(option is not None for option in options):
+        warn("in this copy the goal has only this one picture. Other views and cases are for your own answer")
+    return displayed(drawing)
 
 
 def _show_program(cases: Cases, view: str | None, case: Any, launch: Any = None, **options: Any) -> Picture:

@@ -10,7 +10,7 @@ from warpwise.course.catalog import Entry
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.site import SourceError
 from warpwise.judge.answer import Answer, taken_from
-from warpwise.judge.checking import Through
+from warpwise.judge.checking import Through, solution_fails
 from warpwise.judge.verdict import Verdict
 from warpwise.source.files import MissingKernel, open_file
 from warpwise.source.reading import UnreadableFile
@@ -47,6 +47,14 @@ def in_file(puzzles: Sequence[Entry], path: Path) -> list[Answer]:
 
 def reference(entry: Entry) -> Answer:
     return Answer(entry, lambda: stubs.solution(entry))
+
+
+def prove(entry: Entry, through: Through) -> Verdict:
+    """Raises unless the solution passes, since nobody's answer can be judged by a harness that fails it."""
+    verdict = reference(entry).check(through)
+    if not verdict.passed:
+        raise solution_fails(entry, verdict)
+    return verdict
 
 
 def untouched(entry: Entry) -> Answer:

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from warpwise.course import settings
 from warpwise.course.catalog import course_root
 from warpwise.diagnostics.errors import CourseError
 from warpwise.source.reading import source_of
@@ -18,11 +19,13 @@ STATE = ".warpwise"  # the folder, at the top of a copy, for what Warpwise remem
 
 
 def is_copy(folder: Path) -> bool:
-    return (folder / "book").is_dir() and (folder / "puzzles").is_dir()
+    return ((folder / "book").is_dir() and (folder / "puzzles").is_dir()) or (
+        folder / settings.FILE
+    ).is_file()
 
 
 def copy_around(path: Path) -> Path | None:
-    """The clone, or the folder from `init`, that holds `path`."""
+    """The clone, the folder from `init` or the course of someone's own that holds `path`."""
     path = path.resolve()
     return next(filter(is_copy, (path, *path.parents)), None)
 
@@ -32,10 +35,15 @@ def workspace() -> Path:
     return copy_around(Path()) or course_root()
 
 
+def is_installed(path: Path) -> bool:
+    """Whether it lies inside the package, into which nothing is ever written."""
+    return path.resolve().is_relative_to(Path(__file__).resolve().parents[1])
+
+
 def require_workspace() -> Path:
     """For commands that need a copy to work in, which the one inside an installed package is not."""
     root = workspace()
-    if Path(__file__).resolve().parents[1] in root.parents:
+    if is_installed(root):
         advice = "change to its folder, or make one with `warpwise init DIR`"
         raise CourseError(f"there is no copy of the course here: {advice}")
     return root

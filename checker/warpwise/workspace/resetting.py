@@ -11,7 +11,7 @@ from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import emit, notebook_shell
 from warpwise.source.files import Notebook
 from warpwise.workspace import answers, folder, progress
-from warpwise.workspace.handout import LAID_OUT
+from warpwise.workspace.laying_out import LAID_OUT
 from warpwise.workspace.open_notebooks import is_open
 
 

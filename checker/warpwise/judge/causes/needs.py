@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from warpwise.puzzle.case import EXACT, Case
-from warpwise.puzzle.definition import PuzzleError
+from warpwise.puzzle.mistakes import PuzzleError
 from warpwise.puzzle.reference import run_reference
 from warpwise.puzzle.trial import Trial
 

@@ -1,6 +1,6 @@
 """The picture of a host function's call: its copies and launches on a timeline, and then as a list."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,11 +47,21 @@ class _Item:
 
 
 def draw_program(
-    trial: HostTrial, title: str, finding: Finding | None = None, with_lines: bool = True
+    trial: HostTrial,
+    title: str,
+    finding: Finding | None = None,
+    with_lines: bool = True,
+    saved_with: Mapping[str, str] | None = None,
 ) -> Drawing:
-    """A goal has no lines, since it tells nothing of the solution's source."""
+    """A goal has no lines, since it tells nothing of the solution's source.
+
+    One that is saved in a handout has other names for its kernels too, and no launch of it can be opened.
+    """
     awaited = trial.journal.awaited_through_events()
-    items = [replace(_item(trial, each), awaited=awaited.get(each)) for each in trial.journal.operations]
+    items = [
+        replace(_item(trial, each, saved_with or {}), awaited=awaited.get(each))
+        for each in trial.journal.operations
+    ]
     launches = len(trial.journal.launches)
     page = Page(
         title, f"{trial.case.describe()} · launches: {launches:,} · copies: {len(items) - launches:,}"
@@ -67,7 +77,7 @@ def draw_program(
     remark = "Each bar takes one step, whatever its real time. Bars above one another can run at once."
     if awaited:
         remark += " An arrow is a wait for an event."
-    if launches:
+    if launches and saved_with is None:
         chosen = next((item.number for item in marked if item.number), "1")
         remark += f" To see a launch's threads, add launch={chosen} to `show`"
         is_small = all(array.size <= _READABLE for array in trial.case.arrays.values())
@@ -77,9 +87,9 @@ def draw_program(
     return page.finish()
 
 
-def _item(trial: HostTrial, operation: Operation) -> _Item:
+def _item(trial: HostTrial, operation: Operation, names: Mapping[str, str]) -> _Item:
     if isinstance(operation, Launch):
-        number, kernel = str(operation.number), operation.name
+        number, kernel = str(operation.number), names.get(operation.name, operation.name)
         return _Item(operation, "launch", number, f"{number} {kernel}", kernel, str(operation.geometry))
     assert isinstance(operation, Copy)
     name = _name_of(trial, operation)

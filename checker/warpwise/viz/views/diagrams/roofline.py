@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from warpwise.course.catalog import course_root
+from warpwise.course.catalog import shipped_root
 from warpwise.course.records import speed_record
 from warpwise.hardware import H100, H100_FLOAT32_FLOPS
 from warpwise.viz.painter.drawing import Drawing
@@ -47,12 +47,12 @@ def draw(tensor_cores: bool = False) -> Drawing:
 
 
 def _kernels(with_later_chapters: bool) -> list[Kernel]:
-    product = speed_record()["register_tiles"]
+    product = speed_record(shipped_root())["register_tiles"]
     kernels = [
         Kernel(f"product: {label}", product.flops / product.nbytes, product.flops / seconds / 1e12)
         for label, seconds in product.seconds.items()
     ]
-    timed = json.loads((course_root() / "benchmarks/records/bench.json").read_bytes())["results"]
+    timed = json.loads((shipped_root() / "benchmarks/records/bench.json").read_bytes())["results"]
     for puzzle, each in {each["puzzle"]: each for each in reversed(timed)}.items():  # the first size of each
         if each["flops"] and (with_later_chapters or puzzle <= _LAST_OF_CHAPTER_4):
             rate = each["flops"] / each["seconds"] / 1e12

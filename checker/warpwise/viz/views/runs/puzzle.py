@@ -25,7 +25,13 @@ def does_not_run(finding: Finding) -> NothingToDraw:
 
 
 def draw_goal(entry: Entry, view: str | None = None, remark: str = "", **focus: Any) -> Drawing:
-    scene = _scene(solved(entry, entry.puzzle.first_case()), f"{entry.title}: the goal{remark}")
+    return draw_as_goal(entry, solved(entry, entry.puzzle.first_case()), view, remark, **focus)
+
+
+def draw_as_goal(
+    entry: Entry, trial: Trial, view: str | None = None, remark: str = "", **focus: Any
+) -> Drawing:
+    scene = _scene(trial, f"{entry.title}: the goal{remark}")
     scene.with_lines = False
     return draw(scene, view or entry.puzzle.view, **focus)
 
@@ -41,7 +47,7 @@ def draw_verdict(verdict: Verdict, view: str | None = None, **focus: Any) -> Dra
     if scene.finding and scene.finding.kind == "wrong-result":
         for name in trial.expected:
             scene.wrong[trial.allocation(name)] = trial.wrong_cells(name, trial.results[name])
-    if entry:
+    if entry and entry.has_solution:
         scene.solve = lambda: solved(entry, trial.case).run
     return draw(scene, view or verdict.view, **focus)
 

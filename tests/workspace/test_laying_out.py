@@ -10,7 +10,8 @@ import pytest
 from tests.clones import MAP, answer_in_notebook, generated, notebook_of, release_1_folder, sources
 from tests.support import ROOT
 from warpwise.course import book, stamps
-from warpwise.workspace import handout, progress
+from warpwise.course.catalog import course_root
+from warpwise.workspace import laying_out, progress
 
 STUB = Path("puzzles/01_map/kernel.py")
 NOTEBOOK = Path("book/1_threads.ipynb")
@@ -45,8 +46,8 @@ def test_init_again_adds_and_updates_but_keeps_every_edit(init, monkeypatch):
         "puzzles/02_zip/kernel.py": b"new",
         "puzzles/99_more/kernel.py": b"new",
     }
-    release = handout.course_files() | changed
-    monkeypatch.setattr(handout, "course_files", lambda: release)
+    release = laying_out.course_files(course_root()) | changed
+    monkeypatch.setattr(laying_out, "course_files", lambda root: release)
     lines = init().out.splitlines()
     assert lines[0].endswith("1 file added, 1 updated, 2 kept with your edits.")
     assert lines[2] == f"  {STUB.as_posix()}"
@@ -168,7 +169,7 @@ def test_an_open_notebook_is_left_for_the_next_update(init, monkeypatch):
     chapter = release_1_folder(init.folder) / NOTEBOOK
     before = chapter.read_bytes()
     with monkeypatch.context() as patch:
-        patch.setattr(handout, "is_open", lambda path: path == chapter)
+        patch.setattr(laying_out, "is_open", lambda path: path == chapter)
         assert f"stop Jupyter, and run this again.\n  {NOTEBOOK.as_posix()}" in init().out
     assert chapter.read_bytes() == before
     assert "the old file is 1_threads.backup1.ipynb" in init().out

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from warpwise.course import book, stamps
-from warpwise.course.catalog import course_root
+from warpwise.course import book, settings, stamps, withheld
+from warpwise.course.catalog import entries, shipped_root
 from warpwise.diagnostics.errors import NewerFormat
 from warpwise.source.reading import UnreadableFile, read_notebook
 from warpwise.workspace import folder
@@ -18,7 +18,8 @@ _REMEDY = "A file that differs from the course's own may be taken for an edit, a
 LAID_OUT = StateFile("files.json", "digests", lambda value: isinstance(value, str), _REMEDY)
 """Each file as it was handed out, which tells a file that is out of date from one that is edited."""
 _COPIED = ("book/text/*.md", "docs/*.md", "docs/*.png", "solutions/[0-9][0-9]_*.py")
-_IGNORED = f"{folder.STATE}/\n__pycache__/\n.ipynb_checkpoints/\n*.backup*\n"
+_OF_A_HANDOUT = (settings.FILE, "README.md", "book/text/*.md", *book.BESIDE_LESSONS)
+IGNORED = f"{folder.STATE}/\n__pycache__/\n.ipynb_checkpoints/\n*.backup*\n"
 
 Fate = Literal["added", "updated", "current", "edited", "outdated", "open", "unreadable"]
 """A file is outdated if it is edited, has since been revised, and is no notebook, which could be merged."""
@@ -31,18 +32,20 @@ class Outcome:
     problem: str = ""  # why it is unreadable
 
 
-def course_files() -> dict[str, bytes]:
+def course_files(root: Path) -> dict[str, bytes]:
     """Stubs and notebooks are made afresh, since the ones in a clone may hold someone's answers."""
-    root = course_root()
-    copied = [path for pattern in _COPIED for path in sorted(root.glob(pattern))]
-    files = {path.relative_to(root).as_posix(): path.read_bytes() for path in copied}
+    is_handout = settings.settings_of(root).handout
+    patterns = _OF_A_HANDOUT if is_handout else _COPIED
+    copied = [path for pattern in patterns for path in sorted(root.glob(pattern))]
+    for entry in entries(root) if is_handout else ():  # The package does not have their harnesses.
+        copied += [*entry.harness_files, entry.folder / withheld.FILE, entry.hidden_path]
+    files = {path.relative_to(root).as_posix(): path.read_bytes() for path in copied if path.is_file()}
     return files | {name: text.encode() for name, text in book.generated(root).items()}
 
 
-def lay_out(root: Path) -> dict[str, Outcome]:
-    files = course_files()
-    if root.resolve() != course_root():  # a clone has its own
-        files[".gitignore"] = _IGNORED.encode()
+def lay_out(root: Path, files: dict[str, bytes]) -> dict[str, Outcome]:
+    if root.resolve() != shipped_root():  # a clone has its own
+        files = files | {".gitignore": IGNORED.encode()}
     outcomes = {}
     root.mkdir(parents=True, exist_ok=True)
     with LAID_OUT.editing(root) as handed_out:

@@ -1,0 +1,30 @@
+"""`warpwise dev new`: starts a course from the example."""
+
+import shutil
+from pathlib import Path
+
+from warpwise.course.catalog import shipped_root
+from warpwise.diagnostics.errors import CourseError
+from warpwise.tools import authoring
+from warpwise.workspace.folder import is_installed
+from warpwise.workspace.laying_out import IGNORED
+
+EXAMPLE = "docs/example-course"
+
+
+def start(root: Path) -> None:
+    """The folder may have hidden files already, as a fresh git repository has."""
+    if is_installed(root):
+        raise CourseError(f"{root} lies inside the installed package: name a folder of your own")
+    if root.exists() and any(not path.name.startswith(".") for path in root.iterdir()):
+        raise CourseError(f"{root} is not empty: name a new folder")
+    example = shipped_root() / EXAMPLE
+    for path in example.rglob("*"):
+        if path.is_file() and "__pycache__" not in path.parts:
+            copy = root / path.relative_to(example)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)  # and not its mode, since an installed package may be read-only
+    if not (root / ".gitignore").exists():
+        (root / ".gitignore").write_text(IGNORED, encoding="utf-8")
+    for change in authoring.pending(root):
+        authoring.write(change)
