@@ -1,65 +1,132 @@
 """`warpwise grade`."""
 
 import os
-import re
 import sys
+import tempfile
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
-from warpwise.cli.options import Folder, Puzzles, require_writable, save
-from warpwise.course.catalog import Entry, entries, find
+from warpwise.cli.options import Puzzles, require_writable, save
+from warpwise.course.catalog import course_root, entries, find_all
+from warpwise.course.settings import settings_of
 from warpwise.diagnostics.terminal import emit, warn
 from warpwise.diagnostics.wording import plural
-from warpwise.grading.reports import as_csv, as_json
-from warpwise.grading.submissions import STATUSES, submissions_in
+from warpwise.grading.archives import Unpacker
+from warpwise.grading.downloads import Download, Layout
+from warpwise.grading.points import Scheme, scheme_for
+from warpwise.grading.reports import as_csv, as_json, for_gradescope
+from warpwise.grading.submissions import STATUSES, Submission
+from warpwise.grading.summary import summary_line
 from warpwise.workspace.folder import write_whole
 
+Item = TypeVar("Item")
+_DOWNLOAD = typer.Argument(metavar="DOWNLOAD", show_default=False)
 _JOBS = typer.Option("--jobs", "-j", min=1, help="Submissions at once. [default: one a core]")
+_POINTS = typer.Option("--points", metavar="PUZZLE=N", help="What a puzzle is worth. It can be repeated.")
+_PART_MARKS = typer.Option(metavar="SHARE", help="For a right result that breaks a rule: from 0 to 1.")
+_FEEDBACK = typer.Option(metavar="DIR", help="Write a page for each student, and one about the class.")
+_GRADESCOPE = typer.Option(metavar="FILE", help="Write results.json, for DOWNLOAD as one student's work.")
+_LAYOUT = typer.Option(help="plain: each file or folder is a student. single: it is all one student's.")
+_LINES_OF_PROGRESS = 10
 
 
 def grade(
-    folder: Folder,
+    download: Annotated[Path, _DOWNLOAD],
     puzzles: Puzzles = None,
     csv: Annotated[Path, typer.Option("--csv", metavar="FILE", help="A row each.")] = Path("grades.csv"),
     json: Annotated[Path, typer.Option("--json", metavar="FILE", help="The reasons.")] = Path("grades.json"),
+    feedback: Annotated[Path | None, _FEEDBACK] = None,
+    gradescope: Annotated[Path | None, _GRADESCOPE] = None,
+    points: Annotated[list[str] | None, _POINTS] = None,
+    part_marks: Annotated[float | None, _PART_MARKS] = None,
+    layout: Annotated[Layout, _LAYOUT] = Layout.AUTO,
     jobs: Annotated[int | None, _JOBS] = None,
     timeout: Annotated[float, typer.Option(min=1, max=86400, help="Seconds for one answer.")] = 60,
     memory: Annotated[int, typer.Option(min=512, help="Megabytes for one submission.")] = 2048,
 ) -> None:
-    """Grade a folder of submissions. This runs their code with your permissions: it is not a sandbox.
+    """Grade a class. This runs the students' code with your permissions: it is not a sandbox.
 
-    Each .py file, notebook or folder in DIR is one submission. PUZZLE may be a range, such as 1-16.
+    DOWNLOAD is a zip or a folder, from Moodle, Canvas or GitHub Classroom, or with a file or a folder for
+    each student. PUZZLE may be a range, such as 1-16.
     """
-    from warpwise.grading.supervisor import grade_all, rehearse
+    from warpwise.grading.feedback import Feedback
+    from warpwise.grading.supervisor import Orders, grade_all, rehearse
 
-    chosen = _chosen(puzzles or [])
-    require_writable(csv, ".csv")
-    require_writable(json, ".json")
-    submissions = submissions_in(folder, but=[csv.resolve(), json.resolve()])
-    if reason := rehearse(chosen):
-        warn(f"kernels will not be compiled, so rules about registers are not judged: {reason}")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    graded = grade_all(submissions, chosen, timeout, memory, jobs or cores)
-    with typer.progressbar(graded, len(submissions), label="Grading", show_pos=True, file=sys.stderr) as bar:
-        count = Counter(each.mark(entry).status for each in bar for entry in chosen)
-    save(csv, lambda path: write_whole(path, as_csv(submissions, chosen)))
-    save(json, lambda path: write_whole(path, as_json(submissions, chosen, compiled=not reason)))
+    chosen = find_all(",".join(puzzles or [])) or entries()
+    scheme, settings = scheme_for(chosen, points or [], part_marks), settings_of(course_root())
+    for path, suffix in (csv, ".csv"), (json, ".json"), (gradescope, ".json"):
+        if path:
+            require_writable(path, suffix)
+    outputs = [path.resolve() for path in (csv, json, feedback, gradescope) if path]
+    with tempfile.TemporaryDirectory(prefix="warpwise-download-", ignore_cleanup_errors=True) as scratch:
+        divided = Download(download, chosen, Unpacker(Path(scratch).resolve()), outputs)
+        submissions = divided.submissions(Layout.SINGLE if gradescope else layout)
+        notes = divided.notes
+        if reason := rehearse(chosen):
+            notes.append(f"kernels will not be compiled, so rules about registers are not judged: {reason}")
+        if settings.handout:
+            notes.append(
+                "this is a handout, which may lack hidden cases: grade in the course that it is from"
+            )
+        for note in notes:
+            warn(note)
+        open_pages = partial(Feedback, title=settings.title, scheme=scheme, submissions=submissions)
+        pages = save(feedback, open_pages) if feedback else None
+        graded = grade_all(submissions, Orders(chosen, timeout, memory, bool(pages)), jobs or _cores())
+        for submission, pictures in _with_progress(graded, submissions):
+            if pages:
+                pages.write_for(submission, pictures)
+    of_students = [f"{each.name}: {note}" for each in submissions for note in each.notes]
+    reports = {csv: as_csv(submissions, scheme), json: as_json(submissions, scheme, not reason, notes)}
+    if gradescope:
+        reports[gradescope] = for_gradescope(submissions[0], scheme)
+    for path, content in reports.items():
+        save(path, partial(write_whole, content=content))
+    if pages:
+        pages.write_for_the_class([*notes, *of_students])
+    _report(submissions, scheme)
+    *others, last = [*reports, feedback] if feedback else reports
+    emit(f"Wrote {', '.join(map(str, others))} and {last}")
+    for note in [*of_students, *_checker_errors(submissions, scheme)]:
+        warn(note)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _with_progress(graded: Iterable[Item], submissions: Sequence[Submission]) -> Iterator[Item]:
+    """A bar in a terminal, and a few lines in a log."""
+    platforms = " and ".join(sorted(filter(None, {each.student.platform for each in submissions})))
+    total = len(submissions)
+    label = f"Grading {plural(total, 'submission')}" + (f" from {platforms}" if platforms else "")
+    with typer.progressbar(graded, total, label=label, show_pos=True, file=sys.stderr) as bar:
+        for count, item in enumerate(bar, 1):
+            yield item
+            if not sys.stderr.isatty() and (
+                count % max(total // _LINES_OF_PROGRESS, 1) == 0 or count == total
+            ):
+                print(f"  {count}/{total}", file=sys.stderr, flush=True)
+
+
+def _report(submissions: Sequence[Submission], scheme: Scheme) -> None:
+    count = Counter(each.mark(entry).status for each in submissions for entry in scheme.puzzles)
     tally = ", ".join(f"{count[status]:,} {status}" for status in STATUSES if count[status])
-    emit(f"{plural(len(submissions), 'submission')}, {plural(len(chosen), 'puzzle')}: {tally}")
-    emit(f"Wrote {csv} and {json}")
-    if count["checker-error"]:
-        warn("a checker-error is a fault in Warpwise, not in the answer: grade those by hand")
+    emit(f"{plural(len(submissions), 'submission')}, {plural(len(scheme.puzzles), 'puzzle')}: {tally}")
+    emit("\n".join(summary_line(submissions, entry) for entry in scheme.puzzles))
+    if set(count) == {"missing"}:
+        warn(f"no file answers any of these puzzles, which are those of the course in {course_root()}")
 
 
-def _chosen(names: list[str]) -> list[Entry]:
-    chosen = set()
-    for name in filter(None, ",".join(names).split(",")):
-        if span := re.fullmatch(r"(\d+)[-–](\d+)", name):
-            low, high = sorted(find(end).number for end in span.groups())
-            chosen |= {entry for entry in entries() if low <= entry.number <= high}
-        else:
-            chosen.add(find(name))
-    return [entry for entry in entries() if entry in chosen or not chosen]
+def _checker_errors(submissions: Sequence[Submission], scheme: Scheme) -> Iterator[str]:
+    for entry in scheme.puzzles:
+        if errors := [each.mark(entry) for each in submissions if each.mark(entry).status == "checker-error"]:
+            yield (
+                f"{plural(len(errors), 'answer')} to {entry.title} could not be checked, which is no "
+                f"student's fault. Mend the cause and grade again, or grade by hand: {errors[0].message}"
+            )

@@ -1,1 +1,1 @@
-"""Grades a folder of submissions, each in a process of its own. It guards against accidents, not malice."""
+"""Grades a class, each submission in a process of its own. It guards against accidents, not malice."""

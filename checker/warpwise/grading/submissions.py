@@ -1,22 +1,35 @@
-"""What was handed in, and the marks that it can get."""
+"""What a student has handed in, and the marks that it can get."""
 
-import os
-import re
-from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from warpwise.course.catalog import Entry, course_root, entries, without_puzzles
-from warpwise.diagnostics.errors import CourseError
-from warpwise.source.reading import MAX_BYTES
-from warpwise.workspace.folder import is_copy
+from warpwise.course.catalog import Entry
+from warpwise.grading.platforms import Student
 
 Stopped = Literal["timeout", "out-of-memory", "crashed"]
 Status = Literal["passed", "checker-error", "failed", Stopped, "unreadable", "unsolved", "missing"]
 STATUSES = get_args(Status)  # where several files answer a puzzle, the earliest of these counts
+NOT_THE_STUDENTS_FAULT = (
+    "The check itself went wrong, which says nothing about your answer. Tell your instructor."
+)
+_NO_ATTEMPT = ("unreadable", "unsolved", "missing")
 
-_LITTER = re.compile(r"\..*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|.*\.backup\d+\.\w+")
+
+@dataclass(frozen=True)
+class HandedIn:
+    """A file that may hold answers."""
+
+    path: Path  # where it lies now, which may be in a temporary folder
+    name: str  # where it lies in the download
+    problem: str | None = None  # why it cannot be read, if that is known already
+    is_alone: bool = False  # The files beside it are other students'.
+    version: tuple[str, int] | None = None  # the name that it was uploaded under, and when
+
+    def replaces(self, other: "HandedIn") -> bool:
+        if not (self.version and other.version):
+            return False
+        return self.version[0] == other.version[0] and self.version[1] > other.version[1]
 
 
 @dataclass(frozen=True)
@@ -25,62 +38,54 @@ class Mark:
     message: str = ""
     file: str | None = None
     verdict: dict[str, Any] | None = None  # as `warpwise check --json` gives it, if the check came to an end
+    text: str = ""  # as `warpwise check` prints it
+    broken_rule: str | None = None  # if the results are right
+    is_on_a_hidden_case: bool = False
+
+    @property
+    def rank(self) -> tuple[int, bool]:
+        return STATUSES.index(self.status), self.broken_rule is None
+
+    @property
+    def finding(self) -> str:
+        """The kind of the first, or else the status."""
+        findings = self.verdict["findings"] if self.verdict else []
+        return findings[0]["kind"] if findings else self.status
 
 
 @dataclass
 class Submission:
-    path: Path
-    marks: dict[int, Mark] = field(default_factory=dict)  # the best so far, by the puzzle's number
+    student: Student
+    files: list[HandedIn] = field(default_factory=list)
+    is_late: bool | None = None  # None if the platform does not say
+    notes: list[str] = field(default_factory=list)  # for the instructor
+    marks: dict[int, list[Mark]] = field(default_factory=dict)  # one for each file, by the puzzle's number
 
     @property
-    def score(self) -> int:
-        return [mark.status for mark in self.marks.values()].count("passed")
+    def name(self) -> str:
+        return self.student.submission
 
     def add(self, puzzle: int, mark: Mark) -> None:
-        both = self.marks.get(puzzle, mark), mark
-        self.marks[puzzle] = min(both, key=lambda each: STATUSES.index(each.status))
+        self.marks.setdefault(puzzle, []).append(mark)
 
     def mark(self, entry: Entry) -> Mark:
-        return self.marks.get(entry.number, Mark("missing", f"no file defines `{entry.kernel_name}`"))
+        """The best, of those that no later upload has replaced."""
+        current = [each for each in self.marks.get(entry.number, []) if not self.replacement(entry, each)]
+        missing = Mark("missing", f"no file defines `{entry.kernel_name}`")
+        return min(current, key=lambda each: each.rank, default=missing)
 
+    def replacement(self, entry: Entry, mark: Mark) -> Mark | None:
+        """The mark of a later upload of the same file, if that attempts the puzzle too."""
+        files: dict[str | None, HandedIn] = {file.name: file for file in self.files if file.version}
+        attempts = (each for each in self.marks[entry.number] if each.status not in _NO_ATTEMPT)
+        for other in attempts if mark.file in files else ():
+            if other.file in files and files[other.file].replaces(files[mark.file]):
+                return other
+        return None
 
-def submissions_in(folder: Path, but: Collection[Path] = ()) -> list[Submission]:
-    """Each file and folder is one. A file of the wrong kind is kept, so that its owner is not overlooked."""
-    try:
-        folder = folder.resolve()
-        paths = [path for path in sorted(folder.iterdir()) if not _LITTER.fullmatch(path.name)]
-    except OSError as error:
-        raise CourseError(f"cannot read the folder {folder}: {error.strerror}") from None
-    if is_copy(folder):
-        raise CourseError(f"{folder} is one copy of the course: name the folder that holds all the copies")
-    found = [Submission(path) for path in paths if path not in but]
-    if not found:
-        raise CourseError(f"there are no submissions in {folder}")
-    return found
-
-
-def files_of(submission: Path) -> Iterator[Path]:
-    """Those that may hold answers. The solutions and the welcome's example are not the student's."""
-    if not submission.is_dir():
-        yield submission
-        return
-    not_answers = {f"{name}.ipynb" for name in without_puzzles(course_root())}
-    not_answers |= {"harness.py", "starter.py"}
-    for parent, folders, files in os.walk(submission):
-        if "pyvenv.cfg" in files or "conda-meta" in folders:  # a Python environment
-            folders.clear()
-            continue
-        # Some hand in a copy of the course less its book, or less its puzzles.
-        if {"book", "puzzles"} & set(folders):
-            folders[:] = set(folders) - {"solutions", "checker", "tests", "benchmarks"}
-        folders[:] = sorted(name for name in folders if not _LITTER.fullmatch(name))
-        for name in sorted(files):
-            is_source = Path(name).suffix.lower() in MAX_BYTES  # whose keys are the suffixes that can be read
-            if is_source and name not in not_answers and not _LITTER.fullmatch(name):
-                yield Path(parent, name)
-
-
-def meant_for(file: Path, puzzles: Sequence[Entry]) -> list[Entry]:
-    """Which puzzles a file that cannot be read should have answered, going by its name."""
-    named = [entry for entry in entries() if {entry.slug, entry.chapter} & {file.stem, file.parent.name}]
-    return [entry for entry in puzzles if entry in named or not named]
+    def note_replacements(self, entry: Entry) -> None:
+        """Where a resubmission has cost a pass, the instructor may want to look."""
+        for mark in self.marks.get(entry.number, []):
+            later = self.replacement(entry, mark)
+            if later and mark.status == "passed" and self.mark(entry).status != "passed":
+                self.notes.append(f"{entry.title} passes in {mark.file}, but the later {later.file} counts")

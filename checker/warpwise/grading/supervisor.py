@@ -1,60 +1,79 @@
 """Runs the submissions' markers side by side, and holds each to its limits."""
 
 import contextlib
+import ctypes
 import gc
 import json
-import multiprocessing
+import multiprocessing.connection
 import os
 import signal
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from warpwise.course import stubs
-from warpwise.course.catalog import Entry
+from warpwise.course.catalog import Entry, entries, shipped_root
 from warpwise.diagnostics.errors import CourseError
 from warpwise.gpu.machine import hide_cards
+from warpwise.grading.feedback import Picture, Pictures
 from warpwise.grading.marker import Marker, Step
+from warpwise.grading.stopwatch import Stopwatch
 from warpwise.grading.submissions import Mark, Submission
 from warpwise.workspace import answers
 
 POLL_SECONDS = 0.1
 
 
+@dataclass(frozen=True)
+class Orders:
+    puzzles: Sequence[Entry]
+    seconds: float  # for one step
+    megabytes: int  # beyond what the checker itself takes
+    draws: bool = False
+
+
 def rehearse(puzzles: Sequence[Entry]) -> str | None:
     """Loads what every process will need, and proves the set-up. Returns why nothing is compiled, if so."""
     hide_cards()  # a grade must not depend on which card there is
+    first = entries(shipped_root())[0]
+    verdict = answers.reference(first).check("compile")
+    if not verdict.passed:
+        why = f"even the solution of {first.title} fails here: {verdict.findings[0].summary}"
+        raise CourseError(f"nothing was graded, since {why}. Run `warpwise doctor`")
     for entry in puzzles:
         stubs.stub(entry)
-    verdict = answers.reference(puzzles[0]).check("compile")
-    if not verdict.passed:
-        why = f"even the solution of {puzzles[0].title} fails here: {verdict.findings[0].summary}"
-        raise CourseError(f"nothing was graded, since {why}. Run `warpwise doctor`")
+        if entry.has_solution and (entry.is_unproven or entry == puzzles[0]):
+            answers.prove(entry, "compile")
+        elif entry.is_unproven:
+            list(entry.puzzle.make_cases(entry.puzzle.cases, np.random.default_rng()))
     gc.freeze()  # or each process's collector would walk through, and so copy, all that it inherits
     return None if verdict.stages["compile"].ran else verdict.stages["compile"].detail
 
 
 def grade_all(
-    submissions: Sequence[Submission], puzzles: Sequence[Entry], seconds: float, megabytes: int, jobs: int
-) -> Iterator[Submission]:
-    """Yields each submission once it is marked. `megabytes` is beyond what the checker itself takes."""
-    numbers = [entry.number for entry in puzzles]
+    submissions: Sequence[Submission], orders: Orders, jobs: int
+) -> Iterator[tuple[Submission, Pictures]]:
+    """Yields each submission once it is marked."""
     waiting = list(reversed(submissions))
     running: list[_Supervised] = []
+    # Measured once, so that the last submission has the same room as the first.
+    most_bytes = psutil.Process().memory_info().rss + orders.megabytes * 2**20
     try:
         while waiting or running:
             while waiting and len(running) < jobs:
-                running.append(_Supervised(waiting.pop(), numbers, seconds, megabytes))
-            time.sleep(POLL_SECONDS)
+                running.append(_Supervised(waiting.pop(), orders, most_bytes))
+            multiprocessing.connection.wait([each.process.sentinel for each in running], POLL_SECONDS)
             for each in [each for each in running if each.poll()]:
                 running.remove(each)
                 each.close()
-                yield each.submission
+                for entry in orders.puzzles:
+                    each.submission.note_replacements(entry)
+                yield each.submission, each.pictures
     finally:
         for each in running:
             each.close()
@@ -63,12 +82,15 @@ def grade_all(
 class _Supervised:
     """One submission's process. If a step brings it down, another is started for the steps that are left."""
 
-    def __init__(self, submission: Submission, numbers: list[int], seconds: float, megabytes: int) -> None:
-        self.submission = submission
-        self.megabytes = megabytes
-        self._most_bytes = psutil.Process().memory_info().rss + megabytes * 2**20
+    def __init__(self, submission: Submission, orders: Orders, most_bytes: int) -> None:
+        self.submission, self.orders = submission, orders
+        self.pictures: Pictures = {}
         self._scratch = tempfile.TemporaryDirectory(prefix="warpwise-", ignore_cleanup_errors=True)
-        self.marker = Marker(submission.path, numbers, seconds, Path(self._scratch.name, "journal"))
+        numbers = [entry.number for entry in orders.puzzles]
+        journal, asleep = Path(self._scratch.name, "journal"), multiprocessing.RawValue(ctypes.c_double)
+        self.marker = Marker(
+            submission.files, numbers, orders.seconds, most_bytes, orders.draws, journal, asleep
+        )
         self._start()
 
     def _start(self) -> None:
@@ -78,20 +100,25 @@ class _Supervised:
         context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing
         self.process = context.Process(target=self.marker.run)
         self.process.start()
+        assert self.process.pid
+        self._stopwatch = Stopwatch(self.process.pid)
         self._step: Step | None = None
         self._affected = self.marker.numbers
         self._journal_offset = 0
-        self._has_marked = self._finished = False
-        self._step_seconds = self._cpu_seconds = 0.0
-        self._polled_at = time.monotonic()
+        self._has_marked = self._finished = self._has_peaked = False
+        self._step_seconds = 0.0
 
     def poll(self) -> bool:
         """Whether the submission is finished."""
         alive = self.process.is_alive()
+        # It is looked at first, so that the time of a step that has ended is never put down to the next.
+        computed, slept = self._stopwatch.look() if alive else (0, 0)
+        self._step_seconds += computed + slept
+        self.marker.asleep.value += slept
         self._read_journal()
         if self._finished:
             return True
-        trouble = self._excess() if alive else Mark("crashed", "it ended the process that was checking it")
+        trouble = self._excess() if alive or self._has_peaked else self._crash()
         if not trouble:
             return False
         self._kill()
@@ -130,26 +157,32 @@ class _Supervised:
             case {"mark": dict(mark)} if self._step:
                 self._settle(Mark(**mark))
                 self._has_marked = True
+            case {"picture": [str(svg), str(description)]} if self._step:
+                self.pictures[self._step] = Picture(svg, description)
+            case {"note": str(note)} if note not in self.submission.notes:
+                self.submission.notes.append(note)
+            case {"out_of_memory": True}:
+                self._has_peaked = True
             case {"finished": True}:
                 self._finished = True
 
     def _excess(self) -> Mark | None:
         """The limit that the process has passed, if any."""
-        try:
-            process = psutil.Process(self.process.pid)
-            memory, times = process.memory_info().rss, process.cpu_times()
-        except psutil.Error:  # it has just ended
-            return None
-        # Time spent asleep counts. Waiting for a core does not, or a busy machine would cost marks.
-        now, cpu_seconds = time.monotonic(), times.user + times.system
-        elapsed, computed = now - self._polled_at, cpu_seconds - self._cpu_seconds
-        self._step_seconds += min(computed, elapsed) if computed else elapsed
-        self._polled_at, self._cpu_seconds = now, cpu_seconds
-        if memory > self._most_bytes:
-            return Mark("out-of-memory", f"it used more than {self.megabytes:,} MB")
-        if self._step_seconds > self.marker.seconds:
-            return Mark("timeout", f"it was still running after {self.marker.seconds:g} seconds")
+        with contextlib.suppress(psutil.Error):  # it has just ended
+            if (
+                self._has_peaked
+                or psutil.Process(self.process.pid).memory_info().rss > self.marker.most_bytes
+            ):
+                return Mark("out-of-memory", f"it used more than {self.orders.megabytes:,} MB")
+        if self._step_seconds > self.orders.seconds:
+            return Mark("timeout", f"it was still running after {self.orders.seconds:g} seconds")
         return None
+
+    def _crash(self) -> Mark:
+        if os.name != "nt" and self.process.exitcode == -signal.SIGKILL:
+            advice = "If the machine was short of memory, grade again with fewer --jobs"
+            self.submission.notes.append(f"its check was killed, perhaps by the system. {advice}")
+        return Mark("crashed", "it ended the process that was checking it")
 
     def _kill(self) -> None:
         """With all that it has started. Windows has no process group to kill, so the tree is walked too."""

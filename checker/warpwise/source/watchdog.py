@@ -17,6 +17,7 @@ from warpwise.source.surroundings import is_students
 
 SECONDS_IN_A_LOOP: float = 3
 SECONDS_IN_ALL: float = 20
+clock: Callable[[], float] = time.monotonic  # Grading has one that stands still while a core is waited for.
 HAS_THREADS = sys.platform != "emscripten"  # A browser's Python has no timers either.
 _LOOPS = (ast.While, ast.For, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _RETRY_SECONDS = 0.05  # a bare `except` may swallow one attempt
@@ -41,15 +42,17 @@ Overdue = Callable[[FrameType | None], type[OutOfTime] | None]
 
 def time_limit() -> contextlib.AbstractContextManager[None]:
     """Raises `OutOfTime` in the student's code. The first import of a large library is left alone."""
-    began = time.monotonic()
+    began = clock()
 
     def overdue(innermost: FrameType | None) -> type[OutOfTime] | None:
+        if clock() - began < SECONDS_IN_A_LOOP:
+            return None
         frames = list(_statement_frames(innermost))
         own = [frame for frame in frames if is_students(frame.f_code.co_filename)]
         is_importing = any(frame.f_code.co_name == "<module>" and frame not in own for frame in frames)
         if any(map(_is_in_a_loop, own)):
             return EndlessLoop
-        if frames and not is_importing and time.monotonic() - began > SECONDS_IN_ALL:
+        if frames and not is_importing and clock() - began > SECONDS_IN_ALL:
             return OutOfTime
         return None
 

@@ -37,13 +37,13 @@ class Program:
         """The goal, unless there is an answer."""
         verdict, subject, number = cases.verdict, cases.subject, cases.number(case)
         if verdict is not None and not verdict.unsolved:
-            return cls._of_verdict(verdict if case is None else cases.verdict_on(number))
+            return cls.of_verdict(verdict if case is None else cases.verdict_on(number))
         assert isinstance(subject, Entry)
         title = f"{subject.title}: the goal{'' if verdict is None else NO_ANSWER}"
         return cls(_solved(subject, cases.listed[number - 1]), title, with_lines=False)
 
     @classmethod
-    def _of_verdict(cls, verdict: Verdict) -> "Program":
+    def of_verdict(cls, verdict: Verdict) -> "Program":
         finding = next(iter(verdict.findings), None)
         if not isinstance(verdict.trial, HostTrial):
             why = finding.summary if finding else ""

@@ -10,13 +10,16 @@ from warpwise.course.catalog import Entry, puzzle_of
 from warpwise.diagnostics.errors import BadOption
 from warpwise.diagnostics.terminal import warn
 from warpwise.judge.answer import capture_answer, latest_verdict
+from warpwise.judge.verdict import Verdict
 from warpwise.judge.views import view_for
 from warpwise.puzzle import Puzzle
+from warpwise.puzzle.host_trial import HostTrial
 from warpwise.sim.run import Run
 from warpwise.viz import theme
 from warpwise.viz.cases import Cases
 from warpwise.viz.goals import saved_goal
 from warpwise.viz.notebook import displayed, in_web_book
+from warpwise.viz.painter.drawing import Drawing
 from warpwise.viz.painter.page import Page
 from warpwise.viz.playground.costs import draw_playground
 from warpwise.viz.playground.playground import Settings
@@ -70,6 +73,15 @@ def show_answer(cases: Cases, view: str | None = None, case: Any = None, **optio
         return show_steps(subjects.of_case(cases, cases.number(case)), **options)
     verdict = cases.verdict if case is None else cases.verdict_on(cases.number(case))
     return displayed(draw_verdict(verdict, view, **options))
+
+
+def drawing_of(verdict: Verdict) -> Drawing:
+    """What `show` draws of a check's run, if it is given no option."""
+    if isinstance(verdict.trial, HostTrial):
+        from warpwise.viz.programs import Program
+
+        return Program.of_verdict(verdict).whole()
+    return draw_verdict(verdict)
 
 
 def _show_saved_goal(entry: Entry, *options: Any) -> Picture:
