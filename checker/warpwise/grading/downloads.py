@@ -166,9 +166,11 @@ class Download:
         wanted = re.compile(rf"def +({'|'.join(puzzle.kernel_name for puzzle in self.puzzles)}) *\(")
         for file in Gatherer(self.unpacker).files_of(_plain([entry])):
             try:
-                yield from wanted.findall(read_text(file.path))
+                text = read_text(file.path)
             except UnreadableFile:
                 continue
+            if not ours.END_OF_A_GAP.search(text):
+                yield from wanted.findall(text)
 
 
 def _plain(entries: list[Path]) -> Uploads:

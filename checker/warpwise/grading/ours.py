@@ -32,7 +32,7 @@ _FOLDERS = {
     "exercises",
     "examples",
 }  # of a copy, or of the web book's download
-_END_OF_A_GAP = re.compile(r"^ *# end gap\s*$", re.MULTILINE)
+END_OF_A_GAP = re.compile(r"^ *# end gap\s*$", re.MULTILINE)
 _CHECK = re.compile(r"^(?P<solved>assert )?check\((?P<puzzle>\d+),", re.MULTILINE)
 _LEAST_LIKENESS = 0.6  # An explanation may have been reworded since that release.
 
@@ -60,7 +60,7 @@ def is_a_solution(file: KernelFile) -> bool:
     docstring = ""
     with contextlib.suppress(SyntaxError, ValueError, RecursionError):
         docstring = ast.get_docstring(ast.parse(file.text)) or ""
-    return bool(_END_OF_A_GAP.search(file.text)) or any(
+    return bool(END_OF_A_GAP.search(file.text)) or any(
         _explains(docstring, entry) for entry in _entries() if entry.slug in file.title
     )
 
