@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import sys
 from pathlib import Path
 
 import psutil
@@ -9,8 +10,11 @@ import pytest
 
 from benchmarks import grading
 from tests.clones import MAP, WRONG_MAP, answer_in_notebook, write_fresh_answers
+from tests.grading.downloads import rows_in, write
 from tests.support import python
 from warpwise.course.catalog import entries, find
+from warpwise.grading.platforms import Student
+from warpwise.grading.points import Scheme
 from warpwise.grading.reports import as_csv
 from warpwise.grading.submissions import Submission
 
@@ -60,8 +64,35 @@ def graded(tmp_path_factory):
 
 def test_a_class_that_hangs_exits_exhausts_memory_and_is_corrupt_gets_the_right_grades(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(entries()[0].root / "checker"))
-    deserved = grading.write_class(tmp_path / "class", len(grading.KINDS), entries()[:3])
-    assert grading.grade(tmp_path / "class", entries()[:3], timeout=6) == deserved
+    download, deserved = grading.write_class(tmp_path, len(grading.KINDS), entries()[:3], "canvas")
+    assert grading.grade(download, entries()[:3], "--timeout", 6, "--jobs", 4) == deserved
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs a way to crowd one core")
+def test_waiting_for_a_core_costs_no_marks(tmp_path):
+    """Each computes for 0.8 seconds, which on a sixth of a core outlasts both limits by the clock."""
+    work = "from time import thread_time\nend = thread_time() + 0.8\nwhile thread_time() < end:\n    pass\n"
+    write({f"class/student{number}.py": work + MAP for number in range(6)}, tmp_path)
+    crowded = (
+        "import os, warpwise.cli as c; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); c.main()"
+    )
+    result = python("-c", crowded, "grade", "class", 1, "--jobs", 6, "--timeout", 4, cwd=tmp_path)
+    assert "1 puzzle: 6 passed" in result.stdout, result.stderr
+    assert "6/6" in result.stderr
+
+
+def test_a_loop_fails_with_its_line_asleep_or_not_and_a_short_peak_of_memory_counts(tmp_path):
+    files = {
+        "class/spins.py": f"while True:\n    pass\n{MAP}",
+        "class/sleeps.py": f"import time\nwhile True:\n    time.sleep(1)\n{MAP}",
+        "class/peaks.py": f"len(b'x' * 900_000_000)\n{MAP}",
+    }
+    write(files, tmp_path)
+    python("-m", "warpwise", "grade", "class", 1, "--jobs", 3, "--memory", 512, cwd=tmp_path)
+    marks = {name: row["puzzles"][0] for name, row in rows_in(tmp_path).items()}
+    assert sys.platform != "linux" or marks.pop("peaks.py")["status"] == "out-of-memory"
+    for name in "spins.py", "sleeps.py":
+        assert marks[name]["status"] == "failed" and "a loop that is still running" in marks[name]["message"]
 
 
 def test_each_submission_gets_its_own_grades(graded):
@@ -126,7 +157,7 @@ def test_a_hang_is_ended_with_what_it_started_outside_its_process_group(tmp_path
     "name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "＝1", "\t=1", "\r=1", "a\n=1", 'a";=1']
 )
 def test_a_name_never_becomes_a_formula(name):
-    text = as_csv([Submission(Path(name))], [find(1)]).decode("utf-8-sig")
+    text = as_csv([Submission(Student(name, name, name))], Scheme({find(1): 1})).decode("utf-8-sig")
     for delimiter in ",;":
         _, row = csv.reader(io.StringIO(text), delimiter=delimiter)
         assert not any(cell.lstrip().startswith(tuple("=+-@＝")) for cell in row)
@@ -142,6 +173,12 @@ def test_a_name_never_becomes_a_formula(name):
         ("book 1-999", "no puzzle '999'"),
         ("book --csv absent/grades.csv", "cannot write"),
         ("book --json book/1_threads.ipynb", "must end in .json"),
+        ("book/1_threads.ipynb", "neither a folder nor a .zip"),
+        ("book --points 1=many", "--points 1=many: give a puzzle and a number"),
+        ("book --points 1=-2", "not negative"),
+        ("book --points 5", "give a puzzle and a number"),
+        ("book --points mop=2", "Did you mean map"),
+        ("book --part-marks 50", "from 0 to 1"),
     ],
 )
 def test_a_bad_request_is_refused_before_any_grading(warpwise, arguments, cause):

@@ -1,7 +1,6 @@
 """`warpwise.toml`, which makes its folder a course of its own."""
 
 import contextlib
-import functools
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -36,7 +35,6 @@ def course_around(path: Path) -> Path | None:
     return None
 
 
-@functools.cache
 def settings_of(root: Path) -> Settings:
     path = root / FILE
     if not path.exists():

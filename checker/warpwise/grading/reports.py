@@ -20,7 +20,6 @@ def as_csv(submissions: Sequence[Submission], scheme: Scheme) -> bytes:
     # A column that would be empty, as the IDs are for a plain folder, is left out.
     columns = [column for column in rows[0] if any(row[column] is not None for row in rows)]
     text = io.StringIO()
-    # Quotes keep a name in one cell even where a spreadsheet splits at semicolons.
     writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC, extrasaction="ignore")
     writer.writeheader()
     writer.writerows(rows)
@@ -41,10 +40,16 @@ def _row(submission: Submission, scheme: Scheme) -> dict[str, object]:
 
 
 def _inert(name: str) -> str:
-    """A spreadsheet takes a cell that begins with an apostrophe for text, and never for a formula."""
-    name = printable(name).replace("\n", r"\n").replace("\t", r"\t")
-    is_formula = unicodedata.normalize("NFKC", name).lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{name}" if is_formula else name
+    """A spreadsheet takes a cell that begins with an apostrophe for text, and never for a formula.
+
+    One that splits rows at semicolons heeds only the first column's quotes, so a cell may begin after any.
+    """
+    parts = printable(name).replace("\n", r"\n").replace("\t", r"\t").split(";")
+    return ";".join(f"'{part}" if _is_formula(part) else part for part in parts)
+
+
+def _is_formula(cell: str) -> bool:
+    return unicodedata.normalize("NFKC", cell).replace('"', "").lstrip().startswith(("=", "+", "-", "@"))
 
 
 def as_json(submissions: Sequence[Submission], scheme: Scheme, compiled: bool, notes: Sequence[str]) -> bytes:
