@@ -23,7 +23,8 @@ def address(home):
     site = os.environ.get("WARPWISE_HANDOUT_SITE")
     if not site:
         assert warpwise(home / "course", "handout", "../handout").returncode == 0
-        assert warpwise(home / "handout", "site", site := home / "site").returncode == 0
+        site = home / "site"
+        assert warpwise(home / "handout", "site", site).returncode == 0
     with serving(Path(site).resolve()) as address:
         yield address
 

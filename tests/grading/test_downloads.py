@@ -13,7 +13,8 @@ from warpwise.course.catalog import entries, find
 from warpwise.diagnostics.errors import CourseError
 from warpwise.grading import archives
 from warpwise.grading.archives import Allowance, BadArchive, Unpacker
-from warpwise.grading.downloads import Download, Layout
+from warpwise.grading.downloads import Download
+from warpwise.grading.platforms import Layout
 
 ONE, TWO = "Student One_101_assignsubmission_file_", "Student Two_102_assignsubmission_file_"
 MOODLE = {f"{ONE}/a.py": MAP, f"{TWO}/b.py": MAP}

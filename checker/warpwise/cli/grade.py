@@ -3,7 +3,6 @@
 import os
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -16,12 +15,7 @@ from warpwise.course.catalog import course_root, entries, find_all
 from warpwise.course.settings import settings_of
 from warpwise.diagnostics.terminal import emit, warn
 from warpwise.diagnostics.wording import plural
-from warpwise.grading.archives import Unpacker
-from warpwise.grading.downloads import Download, Layout
-from warpwise.grading.points import Scheme, scheme_for
-from warpwise.grading.reports import as_csv, as_json, for_gradescope
-from warpwise.grading.submissions import STATUSES, Submission
-from warpwise.grading.summary import summary_line
+from warpwise.grading.platforms import Layout, Student
 from warpwise.workspace.folder import write_whole
 
 Item = TypeVar("Item")
@@ -54,7 +48,12 @@ def grade(
     DOWNLOAD is a zip or a folder, from Moodle, Canvas or GitHub Classroom, or with a file or a folder for
     each student. PUZZLE may be a range, such as 1-16.
     """
+    from warpwise.grading import summary
+    from warpwise.grading.archives import Unpacker
+    from warpwise.grading.downloads import Download
     from warpwise.grading.feedback import Feedback
+    from warpwise.grading.points import scheme_for
+    from warpwise.grading.reports import as_csv, as_json, for_gradescope
     from warpwise.grading.supervisor import Orders, grade_all, rehearse
 
     chosen = find_all(",".join(puzzles or [])) or entries()
@@ -78,7 +77,7 @@ def grade(
         open_pages = partial(Feedback, title=settings.title, scheme=scheme, submissions=submissions)
         pages = save(feedback, open_pages) if feedback else None
         graded = grade_all(submissions, Orders(chosen, timeout, memory, bool(pages)), jobs or _cores())
-        for submission, pictures in _with_progress(graded, submissions):
+        for submission, pictures in _with_progress(graded, [each.student for each in submissions]):
             if pages:
                 pages.write_for(submission, pictures)
     of_students = [f"{each.name}: {note}" for each in submissions for note in each.notes]
@@ -89,10 +88,10 @@ def grade(
         save(path, partial(write_whole, content=content))
     if pages:
         pages.write_for_the_class([*notes, *of_students])
-    _report(submissions, scheme)
+    emit(summary.in_short(submissions, chosen))
     *others, last = [*reports, feedback] if feedback else reports
     emit(f"Wrote {', '.join(map(str, others))} and {last}")
-    for note in [*of_students, *_checker_errors(submissions, scheme)]:
+    for note in [*of_students, *summary.troubles(submissions, chosen)]:
         warn(note)
 
 
@@ -100,10 +99,10 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _with_progress(graded: Iterable[Item], submissions: Sequence[Submission]) -> Iterator[Item]:
+def _with_progress(graded: Iterable[Item], students: Sequence[Student]) -> Iterator[Item]:
     """A bar in a terminal, and a few lines in a log."""
-    platforms = " and ".join(sorted(filter(None, {each.student.platform for each in submissions})))
-    total = len(submissions)
+    platforms = " and ".join(sorted(filter(None, {each.platform for each in students})))
+    total = len(students)
     label = f"Grading {plural(total, 'submission')}" + (f" from {platforms}" if platforms else "")
     with typer.progressbar(graded, total, label=label, show_pos=True, file=sys.stderr) as bar:
         for count, item in enumerate(bar, 1):
@@ -112,21 +111,3 @@ def _with_progress(graded: Iterable[Item], submissions: Sequence[Submission]) ->
                 count % max(total // _LINES_OF_PROGRESS, 1) == 0 or count == total
             ):
                 print(f"  {count}/{total}", file=sys.stderr, flush=True)
-
-
-def _report(submissions: Sequence[Submission], scheme: Scheme) -> None:
-    count = Counter(each.mark(entry).status for each in submissions for entry in scheme.puzzles)
-    tally = ", ".join(f"{count[status]:,} {status}" for status in STATUSES if count[status])
-    emit(f"{plural(len(submissions), 'submission')}, {plural(len(scheme.puzzles), 'puzzle')}: {tally}")
-    emit("\n".join(summary_line(submissions, entry) for entry in scheme.puzzles))
-    if set(count) == {"missing"}:
-        warn(f"no file answers any of these puzzles, which are those of the course in {course_root()}")
-
-
-def _checker_errors(submissions: Sequence[Submission], scheme: Scheme) -> Iterator[str]:
-    for entry in scheme.puzzles:
-        if errors := [each.mark(entry) for each in submissions if each.mark(entry).status == "checker-error"]:
-            yield (
-                f"{plural(len(errors), 'answer')} to {entry.title} could not be checked, which is no "
-                f"student's fault. Mend the cause and grade again, or grade by hand: {errors[0].message}"
-            )

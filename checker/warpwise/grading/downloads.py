@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from pathlib import Path
 
 from warpwise.course import settings
@@ -15,18 +14,12 @@ from warpwise.grading import ours
 from warpwise.grading.archives import Allowance, BadArchive, Unpacker, is_zip
 from warpwise.grading.gathering import Gatherer, is_source
 from warpwise.grading.litter import is_litter
-from warpwise.grading.platforms import Student, Upload, looks_like_canvas, uploads_among
+from warpwise.grading.platforms import Layout, Student, Upload, looks_like_canvas, uploads_among
 from warpwise.grading.submissions import Submission
 from warpwise.source.reading import UnreadableFile, read_text
 
 Uploads = dict[Path, Upload]
 _MOST_WRAPPERS = 8
-
-
-class Layout(StrEnum):
-    AUTO = "auto"
-    PLAIN = "plain"  # Each file or folder is one submission, whatever its name.
-    SINGLE = "single"  # All of it is one student's.
 
 
 @dataclass

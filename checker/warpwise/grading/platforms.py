@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 # A folder for each student, or else that name in front of each file's. The default group has no ID.
 _MOODLE = re.compile(
@@ -17,6 +18,12 @@ _CANVAS = re.compile(
 )
 _CLASSROOM = re.compile(r"(?P<assignment>.+)-submissions(\.zip)?")
 _REPEAT = re.compile(r"-\d+(?=\.\w+$)")  # Canvas adds it to a name that the student has uploaded before.
+
+
+class Layout(StrEnum):
+    AUTO = "auto"
+    PLAIN = "plain"  # Each file or folder is one submission, whatever its name.
+    SINGLE = "single"  # All of it is one student's.
 
 
 @dataclass(frozen=True)

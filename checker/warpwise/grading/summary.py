@@ -1,11 +1,12 @@
 """Where a class has gone wrong most often."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from warpwise.course.catalog import Entry
-from warpwise.grading.submissions import Mark, Submission
+from warpwise.course.catalog import Entry, course_root
+from warpwise.diagnostics.wording import plural
+from warpwise.grading.submissions import STATUSES, Mark, Submission
 
 _MOST_PRINTED = 3
 
@@ -33,7 +34,27 @@ def common_findings(submissions: Sequence[Submission], entry: Entry) -> list[Com
     return sorted(found, key=lambda common: (-len(common.submissions), common.label))
 
 
-def summary_line(submissions: Sequence[Submission], entry: Entry) -> str:
+def in_short(submissions: Sequence[Submission], puzzles: Sequence[Entry]) -> str:
+    count = Counter(each.mark(entry).status for each in submissions for entry in puzzles)
+    tally = ", ".join(f"{count[status]:,} {status}" for status in STATUSES if count[status])
+    heading = f"{plural(len(submissions), 'submission')}, {plural(len(puzzles), 'puzzle')}: {tally}"
+    return "\n".join([heading, *(_line_for(submissions, entry) for entry in puzzles)])
+
+
+def troubles(submissions: Sequence[Submission], puzzles: Sequence[Entry]) -> Iterator[str]:
+    """Signs that the set-up is wrong, and not the answers."""
+    marks = {entry: [each.mark(entry) for each in submissions] for entry in puzzles}
+    if all(mark.status == "missing" for each in marks.values() for mark in each):
+        yield f"no file answers any of these puzzles, which are those of the course in {course_root()}"
+    for entry in puzzles:
+        if errors := [mark for mark in marks[entry] if mark.status == "checker-error"]:
+            yield (
+                f"{plural(len(errors), 'answer')} to {entry.title} could not be checked, which is no "
+                f"student's fault. Mend the cause and grade again, or grade by hand: {errors[0].message}"
+            )
+
+
+def _line_for(submissions: Sequence[Submission], entry: Entry) -> str:
     findings = common_findings(submissions, entry)
     passed = len(submissions) - sum(len(each.submissions) for each in findings)
     parts = [
