@@ -86,8 +86,8 @@ def test_the_commonest_findings_come_first(graded):
     assert [(each["puzzle"], each["kind"], len(each["submissions"])) for each in findings] == [
         (1, "wrong-result", 2),
         (1, "rule", 1),
-        (3, "missing", 2),
         (3, "error", 1),
+        (3, "missing", 2),
     ]
     assert "01 map: 1 passed, 2 wrong-result, 1 rule (Each thread" in result.stdout
     assert "01 map: 1 of 4 passed" in Page(home / "pages/class.html").text

@@ -51,6 +51,8 @@ def handed_out(started, tmp_path_factory):
     replace_in(course / SOLUTION, "    if i < a.size:\n        out[(i + 1) % a.size] = a[i]\n", SECRET_GAP)
     replace_in(course / SOLUTION, "Each thread", "Each secret thread")
     replace_in(course / HIDDEN, "Further", "Secret")
+    replace_in(course / HARNESS, "def cases", "# See my_try.py\ndef cases")
+    replace_in(course / LESSON, "## 90", "<!-- A note on the\nsecret -->\n## 90")
     answer_in_notebook(course / NOTEBOOK, "rotate_kernel", "# secret")
     others = (
         STUB,
@@ -160,6 +162,11 @@ def test_a_lesson_that_quotes_a_solution_is_pointed_out(course):
     assert make(course)[1] == [f"{LESSON} quotes the solution of 90 rotate"]
 
 
+def test_a_puzzle_that_no_lesson_places_is_pointed_out(course):
+    replace_in(course / LESSON, "<!-- puzzle: rotate -->", "")
+    assert make(course)[1] == ["no lesson places 90 rotate, so no notebook has it"]
+
+
 @pytest.mark.parametrize(("version", "cause"), [(2, "newer Warpwise"), (1, "is damaged")])
 def test_what_stands_in_for_a_solution_has_a_version(copy, version, cause):
     write({"puzzles/90_rotate/given.json": json.dumps({"version": version})}, copy)
@@ -184,5 +191,5 @@ def test_a_host_functions_saved_goal_does_not_name_its_kernels():
 
 
 def test_a_comparison_of_speeds_gives_way_to_its_recorded_times():
-    text = book.without_comparisons(ROOT / "book/text/2_shared_memory.md", ROOT)
+    text = book.for_a_handout(ROOT / "book/text/2_shared_memory.md", ROOT)
     assert "compare_speed" not in text and "<!-- speed" not in text and "| Kernel | ms |" in text

@@ -33,7 +33,7 @@ def check(course, text, puzzle=-1):
 def test_a_new_course_is_built_and_sound_from_any_of_its_folders(started):
     assert authoring.pending(started) == []
     result = warpwise(started / "book", "dev", "check")
-    assert result.returncode == 0 and "✓ 06 blocks\n✓ 90 rotate\n" in result.stdout
+    assert result.returncode == 0 and "✓ 06 blocks\n✓ 90 rotate, with its hidden cases\n" in result.stdout
 
 
 def test_a_new_course_replaces_nothing(course):
@@ -87,11 +87,72 @@ def test_a_puzzles_folder_needs_a_proper_name_and_a_free_number(course, name, ca
         ("version = 1\ntitle = A", "line 2"),
         ("version = 1\ntitel = 'A'", "sets `titel`"),
         ("version = 1\npart_marks = '50%'", "`part_marks` must be a number"),
+        ("version = 1\n[points]\npart_marks = 0.5", "belongs above"),
     ],
 )
 def test_a_mistake_in_the_settings_is_named(tmp_path, text, cause):
     with pytest.raises(CourseError, match=cause):
         settings.settings_of(write({settings.FILE: text}, tmp_path))
+
+
+@pytest.mark.parametrize(
+    "name", ["90_rotate/hidden_case.py", "90_rotate/hidden_cases.py.txt", "6_blocks/hidden_cases.py"]
+)
+def test_hidden_cases_that_would_be_overlooked_are_refused(course, name):
+    with pytest.raises(CourseError, match="would not be used as hidden cases"):
+        entries(write({f"puzzles/{name}": ""}, course))
+
+
+@pytest.mark.parametrize(
+    "line", ["<!-- Puzzle: blocks -->", "<!-- puzzle blocks -->", " <!-- puzzle: blocks -->"]
+)
+def test_a_placement_that_would_be_overlooked_is_refused(course, line):
+    replace_in(course / LESSON, "<!-- puzzle: blocks -->", line)
+    with pytest.raises(CourseError, match="line 9, places no puzzle"):
+        entries(course)
+
+
+def test_a_placement_needs_no_spaces(course, started):
+    replace_in(course / LESSON, "<!-- puzzle: blocks -->", "<!--puzzle:blocks-->")
+    assert book.generated(course) == book.generated(started)
+
+
+def test_a_slip_in_the_points_is_found_before_grading(course):
+    replace_in(course / settings.FILE, "rotate = 2", "rotat = 2")
+    assert "[points] in warpwise.toml: there is no puzzle 'rotat'" in warpwise(course, "dev", "check").stderr
+
+
+def test_a_build_removes_what_it_no_longer_generates_unless_that_is_edited(course):
+    replace_in(course / LESSON, "<!-- puzzle: blocks -->", "")
+    (course / LESSON).rename(course / "book/text/1_other.md")
+    (course / "book/1_first_steps.ipynb").write_text("mine")
+    for change in authoring.pending(course):
+        authoring.write(change)
+    assert (
+        not (course / "puzzles/06_blocks").exists()
+        and not (course / "solutions/1_first_steps.ipynb").exists()
+    )
+    assert (course / "book/1_first_steps.ipynb").read_text() == "mine"
+
+
+def test_the_instructor_is_told_of_a_leak_a_missing_module_and_a_misnamed_kernel(course):
+    files = {
+        "class/leak/90_rotate.py": (course / SOLUTION).read_bytes(),
+        "class/imports.py": f"import absent_module\n{ROTATE}",
+        "class/misnamed.py": ROTATE.replace("rotate_kernel", "Rotate"),
+        "class/text/kernel.py.txt": ROTATE,
+        "class/text/other.py": "",
+    }
+    result = warpwise(write(files, course), "grade", "class", 90)
+    marks = {name: row["puzzles"][0] for name, row in rows_in(course).items()}
+    assert [mark["status"] for mark in marks.values()] == ["failed", "missing", "missing", "unreadable"]
+    assert "(it has `Rotate`)" in marks["misnamed.py"]["message"]
+    for told in (
+        "The course is My GPU course",
+        "leak: has handed in one of your",
+        "'absent_module' is missing",
+    ):
+        assert told in result.stderr
 
 
 def test_files_as_windows_saves_them_give_the_same_course(course, started):

@@ -57,7 +57,8 @@ def build(check: Annotated[bool, _CHECK] = False, force: Annotated[bool, _FORCE]
         raise CourseError(f"nothing was written, because of edits in {edited}. {advice}")
     for change in changes:
         backup = authoring.write(change)
-        emit(f"wrote {names[change.path]}" + (f" (the edited one is now {backup.name})" if backup else ""))
+        verb = "removed" if change.text is None else "wrote"
+        emit(f"{verb} {names[change.path]}" + (f" (the edited one is now {backup.name})" if backup else ""))
 
 
 @dev.command("check")
@@ -67,14 +68,17 @@ def check_course(
     seed: Annotated[int, _SEED] = 0,
 ) -> None:
     """Prove that each solution passes, its stub and mutants fail, and its puzzle has hints and a lesson."""
+    from warpwise.grading.points import scheme_for
     from warpwise.tools import authoring
 
     authors_course()
     chosen = [find(puzzle) for puzzle in puzzles] if puzzles else entries()
+    scheme_for(chosen, [], None)  # A slip in the points should not wait for the day of grading.
     sound = 0
     for entry in chosen:
         problems = list(authoring.problems(entry, exhaustive, seed))
-        emit("\n".join(f"✗ {entry.title}: {problem}" for problem in problems) or f"✓ {entry.title}")
+        hidden = ", with its hidden cases" if entry.hidden_path.exists() else ""
+        emit("\n".join(f"✗ {entry.title}: {problem}" for problem in problems) or f"✓ {entry.title}{hidden}")
         if not problems:
             sound += 1
     emit(f"\n{sound} of {len(chosen)} puzzles are sound")

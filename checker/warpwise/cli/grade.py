@@ -70,10 +70,11 @@ def grade(
             notes.append(f"kernels will not be compiled, so rules about registers are not judged: {reason}")
         if settings.handout:
             notes.append(
-                "this is a handout, which may lack hidden cases: grade in the course that it is from"
+                "this is a handout, which lacks the points and may lack hidden cases: grade in your course"
             )
         for note in notes:
             warn(note)
+        emit(f"The course is {settings.title}, in {course_root()}", stream=sys.stderr)
         open_pages = partial(Feedback, title=settings.title, scheme=scheme, submissions=submissions)
         pages = save(feedback, open_pages) if feedback else None
         graded = grade_all(submissions, Orders(chosen, timeout, memory, bool(pages)), jobs or _cores())

@@ -24,6 +24,7 @@ _RECORD = re.compile(r"^<!-- record: (\w+)((?: \d+)*) -->$", re.MULTILINE)  # st
 EXERCISE = re.compile(r"^<!-- exercise: (\w+) -->$", re.MULTILINE)  # stands for an exercise and its check
 _SPEED = re.compile(r"^<!-- speed: (\w+) -->$", re.MULTILINE)  # stands for a slow way beside a fast one
 _ONLY = re.compile(r"^<!-- only: (notebook|site) -->\n(.*?)^<!-- end only -->\n", re.MULTILINE | re.DOTALL)
+_COMMENT = re.compile(r"<!--(?! *puzzle: *\w+ *-->| (exercise|only): \w+ -->| end only -->).*?-->", re.DOTALL)
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -48,14 +49,14 @@ def text_of(lesson: Path, root: Path, medium: Literal["notebook", "site"]) -> st
     return _SPEED.sub(lambda match: find_comparison(match[1], root=root).lesson_text(match[1]), text)
 
 
-def without_comparisons(lesson: Path, root: Path) -> str:
-    """A lesson's source for a handout. A comparison runs solutions, so only its recorded times are left."""
+def for_a_handout(lesson: Path, root: Path) -> str:
+    """Without the author's comments. A comparison runs solutions, so only its recorded times are left."""
 
     def recorded(match: re.Match[str]) -> str:
         times = records.table(root, match[1]) if match[1] in records.speed_record(root) else ""
         return find_comparison(match[1], root=root).lesson_text(match[1], in_place_of_the_cell=times)
 
-    return _SPEED.sub(recorded, _with_records(read_text(lesson), root))
+    return _COMMENT.sub("", _SPEED.sub(recorded, _with_records(read_text(lesson), root)))
 
 
 def _with_records(text: str, root: Path) -> str:

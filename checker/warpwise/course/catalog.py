@@ -10,7 +10,7 @@ from pathlib import Path
 
 from warpwise.course import settings
 from warpwise.course.files import read_text
-from warpwise.course.harnesses import HARNESS, HIDDEN, STARTER, load_puzzle
+from warpwise.course.harnesses import HARNESS, HIDDEN, STARTER, files_named_in, load_puzzle
 from warpwise.diagnostics.errors import CourseError
 from warpwise.puzzle import Case, Puzzle
 from warpwise.source.files import KernelFile
@@ -19,7 +19,8 @@ from warpwise.source.running import NeedsGpu
 from warpwise.source.statements import is_kernel_name
 from warpwise.source.texts import keeping_texts
 
-PLACEMENT = re.compile(r"^<!-- puzzle: (\w+) -->[ \t]*$", re.MULTILINE)  # in a lesson, stands for a puzzle
+PLACEMENT = re.compile(r"^<!-- *puzzle: *(\w+) *-->[ \t]*$", re.MULTILINE)  # in a lesson, stands for a puzzle
+_NEARLY_A_PLACEMENT = re.compile(r"<!--\s*puzzle\W+[\w-]+\s*-->", re.IGNORECASE)
 _SLUG = re.compile(r"(0[1-9]|[1-9][0-9]{1,2})_([a-z][a-z0-9_]*)")
 _TRACKS = "**Two tracks.**"
 
@@ -73,11 +74,9 @@ class Entry:
     @property
     def harness_files(self) -> list[Path]:
         """The harness, and what it needs beside it. Any other file there may hold an answer."""
-        harness = read_text(self.folder / HARNESS)
         names = {HARNESS, "bench.py"} | ({STARTER} if self.puzzle.starter_finding else set())
-        files = (path for path in sorted(self.folder.iterdir()) if path.is_file())
-        files = (path for path in files if path.name not in (HIDDEN, "kernel.py"))
-        return [path for path in files if path.name in names or path.name in harness]
+        names |= files_named_in(self.folder / HARNESS) - {HIDDEN, "kernel.py"}
+        return [path for path in sorted(self.folder.iterdir()) if path.name in names and path.is_file()]
 
     @property
     def hidden_path(self) -> Path:
@@ -159,6 +158,7 @@ def entries(root: Path | None = None) -> tuple[Entry, ...]:
         ours = (entry for entry in entries(shipped_root()) if entry.name in wanted and root != entry.root)
         found += [replace(entry, root=root, is_borrowed=True) for entry in ours]
         _require_distinct(found, root)
+        _require_hidden_cases_in_place(found, root)
     return tuple(sorted(found, key=lambda entry: (entry.number, entry.name)))
 
 
@@ -178,6 +178,15 @@ def _require_distinct(found: list[Entry], root: Path) -> None:
             raise CourseError(f"{one.folder} shares its number or its name with {whose}{other.title}")
 
 
+def _require_hidden_cases_in_place(found: list[Entry], root: Path) -> None:
+    """If they were overlooked, wrong answers would pass, and nobody would know."""
+    places = {entry.hidden_path for entry in found}
+    for path in sorted(root.glob("puzzles/[!.]*/[Hh]idden*")):
+        if path.suffix in (".py", ".txt") and path not in places:
+            advice = f"name it {HIDDEN}, in the folder of a puzzle that the course sets"
+            raise CourseError(f"{path} would not be used as hidden cases: {advice}")
+
+
 def kernel_entries() -> list[Entry]:
     """Those whose answer is one kernel."""
     return [entry for entry in entries() if not entry.puzzle.host_function]
@@ -193,6 +202,8 @@ def find(puzzle: object) -> Entry:
         if entry.number == number or key in (name.removesuffix("_kernel") for name in spellings):
             return entry
     advice = f"They run from {entries()[0].number} to {entries()[-1].number}; see `warpwise list`."
+    if number and number > entries()[-1].number:
+        advice += " Another course's puzzles are found only inside its folder."
     if course_root() != shipped_root():
         advice = f"The course in {course_root()} has {', '.join(str(each.number) for each in entries())}."
     if close := difflib.get_close_matches(key, [entry.name for entry in entries()], 1):
@@ -234,4 +245,9 @@ def without_puzzles(root: Path) -> frozenset[str]:
 
 def placed_in(lesson: Path) -> list[str]:
     """The names of the puzzles that a lesson sets."""
-    return PLACEMENT.findall(read_text(lesson))
+    text = read_text(lesson)
+    for number, line in enumerate(text.splitlines(), 1):
+        if _NEARLY_A_PLACEMENT.search(line) and not PLACEMENT.match(line):
+            advice = "write it like `<!-- puzzle: dot_product -->`, at the start of a line of its own"
+            raise CourseError(f"{lesson}, line {number}, places no puzzle: {advice}")
+    return PLACEMENT.findall(text)

@@ -1,5 +1,6 @@
 """Loads a puzzle from its harness, and adds its hidden cases."""
 
+import ast
 import functools
 import runpy
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import Any
 
 from numpy.random import Generator
 
+from warpwise.course.files import read_text
 from warpwise.puzzle import Case, Puzzle
 from warpwise.puzzle.definition import Cases
 from warpwise.puzzle.mistakes import PuzzleError, blamed_on
@@ -36,6 +38,14 @@ def declared_in(path: Path, name: str) -> Any:
     if name not in names:
         raise PuzzleError(f"the file does not define `{name}`", top)
     return names[name]
+
+
+def files_named_in(harness: Path) -> set[str]:
+    """The last part of each of its strings, as if that were a path."""
+    constants = (
+        node.value for node in ast.walk(ast.parse(read_text(harness))) if isinstance(node, ast.Constant)
+    )
+    return {text.rpartition("/")[2] for text in constants if isinstance(text, str)}
 
 
 def _all_cases(puzzle: Puzzle, hidden: Cases, rng: Generator) -> Iterator[Case]:

@@ -54,4 +54,6 @@ def settings_of(root: Path) -> Settings:
         kind, words = _KINDS[key]
         if not isinstance(value, kind):
             raise CourseError(f"in {path}, `{key}` must be {words}")
+    if misplaced := sorted(_KINDS.keys() & given.get("points", {})):
+        raise CourseError(f"in {path}, `{misplaced[0]}` belongs above the heading [points]")
     return Settings(**given)

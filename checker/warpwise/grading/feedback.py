@@ -71,7 +71,7 @@ class Feedback:
         if mark.status in _MEANINGS:
             parts.append(f"<p>{_MEANINGS[mark.status]}</p>")
         else:
-            parts.append(f"<pre>{_text(mark.text)}</pre>" if mark.text else f"<p>{_text(mark.message)}</p>")
+            parts.append(f"<pre>{_text(mark.text)}</pre>" if mark.text else f"<p>{_prose(mark.message)}</p>")
         if picture:
             source = f"data:image/svg+xml;base64,{base64.b64encode(picture.svg.encode()).decode()}"
             parts.append(
@@ -107,7 +107,7 @@ class Feedback:
         findings = common_findings(self.submissions, entry)
         passed = len(self.submissions) - sum(len(each.submissions) for each in findings)
         heading = f"<h3>{_text(entry.title)}: {passed:,} of {len(self.submissions):,} passed</h3>"
-        rows = [[f"{len(each.submissions):,}", _text(each.label), _text(each.example)] for each in findings]
+        rows = [[f"{len(each.submissions):,}", _text(each.label), _prose(each.example)] for each in findings]
         return heading + (_table(["Students", "Finding", "For example"], rows) if rows else "")
 
     def _write(self, name: str, title: str, body: list[str]) -> None:
@@ -148,6 +148,10 @@ def _table(headings: list[str], rows: list[list[str]]) -> str:
     head = "".join(f"<th>{_text(heading)}</th>" for heading in headings)
     body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>\n" for row in rows)
     return f'<div class="table"><table><tr>{head}</tr>\n{body}</table></div>'
+
+
+def _prose(message: str) -> str:
+    return re.sub("`([^`]+)`", r"<code>\1</code>", _text(message))
 
 
 def _text(words: str) -> str:

@@ -68,6 +68,8 @@ class Gatherer:
         elif is_source(path):
             problem = self.unpacker.left_out.get(path)
             yield HandedIn(path, name, problem and f"{name} {problem}")
+        elif is_source(path.with_suffix("")) and path.suffix.lower() in (".txt", ".json"):
+            yield HandedIn(path, name, f"{name} is not a .py file or a notebook: drop its last ending")
         elif path.suffix.lower() in _OTHER_ARCHIVES:
             yield HandedIn(path, name, f"{name} is an archive, but only a .zip can be unpacked")
         else:

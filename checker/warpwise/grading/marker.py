@@ -5,6 +5,7 @@ exits, the journal says which step was to blame, and a new process takes the ste
 it prints nor its exit status is ever taken for a grade.
 """
 
+import ast
 import contextlib
 import ctypes
 import faulthandler
@@ -34,6 +35,7 @@ from warpwise.workspace import progress
 
 Step = tuple[str, int]  # a file and a puzzle's number
 WHOLE_FILE = 0  # in place of a number: reading the file, and running it if it is a script
+MISNAMED = -1  # and a step that only gives a hint
 _ORPHAN_SECONDS = 3600
 """Beyond a step's limit. If the grader is killed, this ends even a step that lets no other thread run."""
 
@@ -77,9 +79,18 @@ class Marker:
             self._give(Mark("unreadable", str(file.syntax_error), name), handed_in)
         if defined and ours.is_a_solution(file):
             if ours.has_its_own_name(handed_in.path):
+                if any(ours.is_private(entry) for entry in defined):
+                    self._write(
+                        note="has handed in one of your solutions, which does not count. Have they leaked?"
+                    )
                 self._begin((name, WHOLE_FILE), defined)
                 return self._give(Mark("missing", f"{name} is the course's own solution", name), handed_in)
             self._write(note=f"{name} is graded, but looks like a copy of the course's solution")
+        for entry in puzzles:
+            if entry not in defined and (other := _misnamed(file, entry)):
+                self._begin((name, MISNAMED), [entry])
+                message = f"{name} does not define `{entry.kernel_name}` (it has `{other}`)"
+                self._give(Mark("missing", message, name), handed_in)
         defined = [entry for entry in defined if (name, entry.number) not in self.skipped]
         if isinstance(file, Script) and defined:
             self._begin((name, WHOLE_FILE), defined)
@@ -149,6 +160,16 @@ def _meant_for(file: str, puzzles: Sequence[Entry]) -> list[Entry]:
     ending = "/".join(PurePosixPath(file).parts[-2:])
     named = [entry for entry in entries() if entry.slug in ending or (entry.chapter or "\0") in ending]
     return [entry for entry in puzzles if entry in named or not named]
+
+
+def _misnamed(file: KernelFile, entry: Entry) -> str | None:
+    """A function that has the puzzle's name, but not as the answer spells it."""
+    functions = {each.node.name for each in file.statements if isinstance(each.node, ast.FunctionDef)}
+    return next((name for name in sorted(functions) if _letters(name) == _letters(entry.name)), None)
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("kernel", "").replace("_", "")
 
 
 def _check(entry: Entry, file: KernelFile, name: str) -> tuple[Mark, Verdict | None]:

@@ -13,7 +13,7 @@ STATUSES = get_args(Status)  # where several files answer a puzzle, the earliest
 NOT_THE_STUDENTS_FAULT = (
     "The check itself went wrong, which says nothing about your answer. Tell your instructor."
 )
-_NO_ATTEMPT = ("unreadable", "unsolved", "missing")
+NO_ATTEMPT = ("unreadable", "unsolved", "missing")
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Submission:
     def replacement(self, entry: Entry, mark: Mark) -> Mark | None:
         """The mark of a later upload of the same file, if that attempts the puzzle too."""
         files: dict[str | None, HandedIn] = {file.name: file for file in self.files if file.version}
-        attempts = (each for each in self.marks[entry.number] if each.status not in _NO_ATTEMPT)
+        attempts = (each for each in self.marks[entry.number] if each.status not in NO_ATTEMPT)
         for other in attempts if mark.file in files else ():
             if other.file in files and files[other.file].replaces(files[mark.file]):
                 return other

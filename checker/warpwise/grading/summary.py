@@ -1,14 +1,16 @@
 """Where a class has gone wrong most often."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from warpwise.course.catalog import Entry, course_root
 from warpwise.diagnostics.wording import plural
-from warpwise.grading.submissions import STATUSES, Mark, Submission
+from warpwise.grading.submissions import NO_ATTEMPT, STATUSES, Mark, Submission
 
 _MOST_PRINTED = 3
+_NO_MODULE = re.compile(r"ModuleNotFoundError: No module named ('[\w.]+')")
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,16 @@ class Common:
 
 
 def common_findings(submissions: Sequence[Submission], entry: Entry) -> list[Common]:
-    """The commonest first. Each student who has not passed counts once."""
+    """The commonest first, and those with no attempt last. Each student who has not passed counts once."""
     alike: dict[tuple[str, str | None], list[tuple[str, Mark]]] = defaultdict(list)
     for submission in submissions:
         mark = submission.mark(entry)
         if mark.status != "passed":
             alike[mark.finding, mark.broken_rule].append((submission.name, mark))
     found = [Common(*key, [name for name, _ in each], each[0][1].message) for key, each in alike.items()]
-    return sorted(found, key=lambda common: (-len(common.submissions), common.label))
+    return sorted(
+        found, key=lambda common: (common.kind in NO_ATTEMPT, -len(common.submissions), common.label)
+    )
 
 
 def in_short(submissions: Sequence[Submission], puzzles: Sequence[Entry]) -> str:
@@ -46,6 +50,11 @@ def troubles(submissions: Sequence[Submission], puzzles: Sequence[Entry]) -> Ite
     marks = {entry: [each.mark(entry) for each in submissions] for entry in puzzles}
     if all(mark.status == "missing" for each in marks.values() for mark in each):
         yield f"no file answers any of these puzzles, which are those of the course in {course_root()}"
+    lacking = Counter(
+        name for each in marks.values() for mark in each for name in _NO_MODULE.findall(mark.message)
+    )
+    for module, count in lacking.items():
+        yield f"the module {module} is missing here, which fails {plural(count, 'answer')}"
     for entry in puzzles:
         if errors := [mark for mark in marks[entry] if mark.status == "checker-error"]:
             yield (

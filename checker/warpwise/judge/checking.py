@@ -58,9 +58,12 @@ def _require_the_solution_to_pass(entry: Entry, load: Callable[[], Function], ve
 
 def solution_fails(entry: Entry, verdict: Verdict) -> PuzzleError:
     """Nothing tells whether the harness is wrong or the solution, so it names both."""
-    problem = f"even the solution, {entry.solution_path.name}, fails this harness"
-    if verdict.case:
-        problem += f" ({verdict.case})"
+    problem = (
+        f"even the solution fails this case ({verdict.case})" if verdict.case else "even the solution fails"
+    )
+    problem += (
+        f", so either that is wrong, or the case, the reference or a rule. In {entry.solution_path.name}"
+    )
     place = verdict.trial.case.declared_at if verdict.trial else None
     return entry.puzzle.mistake(f"{problem}: {verdict.findings[0].message}", place)
 

@@ -25,7 +25,7 @@ class PuzzleError(CourseError, ValueError):
             return self.problem
         file, line = self.place
         text = linecache.getline(file, line).strip()[:200]
-        excuse = "This is a fault in the puzzle, and says nothing about the answer."
+        excuse = "This is a fault in the puzzle, and not in anyone's answer."
         return f"{file}, line {line}: {self.problem}\n{line:4} │ {text}\n{excuse}"
 
 

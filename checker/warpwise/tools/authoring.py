@@ -1,5 +1,6 @@
 """For those who write the course: regenerating its files, and proving that it hangs together."""
 
+import contextlib
 import json
 import traceback
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ HINTS = 3
 @dataclass(frozen=True)
 class Change:
     path: Path
-    text: str
+    text: str | None  # None if it is no longer generated, and is to go
     edited: bool  # since it was generated
 
 
@@ -39,6 +40,9 @@ def pending(root: Path) -> list[Change]:
         present = digest_of(path)
         if present != digests[name]:
             changes.append(Change(path, text, edited=present not in (None, recorded.get(name))))
+    for name in sorted(recorded.keys() - digests.keys()):
+        if digest_of(root / name) == recorded[name]:  # One that has been edited stays.
+            changes.append(Change(root / name, None, edited=False))
     if digests != recorded:
         manifest = json.dumps(digests, indent=1, sort_keys=True) + "\n"
         changes.append(Change(root / MANIFEST, manifest, edited=False))
@@ -59,6 +63,11 @@ def require_a_stub(entry: Entry) -> None:
 
 def write(change: Change) -> Path | None:
     """Returns the backup, which is made if the file was edited."""
+    if change.text is None:
+        change.path.unlink()
+        with contextlib.suppress(OSError):  # The folder has other files.
+            change.path.parent.rmdir()
+        return None
     backup = back_up(change.path) if change.edited else None
     write_whole(change.path, change.text.encode())
     return backup
@@ -72,9 +81,12 @@ def problems(entry: Entry, exhaustive: bool = False, seed: int = 0) -> Iterator[
         yield "it has no solution"
         return
     try:
-        faults = list(_faults(entry))
-        # The mutants of a puzzle that is broken anyway would tell nothing.
-        yield from faults or soundness.problems(entry, exhaustive, seed)
+        is_broken = False
+        for fault in _faults(entry):
+            is_broken = True
+            yield fault
+        if not is_broken:  # or its mutants would tell nothing
+            yield from soundness.problems(entry, exhaustive, seed)
     except PuzzleError as error:  # One broken harness should not hide the state of the others.
         yield error.problem + (
             f" ({Path(error.place[0]).name}, line {error.place[1]})" if error.place else ""
@@ -86,6 +98,8 @@ def problems(entry: Entry, exhaustive: bool = False, seed: int = 0) -> Iterator[
 
 def _faults(entry: Entry) -> Iterator[str]:
     puzzle = entry.puzzle
+    if not stubs.explanation(entry):
+        yield "its solution does not say why it works"
     require_a_stub(entry)
     verdict = answers.reference(entry).check("compile")
     if not verdict.passed:
@@ -93,7 +107,7 @@ def _faults(entry: Entry) -> Iterator[str]:
     elif verdict.trial and verdict.trial.names != verdict.trial.kernel.parameters:
         yield f"its solution's parameters are not ({', '.join(verdict.trial.names)})"
     for note in verdict.notes:
-        yield f"its solution earns a note: {note.summary}"
+        yield f"its solution earns a note, as a student's would: {note.message}"
     findings = answers.untouched(entry).check("simulate").findings
     found = findings[0].kind if findings else "a pass"
     declared = puzzle.starter_finding or "unsolved"
@@ -103,7 +117,5 @@ def _faults(entry: Entry) -> Iterator[str]:
         yield "it has no task"
     if len([hint for hint in puzzle.hints if hint.strip()]) != HINTS:
         yield f"it needs {HINTS} hints"
-    if not stubs.explanation(entry):
-        yield "its solution does not say why it works"
     if entry.chapter is None:
         yield "no lesson places it"

@@ -27,11 +27,12 @@ Install Warpwise as your instructor says. Then, in a terminal in this folder:
 ```sh
 warpwise lab        # opens the notebooks, in which you solve the puzzles
 warpwise list       # shows the puzzles, and which of them you have solved
-warpwise check {number:<4} # checks one from the terminal
+warpwise check {number:<4} # checks one from the terminal. `show` draws it, and `hint` helps.
 ```
 
 If you prefer an editor to a notebook, write your answer in the puzzle's `kernel.py`, under `puzzles`.
 Hand in the files that you have changed, or a zip of this whole folder.
+Grading may try more cases than `check` does, so be right for all that the task allows.
 """
 
 
@@ -59,7 +60,10 @@ def make(root: Path, target: Path, keep_hidden: bool, report: Callable[[str], No
             for path in earlier:
                 path.unlink()
             laying_out.lay_out(target, files)
-    return list(_traces(root, files))
+    unplaced = [
+        f"no lesson places {each.title}, so no notebook has it" for each in entries(root) if not each.chapter
+    ]
+    return [*unplaced, *_traces(root, files)]
 
 
 def _earlier_files(target: Path) -> list[Path]:
@@ -85,7 +89,7 @@ def _lesson_sources(root: Path) -> Iterator[tuple[str, bytes]]:
     yield settings.FILE, f"version = {settings.VERSION}\ntitle = {quoted}\nhandout = true\n".encode()
     yield "README.md", _README.format(title=title, number=entries(root)[0].number).encode()
     for lesson in [*lessons(root), *root.glob(f"book/text/{book.FRONT}.md")]:
-        yield f"book/text/{lesson.name}", book.without_comparisons(lesson, root).encode()
+        yield f"book/text/{lesson.name}", book.for_a_handout(lesson, root).encode()
     for path in (path for pattern in book.BESIDE_LESSONS for path in sorted(root.glob(pattern))):
         if path.is_file():
             yield path.relative_to(root).as_posix(), path.read_bytes()
