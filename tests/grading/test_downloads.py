@@ -67,6 +67,7 @@ def who(found):
             [("Same Name", "1", 1), ("Same Name", "2", 1)],
         ),
         ({". Dot_7_assignsubmission_file_/a.py": MAP}, [(". Dot", "7", 1)]),
+        ({"one_11_9001_a.zip": zipped({"a.py": MAP}), "one_11_9001_a/a.py": MAP}, [("one", "11", 2)]),
         ({"Default group_assignsubmission_file_/a.py": MAP}, [("Default group", None, 1)]),
         (
             {"one_11_9001_map.py": MAP, "one_11_9002_1_threads.ipynb": "", "one_12_9003_2_500_x.py": MAP},

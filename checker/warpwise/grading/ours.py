@@ -14,6 +14,7 @@ from pathlib import Path
 from warpwise.course import settings, stubs
 from warpwise.course.catalog import Entry, course_root, entries, lessons, shipped_root, without_puzzles
 from warpwise.course.harnesses import HARNESS, HIDDEN, STARTER
+from warpwise.diagnostics.errors import CourseError
 from warpwise.source.files import KernelFile, Notebook, Script
 from warpwise.source.reading import source_of
 
@@ -87,7 +88,10 @@ def _is_solved(notebook: Notebook) -> bool:
 
 
 def _explains(text: str, entry: Entry) -> bool:
-    explanation = stubs.explanation(entry).split() if entry.has_solution else []
+    try:
+        explanation = stubs.explanation(entry).split()
+    except CourseError:  # The solution is withheld, or is one that is still being written.
+        return False
     return bool(explanation and difflib.get_close_matches(text.split(), [explanation], 1, _LEAST_LIKENESS))
 
 

@@ -78,7 +78,9 @@ def _of_canvas(names: Sequence[str]) -> dict[str, Upload]:
     people = defaultdict(set)
     for match in matches.values():
         people[match["id"]].add(match["name"])
-    numbers = [match["upload"] for match in matches.values() if match["upload"]]
+    # A zip may have been unpacked beside itself.
+    files = {name.removesuffix(".zip"): match["upload"] for name, match in matches.items()}
+    numbers = list(filter(None, files.values()))
     is_consistent = len(set(numbers)) == len(numbers) and all(len(each) == 1 for each in people.values())
     if not is_consistent or 2 * len(matches) < len(names):
         return {}
