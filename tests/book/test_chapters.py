@@ -5,7 +5,8 @@ import pytest
 
 from tests.clones import execute, generated, pictures_in, replace_in, text_of, write_tiny_course
 from tests.support import ROOT, python
-from warpwise.course.catalog import entries, lessons
+from warpwise.course.catalog import entries
+from warpwise.course.chapters import lessons
 from warpwise.tools import authoring
 
 CHAPTERS = [lesson.stem for lesson in lessons(ROOT)]

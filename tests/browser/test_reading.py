@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import ROOT
-from warpwise.course.catalog import lessons
+from warpwise.course.chapters import lessons
 
 PHONE = {"width": 390, "height": 844}
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import ROOT
 from warpwise.course import book
-from warpwise.course.catalog import lessons
+from warpwise.course.chapters import lessons
 from warpwise.course.exercises import exercises
 from warpwise.diagnostics.errors import CourseError
 from warpwise.exercises import check_exercise

@@ -6,7 +6,7 @@ import pytest
 
 from tests.clones import generated
 from tests.support import ROOT
-from warpwise.course.catalog import lessons, placed_in
+from warpwise.course.chapters import lessons, placed_in
 from warpwise.course.exercises import exercises
 from warpwise.course.questions import Question
 from warpwise.diagnostics.errors import CourseError

@@ -4,7 +4,7 @@ import pytest
 from tests.clones import generated
 from tests.support import ROOT
 from warpwise.course import book
-from warpwise.course.catalog import lessons
+from warpwise.course.chapters import lessons
 from warpwise.course.exercises import exercises
 from warpwise.site.blocks import Example, NamedExercise, NamedQuestion, blocks_of, requests_for
 from warpwise.site.pages import PageWriter

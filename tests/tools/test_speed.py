@@ -15,7 +15,8 @@ from tests.support import ROOT, needs_compiler
 from tests.viz.pictures import assert_fits, crossed_labels, overlapping_labels, words
 from warpwise import simulate
 from warpwise.course import records, stubs
-from warpwise.course.catalog import find, lessons
+from warpwise.course.catalog import find
+from warpwise.course.chapters import lessons
 from warpwise.course.comparisons import Call, comparison_names, find_comparison
 from warpwise.diagnostics.errors import BadOption, CourseError, NewerFormat
 from warpwise.gpu import compiler, machine

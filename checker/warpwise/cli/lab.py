@@ -9,7 +9,8 @@ from pathlib import Path
 
 import typer
 
-from warpwise.course.catalog import course_root, entries, lessons
+from warpwise.course.catalog import course_root, entries
+from warpwise.course.chapters import lessons
 from warpwise.diagnostics.errors import CourseError
 from warpwise.workspace import progress
 from warpwise.workspace.folder import require_workspace

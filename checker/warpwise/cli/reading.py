@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import warpwise
-from warpwise.course.catalog import course_root, entries, tracks
+from warpwise.course.catalog import course_root, entries
+from warpwise.course.chapters import tracks
 from warpwise.diagnostics.terminal import emit
 from warpwise.diagnostics.text import paragraph
 from warpwise.workspace import progress

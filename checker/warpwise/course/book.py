@@ -9,7 +9,8 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from warpwise.course import records, stamps, stubs
-from warpwise.course.catalog import PLACEMENT, Entry, entries, lessons, placed_in, without_puzzles
+from warpwise.course.catalog import Entry, entries
+from warpwise.course.chapters import PLACEMENT, lessons, placed_in, without_puzzles
 from warpwise.course.comparisons import find_comparison
 from warpwise.course.exercises import find_exercise
 from warpwise.course.files import read_text

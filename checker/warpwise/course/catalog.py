@@ -1,4 +1,4 @@
-"""Finds the course's files, and its puzzles by number or name."""
+"""Finds the course, and its puzzles by number or name."""
 
 import contextlib
 import difflib
@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from warpwise.course import settings
-from warpwise.course.files import read_text
+from warpwise.course.chapters import lessons, placed_in
 from warpwise.course.harnesses import HARNESS, HIDDEN, STARTER, files_named_in, load_puzzle
 from warpwise.diagnostics.errors import CourseError
 from warpwise.puzzle import Case, Puzzle
@@ -19,10 +19,7 @@ from warpwise.source.running import NeedsGpu
 from warpwise.source.statements import is_kernel_name
 from warpwise.source.texts import keeping_texts
 
-PLACEMENT = re.compile(r"^<!-- *puzzle: *(\w+) *-->[ \t]*$", re.MULTILINE)  # in a lesson, stands for a puzzle
-_NEARLY_A_PLACEMENT = re.compile(r"<!--\s*puzzle\W+[\w-]+\s*-->", re.IGNORECASE)
 _SLUG = re.compile(r"(0[1-9]|[1-9][0-9]{1,2})_([a-z][a-z0-9_]*)")
-_TRACKS = "**Two tracks.**"
 
 
 class UnknownPuzzle(CourseError, ValueError):
@@ -138,15 +135,6 @@ def shipped_root() -> Path:
     raise CourseError(f"the course's puzzles are missing from {package}: install Warpwise again")
 
 
-def lessons(root: Path) -> list[Path]:
-    found = (root / "book" / "text").glob("[0-9]*.md")
-    return sorted(found, key=lambda path: (number_of(path), path.name))
-
-
-def number_of(lesson: Path) -> int:
-    return int(re.split(r"\D", lesson.name)[0])
-
-
 @functools.cache
 def entries(root: Path | None = None) -> tuple[Entry, ...]:
     if root is None:
@@ -227,27 +215,5 @@ def puzzle_of(subject: Entry | Puzzle) -> Puzzle:
     return subject.puzzle if isinstance(subject, Entry) else subject
 
 
-def tracks(root: Path) -> str:
-    """What the first lesson says of the ways through the course, as plain text."""
-    texts = map(read_text, lessons(root)[:1])
-    found = (paragraph for text in texts for paragraph in text.split("\n\n") if paragraph.startswith(_TRACKS))
-    return " ".join(next(found, "").replace("**", "").split())
-
-
 def following(entry: Entry) -> Entry | None:
     return next((other for other in entries(entry.root) if other.number > entry.number), None)
-
-
-def without_puzzles(root: Path) -> frozenset[str]:
-    """The names of the lessons that set none, such as `0_welcome`."""
-    return frozenset(lesson.stem for lesson in lessons(root) if not placed_in(lesson))
-
-
-def placed_in(lesson: Path) -> list[str]:
-    """The names of the puzzles that a lesson sets."""
-    text = read_text(lesson)
-    for number, line in enumerate(text.splitlines(), 1):
-        if _NEARLY_A_PLACEMENT.search(line) and not PLACEMENT.match(line):
-            advice = "write it like `<!-- puzzle: dot_product -->`, at the start of a line of its own"
-            raise CourseError(f"{lesson}, line {number}, places no puzzle: {advice}")
-    return PLACEMENT.findall(text)

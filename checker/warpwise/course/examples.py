@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from warpwise.course import stamps
-from warpwise.course.catalog import lessons
+from warpwise.course.chapters import lessons
 from warpwise.course.files import read_text
 
 _LEAST_LIKENESS = 0.8  # students are invited to change a number or two

@@ -12,7 +12,8 @@ import re
 from pathlib import Path
 
 from warpwise.course import settings, stubs
-from warpwise.course.catalog import Entry, course_root, entries, lessons, shipped_root, without_puzzles
+from warpwise.course.catalog import Entry, course_root, entries, shipped_root
+from warpwise.course.chapters import lessons, without_puzzles
 from warpwise.course.harnesses import HARNESS, HIDDEN, STARTER
 from warpwise.diagnostics.errors import CourseError
 from warpwise.source.files import KernelFile, Notebook, Script

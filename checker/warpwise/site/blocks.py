@@ -7,7 +7,7 @@ from typing import Any
 
 from warpwise.course import book, stamps
 from warpwise.course.algebra import Exercise
-from warpwise.course.catalog import PLACEMENT
+from warpwise.course.chapters import PLACEMENT
 from warpwise.course.exercises import find_exercise
 from warpwise.course.questions import Question
 from warpwise.site.tasks import PuzzleTask, StepTask, task_named

@@ -11,7 +11,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from warpwise.course.book import FRONT, IMAGES
-from warpwise.course.catalog import course_root, lessons, number_of, shipped_root
+from warpwise.course.catalog import course_root, shipped_root
+from warpwise.course.chapters import lessons, number_of
 from warpwise.course.files import read_text
 from warpwise.course.settings import settings_of
 from warpwise.diagnostics.errors import CourseError

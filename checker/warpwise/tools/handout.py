@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from warpwise.course import book, settings, stubs, withheld
-from warpwise.course.catalog import Entry, entries, lessons, shipped_root
+from warpwise.course.catalog import Entry, entries, shipped_root
+from warpwise.course.chapters import lessons
 from warpwise.course.harnesses import HARNESS, HIDDEN
 from warpwise.diagnostics.errors import CourseError
 from warpwise.tools import authoring

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from warpwise.course import stubs
-from warpwise.course.catalog import Entry, course_root, entries, without_puzzles
+from warpwise.course.catalog import Entry, course_root, entries
+from warpwise.course.chapters import without_puzzles
 from warpwise.diagnostics.errors import NewerFormat
 from warpwise.diagnostics.terminal import warn
 from warpwise.judge.verdict import Verdict

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import ROOT
 from tests.viz.pictures import assert_fits, crossed_labels, overlapping_labels
-from warpwise.course.catalog import lessons
+from warpwise.course.chapters import lessons
 from warpwise.diagnostics.errors import BadOption
 from warpwise.lessons import diagram
 from warpwise.viz.diagrams import NAMES, draw_diagram
