@@ -68,10 +68,19 @@ def who(found):
         ),
         ({". Dot_7_assignsubmission_file_/a.py": MAP}, [(". Dot", "7", 1)]),
         ({"one_11_9001_a.zip": zipped({"a.py": MAP}), "one_11_9001_a/a.py": MAP}, [("one", "11", 2)]),
+        (
+            {
+                "team_1_4821_912301_a.py": MAP,
+                "team_1_4821_912302_a (1).py": MAP,
+                "red_1_LATE_4822_912303_a.py": MAP,
+            },
+            [("team_1", "4821", 2), ("red_1", "4822", 1)],
+        ),
+        ({"one_11_9001_a.py": MAP, "one_11_9001_a 2.py": MAP}, [("one", "11", 2)]),
         ({"Default group_assignsubmission_file_/a.py": MAP}, [("Default group", None, 1)]),
         (
-            {"one_11_9001_map.py": MAP, "one_11_9002_1_threads.ipynb": "", "one_12_9003_2_500_x.py": MAP},
-            [("one", "11", 2), ("one", "12", 1)],
+            {"one_11_9001_map.py": MAP, "one_11_9002_1_threads.ipynb": "", "two_12_9003_2_500_x.py": MAP},
+            [("one", "11", 2), ("two", "12", 1)],
         ),
         (
             {"zoë_LATE_11_9001_a.py": MAP, "van_two--b_late_12_9002_a.py": MAP, "three_13_text.html": ""},
@@ -111,6 +120,42 @@ def test_canvas_says_who_is_late(divide):
 def test_numbers_in_ordinary_names_do_not_merge_students(divide, names):
     found, notes = divide(dict.fromkeys(names, MAP))
     assert tuple(found) == names and "look like Canvas's" in notes
+
+
+def test_names_that_would_make_a_whole_class_one_student_of_canvass_are_doubted(divide):
+    files = {"hw_1_20270101_one.py": MAP, "hw_1_20270102_two.py": MAP}
+    with pytest.raises(CourseError, match="as if Canvas had them all from hw"):
+        divide(files)
+    assert list(divide(files, Layout.PLAIN)[0]) == list(files)
+    assert "--layout plain" in divide(files | {"hw_1_20270102_two.py": GUARD})[1]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["one/hw_1_20270101_a.py", "one/hw_3_20270102_b.py"],
+        ["one-submissions/one-a/a.py", "one-submissions/one-b/b.py"],
+    ],
+)
+def test_a_students_own_files_may_be_named_like_a_platforms(divide, names):
+    found, _ = divide(dict(zip(names, [MAP, GUARD])) | {"two.py": MAP})
+    assert [len(each.files) for each in found.values()] == [2, 1]
+
+
+def test_a_moodle_folder_inside_another_students_is_refused(divide):
+    with pytest.raises(CourseError, match=f"{TWO} lies inside {ONE}"):
+        divide({f"{ONE}/a.py": MAP, f"{ONE}/{TWO}/a.py": MAP})
+
+
+@pytest.mark.parametrize(
+    ("files", "note"),
+    [
+        ({"one.py": MAP, "one.zip": zipped({"a.py": MAP})}, "one has 2 rows"),
+        ({"one/warpwise.toml": "", "two.py": MAP}, "copies of another course"),
+    ],
+)
+def test_other_signs_of_a_mistake_are_pointed_out(divide, files, note):
+    assert note in divide(files)[1]
 
 
 def test_an_entry_that_the_platform_has_not_named_gets_a_row_and_a_note(divide):
@@ -153,6 +198,7 @@ def test_two_files_that_may_be_two_students_are_refused_until_the_layout_is_give
     "files",
     [
         {"group/one.py": MAP, "group/two.py": GUARD},
+        {"group/one.py": MAP, "group/two.py": MAP, "three.py": MAP},
         {"group/one/a.py": MAP, "group/two/a.py": MAP, "three.py": MAP},
     ],
 )
@@ -164,7 +210,8 @@ def test_a_submission_that_may_be_several_is_warned_of(divide, files):
 def test_downloads_of_two_groups_are_joined_unless_a_student_is_in_both(divide):
     others = {f"Student {key}_{key}_assignsubmission_file_/a.py": MAP for key in (3, 4)}
     assert len(divide({"a.zip": zipped(MOODLE), "b.zip": zipped(others)})[0]) == 4
-    for files in {"a.zip": zipped(MOODLE), "a (1).zip": zipped(MOODLE)}, {"a.zip": zipped(MOODLE), **MOODLE}:
+    late = zipped({f"{ONE}/a.py": MAP})
+    for files in {"a.zip": zipped(MOODLE), "late.zip": late}, {"a.zip": zipped(MOODLE), **MOODLE}:
         with pytest.raises(CourseError, match=f"{ONE} is there twice"):
             divide(files)
 

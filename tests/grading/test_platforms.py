@@ -67,6 +67,10 @@ def test_canvas(tmp_path):
         "kernels_108_9040_kernel.py": MAP,
         "kernels_108_9041_kernel-1.py": GUARD,
         "damaged_109_9050_1_threads.ipynb": RIGHT[:50],
+        "again_110_9060_a.py": MAP,
+        "again_110_9061_a (1).py": WRONG_MAP,
+        "cut_111_9070_a.ipynb": HALF_RIGHT,
+        "cut_111_9071_a-1.ipynb": RIGHT[:50],
     }
     result = grade(write({"submissions.zip": zipped(files)}, tmp_path), "submissions.zip")
     assert statuses_in(tmp_path) == {
@@ -79,7 +83,10 @@ def test_canvas(tmp_path):
         "worse_107": "failed passed",
         "kernels_108": "passed passed",
         "damaged_109": "unreadable unreadable",
+        "again_110": "failed missing",
+        "cut_111": "passed failed",
     }
+    assert "cut_111: cut_111_9071_a-1.ipynb is not a valid notebook" in result.stderr
     assert "but the later worse_107_10031_answers-1.py counts" in result.stderr
     message = rows_in(tmp_path)["damaged_109"]["puzzles"][0]["message"]
     assert message.startswith("damaged_109_9050_1_threads.ipynb is not a valid notebook")

@@ -7,19 +7,29 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from warpwise.course import settings
-from warpwise.course.catalog import Entry
+from warpwise.course.catalog import Entry, course_root, shipped_root
 from warpwise.diagnostics.errors import CourseError
-from warpwise.diagnostics.wording import plural
 from warpwise.grading import ours
 from warpwise.grading.archives import Allowance, BadArchive, Unpacker, is_zip
 from warpwise.grading.gathering import Gatherer, is_source
 from warpwise.grading.litter import is_litter
-from warpwise.grading.platforms import Layout, Student, Upload, looks_like_canvas, uploads_among
+from warpwise.grading.platforms import (
+    CANVAS,
+    MOODLE,
+    Layout,
+    Student,
+    Upload,
+    looks_like_canvas,
+    uploads_among,
+)
 from warpwise.grading.submissions import Submission
 from warpwise.source.reading import UnreadableFile, read_text
 
 Uploads = dict[Path, Upload]
 _MOST_WRAPPERS = 8
+_ELSEWHERE = (
+    "students have handed in copies of another course than Warpwise's. To grade that, run this inside it"
+)
 
 
 @dataclass
@@ -47,7 +57,15 @@ class Download:
 
     def _submission(self, student: Student, uploads: Uploads) -> Submission:
         lateness = [upload.is_late for upload in uploads.values() if upload.is_late is not None]
-        return Submission(student, Gatherer(self.unpacker).files_of(uploads), max(lateness, default=None))
+        gatherer = Gatherer(self.unpacker)
+        files = gatherer.files_of(uploads)
+        if (
+            gatherer.has_seen(settings.FILE)
+            and course_root() == shipped_root()
+            and _ELSEWHERE not in self.notes
+        ):
+            self.notes.append(_ELSEWHERE)
+        return Submission(student, files, max(lateness, default=None))
 
     def _entries_of_the_class(self) -> list[Path]:
         if self.path.is_file() and not is_zip(self.path):
@@ -94,21 +112,58 @@ class Download:
         if not uploads and len(holders) == 1 and (inside := self._class_inside(holders[0])):
             strays = [each for each in entries if each not in holders]
             return self._divided([*inside[0], *strays], inside[1])
+        self._doubt_the_names(entries, uploads)
+        others = {each: self._inside(each, Allowance()) for each in entries if each not in uploads}
+        nested = {each: _of_a_platform(*inside) for each, inside in others.items()}
+        are_all_downloads = all(each in uploads or nested[each] for each in holders)
+        for entry, inside in others.items():
+            if nested[entry] and (are_all_downloads or _is_surely_a_download(nested[entry])):
+                self.notes.append(f"{entry.name} is a download itself, and its students are graded too")
+                uploads = _joined(uploads, self._divided(*inside), entry)
+            else:
+                self._doubt_that_it_is_one(entry, inside[0], is_only=len(holders) == 1)
+                uploads = _joined(uploads, _plain([entry]), entry)
+        self._doubt_the_rows(uploads)
+        return uploads
+
+    def _doubt_the_names(self, entries: list[Path], uploads: Uploads) -> None:
+        """Where a platform's names may not be what they seem."""
         if not uploads and len(alike := [each.name for each in entries if looks_like_canvas(each.name)]) > 1:
             self.notes.append(
-                f"names such as {alike[0]} look like Canvas's, but do not fit together as those do. "
-                "So each file is graded as a submission of its own"
+                f"names such as {alike[0]} look like Canvas's, but two share an ID or an upload's number as "
+                "Canvas's never do. So each file gets a row. If they are Canvas's, grade the zip that it gave"
             )
-        others = [each for each in entries if each not in uploads]
-        for entry in others:
-            uploads = _joined(uploads, self._of_one_entry(entry, is_only=len(holders) == 1), entry)
-        platforms = {upload.student.platform for upload in uploads.values()}
-        strangers = [path.name for path, upload in uploads.items() if not upload.student.platform]
-        if strangers and len(platforms) > 1:
+        of_canvas = {path: upload for path, upload in uploads.items() if upload.student.platform == CANVAS}
+        files = {upload.first_name: path for path, upload in of_canvas.items() if _may_hold_answers(path)}
+        names = {upload.student.name for upload in of_canvas.values()}
+        if len(files) > 1 and len(names) == 1 and None not in names:  # as in hw_1_20270101_one.py
+            doubt = (
+                f"the files are named as if Canvas had them all from {names.pop()}. "
+                "If each is another student's, add `--layout plain`"
+            )
+            if len({upload.student for upload in of_canvas.values()}) == 1 and self._rivals(
+                [*files.values()]
+            ):
+                raise CourseError(f"{doubt}. If they are one student's, add `--layout single`")
+            self.notes.append(doubt)
+        for path, upload in uploads.items():
+            inner = _of_a_platform([*path.glob("*")], "")
+            for other, theirs in inner.items():
+                if theirs.student.platform == MOODLE and theirs.student.id != upload.student.id:
+                    raise CourseError(
+                        f"{other.name} lies inside {path.name}, and is another student's: move it out"
+                    )
+
+    def _doubt_the_rows(self, uploads: Uploads) -> None:
+        plain = [path for path, upload in uploads.items() if not upload.student.platform]
+        if plain and len(plain) < len(uploads):
+            names = ", ".join(path.name for path in plain)
+            self.notes.append(f"these are not named as the others are, and get a row each: {names}")
+        stems = Counter(path.stem if path.is_file() else path.name for path in plain)
+        for stem in (stem for stem, count in stems.items() if count > 1):
             self.notes.append(
-                f"these are not named as the others are, and get a row each: {', '.join(strangers)}"
+                f"{stem} has {stems[stem]} rows. If that is one student, put their files in a folder"
             )
-        return uploads
 
     def _class_inside(self, only: Path) -> tuple[list[Path], str] | None:
         """The only folder or zip of a download may be a wrapper around the class, or else its one student."""
@@ -130,20 +185,14 @@ class Download:
             )
         return None
 
-    def _of_one_entry(self, entry: Path, is_only: bool) -> Uploads:
-        """It is one student's, unless it is a platform's whole download, as for one group of the class."""
-        entries, name = self._inside(entry, Allowance())
-        students = {upload.student for upload in _of_a_platform(entries, name).values()}
-        if len(students) > 1:
-            self.notes.append(f"{entry.name} is a download itself, with {plural(len(students), 'student')}")
-            return self._divided(entries, name)
-        has_parts = len(entries) > 1 and not any(map(ours.is_named_by_the_course, entries))
-        if _are_a_class(self._rivals(entries)) or (is_only and has_parts):
+    def _doubt_that_it_is_one(self, entry: Path, inside: list[Path], is_only: bool) -> None:
+        rivals = self._rivals(inside)
+        has_parts = len(inside) > 1 and not any(map(ours.is_named_by_the_course, inside))
+        if _are_a_class(rivals) or (has_parts and (rivals or is_only)):
             self.notes.append(
                 f"{entry.name} is graded as one student's work, though it may be several students'. "
                 "If it is, grade it by itself"
             )
-        return _plain([entry])
 
     def _rivals(self, entries: list[Path]) -> list[Path]:
         """Those that answer the puzzle which most of them answer, if two do. Students would."""
@@ -173,6 +222,13 @@ def _plain(entries: list[Path]) -> Uploads:
 def _of_a_platform(entries: list[Path], folder: str) -> Uploads:
     uploads = uploads_among([each.name for each in entries], folder)
     return {each: uploads[each.name] for each in entries if each.name in uploads}
+
+
+def _is_surely_a_download(uploads: Uploads) -> bool:
+    """A student's own files may happen to be named like Canvas's or GitHub's, though not after two people."""
+    students = {upload.student for upload in uploads.values()}
+    on_canvas = {each.name or each.id for each in students if each.platform == CANVAS}
+    return len(on_canvas) > 1 or any(each.platform == MOODLE for each in students)
 
 
 def _joined(known: Uploads, more: Uploads, entry: Path) -> Uploads:

@@ -57,7 +57,9 @@ class Feedback:
             rows.append([link, _status(mark), f"{scheme.points(entry, mark)} of {scheme.worth[entry]}"])
             sections.append(self._section(entry, mark, pictures.get((mark.file or "", entry.number))))
         total = f"<p><b>{scheme.total(submission)} of {scheme.out_of} points</b> in {_text(self.title)}</p>"
-        body = [total, _table(["Puzzle", "Result", "Points"], rows), *sections]
+        body = [total, _table(["Puzzle", "Result", "Points"], rows)]
+        body += [f"<p>This was not graded: {_prose(message)}</p>" for message in submission.unreadable()]
+        body += sections
         self._write(self._files[id(submission)], f"Feedback for {_who(submission)}", body)
 
     def _section(self, entry: Entry, mark: Mark, picture: Picture | None) -> str:

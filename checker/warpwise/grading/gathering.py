@@ -39,6 +39,9 @@ class Gatherer:
             files += [replace(file, version=version, is_alone=is_alone) for file in found]
         return files or self._others[:1]
 
+    def has_seen(self, name: str) -> bool:
+        return any(file.path.name == name for file in self._others)
+
     def _under_their_own_names(self, uploads: Mapping[Path, Upload]) -> dict[Path, Path]:
         """Loose files get a folder, in which they can import each other by the names that they had."""
         places = {path: path for path in uploads}

@@ -76,7 +76,7 @@ class Marker:
             return self._give(Mark("unreadable", str(problem), name), handed_in)
         defined = [entry for entry in puzzles if file.definitions(entry.kernel_name)]
         if isinstance(file, Script) and file.syntax_error and not defined:
-            self._give(Mark("unreadable", str(file.syntax_error), name), handed_in)
+            self._give(Mark("unreadable", f"{name} has a {file.syntax_error}", name), handed_in)
         if defined and ours.is_a_solution(file):
             if ours.has_its_own_name(handed_in.path):
                 if any(ours.is_private(entry) for entry in defined):

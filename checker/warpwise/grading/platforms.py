@@ -10,14 +10,17 @@ from enum import StrEnum
 _MOODLE = re.compile(
     r"(?P<who>(?P<name>.+?)(_(?P<id>\d+))?)_assignsubmission_[a-z]+(_(?P<file>.*))?", re.DOTALL
 )
-# With anonymous grading there is no name, and the ID has letters.
+# With anonymous grading there is no name, and the ID has letters. A group's name may end in a small number.
 _CANVAS = re.compile(
-    r"((?P<name>(?!LATE_anon_)[^.]+?)_)??(?P<late>(?i:late)_)?(?P<id>\d+|anon_[A-Za-z0-9]+)_"
+    r"((?P<name>(?!LATE_anon_)[^.]+?(_\d\d?(?=_\d{3,}_\d{5,}_))?)_)??"
+    r"(?P<late>(?i:late)_)?(?P<id>\d+|anon_[A-Za-z0-9]+)_"
     r"((?P<upload>\d{3,})_(?P<file>.+)|(?P<page>text|link)\.html)",
     re.DOTALL,
 )
 _CLASSROOM = re.compile(r"(?P<assignment>.+)-submissions(\.zip)?")
-_REPEAT = re.compile(r"-\d+(?=\.\w+$)")  # Canvas adds it to a name that the student has uploaded before.
+# Canvas adds `-1` to a name that the student has uploaded before, and their own computer adds ` (1)` or ` 2`.
+_REPEAT = re.compile(r"(-\d+|-[0-9a-f-]{36}| \(\d+\)| \d+)+(?=\.\w+$)")
+MOODLE, CANVAS = "Moodle", "Canvas"
 
 
 class Layout(StrEnum):
@@ -45,8 +48,8 @@ class Upload:
 
     @property
     def first_name(self) -> str | None:
-        """What it was called the first time that it was uploaded."""
-        return _REPEAT.sub("", self.file) if self.file and self.number else self.file
+        """What it was called the first time that it was uploaded. A zip and its unpacked folder are one."""
+        return _REPEAT.sub("", self.file).removesuffix(".zip") if self.file and self.number else self.file
 
 
 def uploads_among(names: Sequence[str], folder: str) -> dict[str, Upload]:
@@ -64,7 +67,7 @@ def _of_moodle(names: Sequence[str]) -> dict[str, Upload]:
     }
     return {
         name: Upload(
-            Student(rows.get(match["who"], match["who"]), match["name"], match["id"], "Moodle"),
+            Student(rows.get(match["who"], match["who"]), match["name"], match["id"], MOODLE),
             match["file"] or None,
         )
         for name, match in matches.items()
@@ -78,21 +81,20 @@ def _of_canvas(names: Sequence[str]) -> dict[str, Upload]:
     people = defaultdict(set)
     for match in matches.values():
         people[match["id"]].add(match["name"])
-    # A zip may have been unpacked beside itself.
-    files = {name.removesuffix(".zip"): match["upload"] for name, match in matches.items()}
-    numbers = list(filter(None, files.values()))
-    is_consistent = len(set(numbers)) == len(numbers) and all(len(each) == 1 for each in people.values())
-    if not is_consistent or 2 * len(matches) < len(names):
-        return {}
-    return {
+    uploads = {
         name: Upload(
-            Student("_".join(filter(None, match.group("name", "id"))), match["name"], match["id"], "Canvas"),
+            Student("_".join(filter(None, match.group("name", "id"))), match["name"], match["id"], CANVAS),
             match["file"] or f"{match['page']}.html",
             bool(match["late"]),
             int(match["upload"] or 0),
         )
         for name, match in matches.items()
     }
+    # One upload is there twice if a zip has been unpacked beside itself, or the download over itself.
+    files = {(each.number, each.student, each.first_name) for each in uploads.values() if each.number}
+    is_consistent = len({number for number, *_ in files}) == len(files)
+    is_consistent &= all(len(each) == 1 for each in people.values())
+    return uploads if is_consistent and 2 * len(uploads) >= len(names) else {}
 
 
 def looks_like_canvas(name: str) -> bool:

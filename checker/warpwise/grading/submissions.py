@@ -83,6 +83,16 @@ class Submission:
                 return other
         return None
 
+    def unreadable(self) -> list[str]:
+        """The messages about files that could not be read, and that another file's mark has hidden."""
+        hidden = {
+            mark.message
+            for each in self.marks.values()
+            for mark in each
+            if mark.status == "unreadable" and min(other.rank for other in each) < mark.rank
+        }
+        return sorted(hidden)
+
     def note_replacements(self, entry: Entry) -> None:
         """Where a resubmission has cost a pass, the instructor may want to look."""
         for mark in self.marks.get(entry.number, []):

@@ -73,6 +73,7 @@ def grade_all(
                 each.close()
                 for entry in orders.puzzles:
                     each.submission.note_replacements(entry)
+                each.submission.notes += each.submission.unreadable()
                 yield each.submission, each.pictures
     finally:
         for each in running:

@@ -10,6 +10,7 @@ from warpwise.workspace.folder import is_installed
 from warpwise.workspace.laying_out import IGNORED
 
 EXAMPLE = "docs/example-course"
+_GRADES = "grades.*\nfeedback/\n"  # They are written inside the course, and are not for its repository.
 
 
 def start(root: Path) -> None:
@@ -25,6 +26,6 @@ def start(root: Path) -> None:
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)  # and not its mode, since an installed package may be read-only
     if not (root / ".gitignore").exists():
-        (root / ".gitignore").write_text(IGNORED, encoding="utf-8")
+        (root / ".gitignore").write_text(f"{IGNORED}{_GRADES}", encoding="utf-8")
     for change in authoring.pending(root):
         authoring.write(change)
