@@ -13,7 +13,7 @@ from warpwise.course.settings import settings_of
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import emit, warn
 from warpwise.diagnostics.wording import plural
-from warpwise.workspace.folder import is_copy, is_installed
+from warpwise.workspace.folder import is_copy, require_outside_the_package
 
 if TYPE_CHECKING:
     from warpwise.workspace.laying_out import Fate
@@ -56,8 +56,7 @@ def _require_the_same_course(folder: Path) -> None:
     """Inside a handout, `init` lays that out. No copy is ever mixed with another course's files."""
     source = course_root()
     is_ours = source == shipped_root()
-    if is_installed(folder):
-        raise CourseError(f"{folder} lies inside the installed package: name a folder of your own")
+    require_outside_the_package(folder)
     if not (is_ours or settings_of(source).handout):
         raise CourseError(
             f"you are in the course in {source}. `warpwise handout DIR` makes the students' copy of that. "

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from warpwise.cli.options import Folder, save
-from warpwise.course.catalog import authors_course, entries, shipped_root
+from warpwise.course.catalog import authors_course, entries
 from warpwise.diagnostics.terminal import emit, warn
 from warpwise.diagnostics.wording import plural
 
@@ -25,7 +25,7 @@ def handout(folder: Folder, keep_hidden: Annotated[bool, _KEEP] = False) -> None
     if hidden := [entry.title for entry in entries() if entry.hidden_path.exists()]:
         made += f" It {'has' if keep_hidden else 'leaves out'} the hidden cases of {', '.join(hidden)}."
     emit(made)
-    if public := [entry for entry in entries() if entry.is_borrowed or root == shipped_root()]:
+    if public := [entry for entry in entries() if entry.is_public]:
         which = "these puzzles" if len(public) == len(entries()) else ", ".join(each.title for each in public)
         emit(f"The solutions of {which} still come with Warpwise itself, so students can look them up.")
     for warning in warnings:

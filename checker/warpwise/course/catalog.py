@@ -81,9 +81,14 @@ class Entry:
         return self.root / "puzzles" / self.slug / HIDDEN
 
     @property
+    def is_public(self) -> bool:
+        """Whether it is one of Warpwise's, whose solutions come with the package."""
+        return self._home == shipped_root()
+
+    @property
     def is_unproven(self) -> bool:
         """Whether some of it is an instructor's work. Warpwise's own puzzles are tested before a release."""
-        return self._home != shipped_root() or self.hidden_path.exists()
+        return not self.is_public or self.hidden_path.exists()
 
     @property
     def solution_path(self) -> Path:
@@ -143,7 +148,7 @@ def entries(root: Path | None = None) -> tuple[Entry, ...]:
     if (root / settings.FILE).exists():
         wanted = {name for lesson in lessons(root) for name in placed_in(lesson)}
         wanted -= {entry.name for entry in found}
-        ours = (entry for entry in entries(shipped_root()) if entry.name in wanted and root != entry.root)
+        ours = (entry for entry in entries(shipped_root()) if entry.name in wanted)
         found += [replace(entry, root=root, is_borrowed=True) for entry in ours]
         _require_distinct(found, root)
         _require_hidden_cases_in_place(found, root)

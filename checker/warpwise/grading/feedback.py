@@ -14,7 +14,7 @@ from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.terminal import printable
 from warpwise.grading.points import Scheme
 from warpwise.grading.submissions import NOT_THE_STUDENTS_FAULT, Mark, Submission
-from warpwise.grading.summary import common_findings
+from warpwise.grading.summary import common_findings, count_passed
 from warpwise.viz import theme
 from warpwise.workspace.folder import write_whole
 
@@ -107,7 +107,7 @@ class Feedback:
 
     def _findings(self, entry: Entry) -> str:
         findings = common_findings(self.submissions, entry)
-        passed = len(self.submissions) - sum(len(each.submissions) for each in findings)
+        passed = count_passed(self.submissions, entry)
         heading = f"<h3>{_text(entry.title)}: {passed:,} of {len(self.submissions):,} passed</h3>"
         rows = [[f"{len(each.submissions):,}", _text(each.label), _prose(each.example)] for each in findings]
         return heading + (_table(["Students", "Finding", "For example"], rows) if rows else "")

@@ -79,7 +79,7 @@ class Marker:
             self._give(Mark("unreadable", f"{name} has a {file.syntax_error}", name), handed_in)
         if defined and ours.is_a_solution(file):
             if ours.has_its_own_name(handed_in.path):
-                if any(ours.is_private(entry) for entry in defined):
+                if not all(entry.is_public for entry in defined):
                     self._write(
                         note="has handed in one of your solutions, which does not count. Have they leaked?"
                     )

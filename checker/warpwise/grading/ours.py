@@ -67,10 +67,6 @@ def is_a_solution(file: KernelFile) -> bool:
     )
 
 
-def is_private(entry: Entry) -> bool:
-    return not entry.is_borrowed and entry.root != shipped_root()
-
-
 def has_its_own_name(path: Path) -> bool:
     """Whether a solution is still called what it is in the course, give or take a `Copy of` or a `(1)`."""
     return any(name in path.stem for name in _names())

@@ -38,6 +38,10 @@ def common_findings(submissions: Sequence[Submission], entry: Entry) -> list[Com
     )
 
 
+def count_passed(submissions: Sequence[Submission], entry: Entry) -> int:
+    return sum(each.mark(entry).status == "passed" for each in submissions)
+
+
 def in_short(submissions: Sequence[Submission], puzzles: Sequence[Entry]) -> str:
     count = Counter(each.mark(entry).status for each in submissions for entry in puzzles)
     tally = ", ".join(f"{count[status]:,} {status}" for status in STATUSES if count[status])
@@ -65,7 +69,7 @@ def troubles(submissions: Sequence[Submission], puzzles: Sequence[Entry]) -> Ite
 
 def _line_for(submissions: Sequence[Submission], entry: Entry) -> str:
     findings = common_findings(submissions, entry)
-    passed = len(submissions) - sum(len(each.submissions) for each in findings)
+    passed = count_passed(submissions, entry)
     parts = [
         f"{passed:,} passed",
         *(f"{len(each.submissions):,} {each.label}" for each in findings[:_MOST_PRINTED]),

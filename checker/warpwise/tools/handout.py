@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from warpwise.course import book, settings, stubs, withheld
-from warpwise.course.catalog import Entry, entries, shipped_root
+from warpwise.course.catalog import Entry, entries
 from warpwise.course.chapters import lessons
 from warpwise.course.harnesses import HARNESS, HIDDEN
 from warpwise.diagnostics.errors import CourseError
@@ -125,7 +125,7 @@ def _traces(root: Path, files: dict[str, bytes]) -> Iterator[str]:
     """An author may have quoted a solution, in a lesson or a hint. Warpwise's own are public anyway."""
     texts = {name: _squeezed(content.decode(errors="replace")) for name, content in files.items()}
     for entry in entries(root):
-        gaps = "" if entry.is_borrowed or root == shipped_root() else _squeezed(stubs.longest_gap(entry))
+        gaps = "" if entry.is_public else _squeezed(stubs.longest_gap(entry))
         for name in (name for name, text in texts.items() if gaps and gaps in text):
             if name.endswith((".md", ".py")):
                 yield f"{name} quotes the solution of {entry.title}"

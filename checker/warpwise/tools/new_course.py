@@ -6,7 +6,7 @@ from pathlib import Path
 from warpwise.course.catalog import shipped_root
 from warpwise.diagnostics.errors import CourseError
 from warpwise.tools import authoring
-from warpwise.workspace.folder import is_installed
+from warpwise.workspace.folder import require_outside_the_package
 from warpwise.workspace.laying_out import IGNORED
 
 EXAMPLE = "docs/example-course"
@@ -15,8 +15,7 @@ _GRADES = "grades.*\nfeedback/\n"  # They are written inside the course, and are
 
 def start(root: Path) -> None:
     """The folder may have hidden files already, as a fresh git repository has."""
-    if is_installed(root):
-        raise CourseError(f"{root} lies inside the installed package: name a folder of your own")
+    require_outside_the_package(root)
     if root.exists() and any(not path.name.startswith(".") for path in root.iterdir()):
         raise CourseError(f"{root} is not empty: name a new folder")
     example = shipped_root() / EXAMPLE

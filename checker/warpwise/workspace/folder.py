@@ -40,6 +40,11 @@ def is_installed(path: Path) -> bool:
     return path.resolve().is_relative_to(Path(__file__).resolve().parents[1])
 
 
+def require_outside_the_package(folder: Path) -> None:
+    if is_installed(folder):
+        raise CourseError(f"{folder} lies inside the installed package: name a folder of your own")
+
+
 def require_workspace() -> Path:
     """For commands that need a copy to work in, which the one inside an installed package is not."""
     root = workspace()
