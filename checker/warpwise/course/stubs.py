@@ -83,7 +83,8 @@ def signature_code(entry: Entry) -> str:
     """All that a harness alone can tell of a stub."""
     puzzle = entry.puzzle
     inputs = list(puzzle.first_case().inputs)
-    decorator, names = ("", inputs) if puzzle.host_function else ("@cuda.jit\n", [*puzzle.outputs, *inputs])
+    decorator = "" if puzzle.host_function else "@cuda.jit\n"
+    names = [*puzzle.outputs, *inputs] if puzzle.takes_outputs else inputs
     signature = f"{decorator}def {entry.kernel_name}({', '.join(names)}):"
     return f"from numba import cuda\n\n\n{signature}\n    # {_PROMPT}.\n    pass\n"
 

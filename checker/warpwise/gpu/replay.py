@@ -27,8 +27,13 @@ class Replay:
         ):
             self.result = function(*arguments)
 
-    def restore(self) -> None:
-        """Puts the inputs back, since kernels may work in place: sorted keys are quicker to sort."""
+    @property
+    def restore(self) -> Callable[[], None] | None:
+        """What has to be done before each replay, if anything."""
+        return self._put_inputs_back if self._inputs else None
+
+    def _put_inputs_back(self) -> None:
+        """Kernels may work in place: sorted keys are quicker to sort."""
         for copy in self._inputs:
             copy()
 

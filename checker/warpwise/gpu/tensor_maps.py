@@ -2,6 +2,7 @@
 """A tensor map on the card: 128 bytes of global memory, which the driver encodes and a kernel acquires."""
 
 import ctypes
+import functools
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from warpwise.ptx.tma import TensorMap
 from warpwise.staging import forms
 from warpwise.staging.instruction import HOPPER, Instruction, Map
 from warpwise.staging.values import Buffer
+
+_KEPT_MAPS = 4096
 
 
 class Encoded(types.Array):
@@ -61,29 +64,37 @@ cuda_target.target_context.refresh()
 
 
 def encode(tensor_map: TensorMap) -> Any:
-    from cuda.bindings import driver
-
-    rows, columns = tensor_map.shape
-    height, width = tensor_map.box
     address = tensor_map.array.__cuda_array_interface__["data"][0]
     if address % CHUNK:
         raise ValueError(f"TMA needs a matrix that starts at a multiple of {CHUNK} bytes")
-    swizzle = f"{tensor_map.swizzle}B" if tensor_map.swizzle else "NONE"
-    cuda.current_context()  # The driver needs one, and this makes it.
+    form = tensor_map.shape, tensor_map.itemsize, tensor_map.box, tensor_map.swizzle
+    return encoded_at(cuda.current_context(), address, *form)
+
+
+@functools.lru_cache(maxsize=_KEPT_MAPS)
+def encoded_at(
+    context: Any, address: int, shape: tuple[int, int], itemsize: int, box: tuple[int, int], swizzle: int
+) -> Any:
+    """Copying a map to the card waits for all earlier launches, so one that is made again is reused."""
+    from cuda.bindings import driver
+
+    rows, columns = shape
+    height, width = box
+    pattern = f"{swizzle}B" if swizzle else "NONE"
     status, encoded = driver.cuTensorMapEncodeTiled(
-        getattr(driver.CUtensorMapDataType, f"CU_TENSOR_MAP_DATA_TYPE_UINT{8 * tensor_map.itemsize}"),
+        getattr(driver.CUtensorMapDataType, f"CU_TENSOR_MAP_DATA_TYPE_UINT{8 * itemsize}"),
         2,  # dimensions, of which the fastest comes first below
         address,
         [driver.cuuint64_t(columns), driver.cuuint64_t(rows)],
-        [driver.cuuint64_t(columns * tensor_map.itemsize)],  # bytes from one row to the next
+        [driver.cuuint64_t(columns * itemsize)],  # bytes from one row to the next
         [driver.cuuint32_t(width), driver.cuuint32_t(height)],
         [driver.cuuint32_t(1)] * 2,  # A box skips no elements.
         driver.CUtensorMapInterleave.CU_TENSOR_MAP_INTERLEAVE_NONE,
-        getattr(driver.CUtensorMapSwizzle, f"CU_TENSOR_MAP_SWIZZLE_{swizzle}"),
+        getattr(driver.CUtensorMapSwizzle, f"CU_TENSOR_MAP_SWIZZLE_{pattern}"),
         driver.CUtensorMapL2promotion.CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
         driver.CUtensorMapFloatOOBfill.CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
     )
     if status != driver.CUresult.CUDA_SUCCESS:
-        raise ValueError(f"the driver refuses {tensor_map}: {status.name}")
+        raise ValueError(f"the driver refuses a tensor map of {shape} with the box {box}: {status.name}")
     data = bytearray(ctypes.string_at(encoded.getPtr(), TENSOR_MAP_BYTES))
     return cuda.to_device(np.frombuffer(data, np.uint8))

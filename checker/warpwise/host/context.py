@@ -36,6 +36,8 @@ class Gpu:
     supports_float16 = supports_bfloat16 = supports_fp8 = True
 
     def __getattr__(self, name: str) -> int:
+        if name == "MULTIPROCESSOR_COUNT" and CARD.devices:
+            return CARD.device.multiprocessors
         if name not in _attributes():
             raise AttributeError(f"a device has no attribute {name!r}")
         return _attributes()[name]

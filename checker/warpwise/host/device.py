@@ -9,6 +9,7 @@ from warpwise.diagnostics.findings import Finding
 from warpwise.diagnostics.site import Site
 from warpwise.diagnostics.terminal import emit
 from warpwise.diagnostics.text import details
+from warpwise.hardware import H100_MULTIPROCESSORS
 from warpwise.host.journal import Journal
 from warpwise.host.places import place_of
 from warpwise.host.profiles import Profiles
@@ -35,6 +36,7 @@ class Device:
         self.keep_runs = keep_runs
         self.profiles: Profiles | None = None  # with `warpwise run --profile`
         self.journal: Journal | None = None  # in the check of a host function
+        self.multiprocessors = H100_MULTIPROCESSORS  # as it tells a program that asks
         self._run_type = run_type
         self.reported: set[object] = set()  # the findings that count against the program
         self.latest: dict[object, str] = {}  # the text of those since `start_afresh`, new or not

@@ -120,7 +120,7 @@ class Journal:
         is_asked_for: bool = True,
     ) -> np.ndarray:
         """Returns the bytes that are to arrive."""
-        after, array = self._after(work), self._array(buffer)
+        after, array = self._after(work), self.array_of(buffer)
         self.operations.append(Copy(work, after, direction, array, data.copy(), is_pinned, is_asked_for))
         self.limits.spend(nbytes=len(data))
         if self._disguise is None or direction == "on the device":
@@ -144,7 +144,7 @@ class Journal:
         buffers: Mapping[Allocation, Buffer],
         blank: Collection[str],
     ) -> None:
-        arrays = {allocation: self._array(buffer) for allocation, buffer in buffers.items()}
+        arrays = {allocation: self.array_of(buffer) for allocation, buffer in buffers.items()}
         launch = Launch(
             work, self._after(work), name, geometry, len(self.launches) + 1, workload, arrays, blank
         )
@@ -157,5 +157,5 @@ class Journal:
         merge(after, self._waited_for)
         return after
 
-    def _array(self, buffer: Buffer) -> Array:
+    def array_of(self, buffer: Buffer) -> Array:
         return self._arrays.setdefault(buffer, Array(buffer.kind, buffer.site))

@@ -45,7 +45,8 @@ def launch(
             translation = kernel.translation(
                 geometry, values, shared_bytes, CARD.device.allow_negative_indices
             )
-            _require_shared_memory(translation.program.shared_bytes)
+            if shared_bytes:  # What the kernel declares is settled when it is compiled.
+                _require_shared_memory(translation.program.shared_bytes)
             blocks_together(translation.program, geometry)  # a grid that synchronises has to fit
         except Fault as fault:
             if fault.finding.kind == "compile-error":

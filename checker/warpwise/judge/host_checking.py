@@ -73,13 +73,15 @@ def run_on_gpu(verdict: Verdict, trials: list[HostTrial], rng: np.random.Generat
 
 def _on_gpu(trials: list[HostTrial], timings: list[str], untimed: int) -> Iterator[tuple[HostTrial, Finding]]:
     """One job makes all the calls, so that each kernel is compiled once. Yields those that are wrong."""
-    job = CallJob.of(trials[0].kernel, [list(each.case.copied_inputs().values()) for each in trials], untimed)
+    calls = [list(each.case.copied_inputs().values()) for each in trials]
+    job = CallJob.of(trials[0].kernel, calls, untimed, [each.outputs() for each in trials])
     outcomes, _ = WORKER.run(job, CALL_SECONDS)
     for trial, (result, seconds) in zip(trials, outcomes, strict=True):
         if finding := wrong_values(trial, result):
             yield trial, finding
         elif seconds:
+            extra = "the host's work" if trial.puzzle.on_device else "the copies"
             times = (
-                f"GPU {1000 * seconds:.2f} ms with the copies · NumPy {1000 * trial.reference_seconds:.0f} ms"
+                f"GPU {1000 * seconds:.2f} ms with {extra} · NumPy {1000 * trial.reference_seconds:.0f} ms"
             )
             timings.append(f"{trial.case.describe()}: {times}")

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from warpwise.diagnostics.findings import Finding, Remark
+from warpwise.diagnostics.findings import Cell, Finding, Remark
 from warpwise.diagnostics.wording import plural
 from warpwise.judge.comparison import first_difference
 from warpwise.puzzle.host_trial import HostTrial, words_of
 
 if TYPE_CHECKING:
-    from warpwise.host.journal import Launch
+    from warpwise.host.journal import Array, Launch
 
 _MOST_LINES = 3
 
@@ -24,10 +24,29 @@ def wrong_return(trial: HostTrial) -> list[Finding]:
     for name, given in trial.case.arrays.items():
         if not np.array_equal(words_of(trial.inputs[name]), words_of(given)):
             summary = f"the function changes its input `{trial.parameter(name)}`"
-            why = "Leave the inputs as they are. A launch copies back into any NumPy array that it is given."
+            why = "Leave the inputs as they are."
+            if not trial.puzzle.on_device:
+                why += " A launch copies back into any NumPy array that it is given."
             return [Finding("wrong-result", summary, why, (trial.at_kernel,))]
+    if trial.puzzle.on_device:
+        return list(itertools.islice(_wrong_on_device(trial), 1))
     finding = wrong_values(trial, trial.called.result)
     return [_traced(trial, finding) if finding.cell else finding] if finding else []
+
+
+def _wrong_on_device(trial: HostTrial) -> Iterator[Finding]:
+    """For a function that is given its outputs."""
+    for name in trial.expected:
+        left = trial.left_on_device(name)
+        writers = _last_writer(trial, trial.journal.launches, trial.journal.array_of(left.buffer))
+        if not left.is_written.all():
+            cell = Cell(name, tuple(map(int, np.argwhere(~left.is_written)[0])))
+            why = f"Of the {plural(left.values.size, 'element')}, {left.is_written.sum():,} are written."
+            if trial.called.result is not None:
+                why += f" What the function returns is not used: it must fill `{trial.parameter(name)}`."
+            yield Finding("wrong-result", f"{cell} is never written", why, tuple(writers), cell)
+        elif finding := first_difference(trial, {name: left.values}):
+            yield replace(finding, remarks=tuple(writers))
 
 
 def wrong_values(trial: HostTrial, result: Any) -> Finding | None:
@@ -86,24 +105,26 @@ def _traced(trial: HostTrial, finding: Finding) -> Finding:
     if len(trial.expected) > 1 and any(each.array is not copy.array for each in copies):
         return finding
     earlier = [each for each in journal.launches if each.work.time < copy.work.time]
-    for launch in reversed(earlier):
-        written = launch.workload.writes.items()
-        if sites := [
-            site for each, by_site in written if launch.arrays.get(each) is copy.array for site in by_site
-        ]:
-            remarks = [Remark(site, "the kernel writes to the array here") for site in sites[:_MOST_LINES]]
-            which = f"launch {launch.number} of {len(journal.launches)}"
-            remarks.append(
-                Remark(launch.site, f"{which} is the last to write to that array: {launch.geometry}")
-            )
-            break
-    else:
-        remarks = [Remark(copy.array.site, "no launch writes to this array")]
+    remarks = _last_writer(trial, earlier, copy.array)
     remarks += [
         Remark(copy.site, "this copies it back"),
         *itertools.islice(_short_of_threads(earlier), _MOST_LINES),
     ]
     return replace(finding, remarks=tuple(remarks))
+
+
+def _last_writer(trial: HostTrial, launches: list["Launch"], array: "Array") -> list[Remark]:
+    """The last of these launches to write to the array, and the lines of its kernel that do."""
+    for launch in reversed(launches):
+        written = launch.workload.writes.items()
+        if sites := [
+            site for each, by_site in written if launch.arrays.get(each) is array for site in by_site
+        ]:
+            remarks = [Remark(site, "the kernel writes to the array here") for site in sites[:_MOST_LINES]]
+            which = f"launch {launch.number} of {len(trial.journal.launches)}"
+            last = Remark(launch.site, f"{which} is the last to write to that array: {launch.geometry}")
+            return [*remarks, last]
+    return [Remark(array.site, "no launch writes to this array")]
 
 
 def _short_of_threads(launches: list["Launch"]) -> Iterator[Remark]:

@@ -58,16 +58,23 @@ def mbarrier_init(barriers: Any, index: Any, count: Any) -> None:
 
 
 @Operation
-def mbarrier_arrive(barriers: Any, index: Any, rank: Any = None) -> None:
-    """One arrival; with `rank`, at the same barrier in that block of the cluster."""
+def mbarrier_arrive(barriers: Any, index: Any, rank: Any = None, release: Any = True) -> None:
+    """One arrival; with `rank`, at the same barrier in that block of the cluster.
+
+    To `release` its loads and stores to another block, a thread has to wait for them all, which is slow.
+    Without that, the arrival tells the other block only of the products and copies that are over.
+    """
     is_remote = rank is not None
+    if not fixed(release, "`release`") and not is_remote:
+        raise CompileError("`release=False` is for an arrival in another block, so it needs a `rank`")
 
     def meaning(threads: Threads, barrier: Span, rank: np.ndarray) -> None:
-        threads.arrive(barrier.in_block(rank) if is_remote else barrier)
+        threads.arrive(barrier.in_block(rank) if is_remote else barrier, release=bool(release))
 
     if is_remote:
         ptx = "{ .reg .b32 t; mapa.shared::cluster.u32 t, <barrier>, <rank>; "
-        ptx += "mbarrier.arrive.release.cluster.shared::cluster.b64 _, [t]; }"
+        scope = "cluster" if release else "cta"
+        ptx += f"mbarrier.arrive.release.{scope}.shared::cluster.b64 _, [t]; }}"
     else:
         ptx = "mbarrier.arrive.shared::cta.b64 _, [<barrier>];"
     arrive = Instruction("mbarrier_arrive", ptx, HOPPER, meaning, Action.ARRIVE, label="arrive")

@@ -85,16 +85,23 @@ class Case:
 
 
 class Call(Case):
-    """One call of a host function, which chooses its own launches. The keywords are its arguments."""
+    """One call of a host function, which chooses its own launches. The keywords are its arguments.
 
-    def __init__(self, *, label: str = "", **inputs: Any) -> None:
+    With `multiprocessors`, the simulated card says that it has so many SMs, and a small case can fill it.
+    """
+
+    def __init__(self, *, label: str = "", multiprocessors: int | None = None, **inputs: Any) -> None:
         super().__init__(block=1, label=label)
+        if multiprocessors is not None and not (isinstance(multiprocessors, int) and multiprocessors > 0):
+            raise ValueError(f"a card has a whole number of SMs, at least 1, and not {multiprocessors!r}")
+        self.multiprocessors = multiprocessors
         self.inputs = inputs
 
     def describe(self, geometry: Geometry | None = None) -> str:
         """Such as `5 rows of 6, steps = 3`."""
         numbers = [f"{name} = {value}" for name, value in self.inputs.items() if name not in self.arrays]
-        return ", ".join([self.label] if self.label else [*self._sizes(), *numbers])
+        card = [f"a card with {plural(self.multiprocessors, 'SM')}"] if self.multiprocessors else []
+        return ", ".join([self.label, *card] if self.label else [*self._sizes(), *numbers, *card])
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,8 @@ class Puzzle:
     starter_finding: Kind | None = None  # for a repair puzzle, the fault that its `starter.py` must have
     host_function: bool = field(default=False, kw_only=True)
     """The answer takes the inputs of a `Call`, launches what it likes, and returns the `outputs`."""
+    on_device: bool = field(default=False, kw_only=True)
+    """That function takes the `outputs` and then the inputs, as device arrays, and returns nothing."""
     drawn_case: int = field(default=1, kw_only=True)  # for a host function: one that needs all its launches
     most_operations: int = field(default=1500, kw_only=True)  # copies and launches, before a call is stopped
     in_course: bool = field(default=False, kw_only=True)
@@ -69,10 +71,17 @@ class Puzzle:
             raise self.mistake("each of a puzzle's `rules` must be made by a call, as `no_spills()` is")
         if not (self.outputs or self.in_place):
             raise self.mistake("the puzzle has nothing to compare: it needs `outputs` or `in_place`")
+        if self.on_device and not self.host_function:
+            raise self.mistake("`on_device` is for a puzzle with `host_function=True`")
         if strays := set(self.zeroed) - set(self.outputs):
             raise self.mistake(f"`zeroed` names `{strays.pop()}`, which is not among the puzzle's `outputs`")
         if self.view not in get_args(View):
             raise self.mistake(f"there is no view {self.view!r}: the views are {', '.join(get_args(View))}")
+
+    @property
+    def takes_outputs(self) -> bool:
+        """Whether the check makes the outputs and passes them first, or else the answer returns them."""
+        return self.on_device or not self.host_function
 
     def mistake(self, problem: str, place: Place | None = None) -> PuzzleError:
         return PuzzleError(problem, place or self.place)
@@ -113,7 +122,7 @@ class Puzzle:
         if isinstance(case, Call) != self.host_function:
             yield "a puzzle with `host_function=True` has a `Call` for each case, and any other has a `Case`"
         for name, value in case.inputs.items():
-            if name in self.outputs and not self.host_function:
+            if name in self.outputs and self.takes_outputs:
                 yield f"`{name}` is an output, which the check makes. Leave it out, or name it in `in_place`"
             if not isinstance(value, np.ndarray | np.generic | Number | Enum | tuple | None):
                 yield f"`{name}` must be a NumPy array or a number, not a {type(value).__name__}"

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from warpwise.diagnostics.findings import Finding
+from warpwise.hardware import H100_MULTIPROCESSORS
 from warpwise.puzzle.attempt import Attempt
-from warpwise.puzzle.case import Case
+from warpwise.puzzle.case import Call, Case
 from warpwise.puzzle.definition import Puzzle
 from warpwise.source.function import Function
 from warpwise.source.host_function import HostFunction
 
 if TYPE_CHECKING:  # A check of a kernel should not wait for `host` to be imported.
     from warpwise.host.calls import Called
+    from warpwise.host.device_arguments import Afterwards
     from warpwise.host.journal import Copy, Disguise, Journal
 
 _SAMPLE = 64
@@ -26,11 +28,15 @@ class HostTrial(Attempt):
     inputs: dict[str, Any]  # as the function has left them
 
     def __init__(self, puzzle: Puzzle, case: Case, function: Function) -> None:
-        super().__init__(puzzle, case, function, list(case.inputs))
+        outputs = puzzle.outputs if puzzle.on_device else ()
+        super().__init__(puzzle, case, function, [*outputs, *case.inputs])
 
     def simulate(self, step_limit: int | None = None) -> list[Finding]:
         self.inputs = self.case.copied_inputs()
         self.called = self.call(self.inputs, step_limit)
+        for position, array in self.called.on_device.items():
+            if self.names[position] in self.inputs:
+                self.inputs[self.names[position]] = array.values
         return self.called.findings
 
     def call(
@@ -39,7 +45,23 @@ class HostTrial(Attempt):
         from warpwise.host.calls import call
 
         limits = step_limit or self.step_limit, self.puzzle.most_operations
-        return call(self.kernel, list(inputs.values()), *limits, disguise)
+        return call(
+            self.kernel, list(inputs.values()), *limits, disguise, self.multiprocessors, self.outputs()
+        )
+
+    def outputs(self) -> list[np.ndarray] | None:
+        """With the shapes and dtypes of those that the function is given, if it is given any."""
+        if not self.puzzle.on_device:
+            return None
+        return [np.empty(array.shape, self.dtype_of(name)) for name, array in self.expected.items()]
+
+    @property
+    def multiprocessors(self) -> int:
+        assert isinstance(self.case, Call)
+        return self.case.multiprocessors or H100_MULTIPROCESSORS
+
+    def left_on_device(self, name: str) -> "Afterwards":
+        return self.called.on_device[self.names.index(name)]
 
     @property
     def notes(self) -> list[Finding]:
@@ -66,6 +88,8 @@ class HostTrial(Attempt):
 
     @property
     def results(self) -> dict[str, np.ndarray]:
+        if self.puzzle.on_device:
+            return {name: self.left_on_device(name).values for name in self.expected}
         return self.by_name(self.called.result)
 
     def input_in(self, copy: "Copy") -> str | None:

@@ -15,6 +15,7 @@ from warpwise.puzzle.definition import SAMPLED, Benchmark
 from warpwise.puzzle.inputs import normal
 
 _RAW_BITS = ("bf16", "e4m3", "e5m2")  # the formats that numba has no arrays of
+_FEW_ROWS = 512  # With no more than these, all are compared.
 
 
 def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -65,22 +66,26 @@ def _describe(tile: TileFormat) -> str:
 
 
 def square_benchmark(side: int, case: Callable[[np.ndarray, np.ndarray], Case]) -> Benchmark:
-    """In float16. `case` gives the launch for `a` and `b`."""
+    return product_benchmark(side, side, side, case)
+
+
+def product_benchmark(m: int, n: int, k: int, case: Callable[[np.ndarray, np.ndarray], Case]) -> Benchmark:
+    """In float16. `case` gives the launch, or the call, for `a` and `b`."""
 
     def make(rng: Generator) -> Case:
-        return case(normal(rng, side, side, dtype=np.float16), normal(rng, side, side, dtype=np.float16))
+        return case(normal(rng, m, k, dtype=np.float16), normal(rng, n, k, dtype=np.float16))
 
     return Benchmark(
-        work=f"float16, {side}³",
+        work=f"float16, {m}³" if m == n == k else f"float16, {m}×{n}×{k}",
         case=make,
-        shape=(side, side),
+        shape=(m, n),
         reference=lambda case, rows: product(case.a[rows], case.b),
-        every=SAMPLED,
+        every=SAMPLED if m > _FEW_ROWS else 1,
         # The result is rounded to float16. Before that, each step of 16 may lose 2 bits of a float32 sum of
-        # `side` terms near 1.
-        tolerance=Tolerance(relative=2.0**-11, absolute=side / 16 * 2.0**-22 * side),
+        # `k` terms near 1.
+        tolerance=Tolerance(relative=2.0**-11, absolute=k / 16 * 2.0**-22 * k),
         libraries={"cuBLAS": lambda torch, out, a, b: torch.matmul(a, b.T, out=out)},
-        nbytes=6 * side**2,
-        flops=2 * side**3,
+        nbytes=2 * (m * k + n * k + m * n),
+        flops=2 * m * n * k,
         tensor_cores=True,
     )

@@ -17,7 +17,7 @@ from warpwise.diagnostics.findings import Finding
 from warpwise.diagnostics.site import Site, SourceError
 from warpwise.source.definitions import Span, parse_definition, parse_lambda, source_of
 from warpwise.source.history import History
-from warpwise.source.jitted import enclosed_by, is_helper, is_library, is_pasted_in, options_of
+from warpwise.source.jitted import enclosed_by, is_cached, is_helper, is_library, is_pasted_in, options_of
 from warpwise.source.jitted import is_jitted as is_jitted
 from warpwise.source.origin import Origin
 from warpwise.source.scopes import outside_names
@@ -189,7 +189,7 @@ def capture_family(
 
     The outside values that it `follows` are captured too.
     """
-    python = getattr(kernel, "py_func", kernel)
+    python = kernel.__wrapped__ if is_cached(kernel) else getattr(kernel, "py_func", kernel)
     seen = {} if seen is None else seen
     if python in seen:
         return seen[python]

@@ -9,7 +9,7 @@ from typing import Any
 from warpwise.diagnostics.site import SourceError
 from warpwise.source.function import Function, capture_family, capture_plain
 from warpwise.source.history import History
-from warpwise.source.jitted import is_helper, is_jitted
+from warpwise.source.jitted import is_cached, is_helper, is_jitted
 from warpwise.source.surroundings import is_students
 
 
@@ -57,6 +57,8 @@ def capture_host(function: Any, history: History | None = None) -> HostFunction:
         raise SourceError(f"expected a plain function, but got a value of type {type(function).__name__}")
 
     def is_its_own(value: Any) -> bool:
+        if is_cached(value):
+            value = value.__wrapped__
         if not isinstance(value, FunctionType):
             return is_helper(value)
         return value.__globals__ is function.__globals__ or is_students(value.__code__.co_filename)

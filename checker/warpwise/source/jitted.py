@@ -1,6 +1,7 @@
 """Recognises the functions that numba compiles, and reads their options and closures."""
 
 import contextlib
+import functools
 import importlib
 import inspect
 import os
@@ -24,6 +25,11 @@ def is_jitted(value: object) -> bool:
 def is_helper(value: object) -> bool:
     """Whether a kernel can call `value` as a device function."""
     return is_jitted(value) or _registered_options(value) is not None
+
+
+def is_cached(value: object) -> bool:
+    """Whether `value` is a plain function under `functools.cache` or `lru_cache`."""
+    return isinstance(value, functools._lru_cache_wrapper) and isinstance(value.__wrapped__, FunctionType)
 
 
 def options_of(function: object) -> dict[str, Any]:

@@ -109,8 +109,11 @@ class Threads(Protocol):
     def init_barrier(self, barrier: Span, count: np.ndarray) -> None:
         """Make the span an mbarrier, in phase 0, of which each phase needs `count` arrivals."""
 
-    def arrive(self, barrier: Span, expected: Any = 0) -> None:
-        """Arrive at an mbarrier without waiting, and have its phase expect so many more bytes."""
+    def arrive(self, barrier: Span, expected: Any = 0, release: bool = True) -> None:
+        """Arrive at an mbarrier without waiting, and have its phase expect so many more bytes.
+
+        Without `release`, a waiter learns nothing of the threads' own loads and stores.
+        """
 
     def wait_for_phase(self, barrier: Span, parity: np.ndarray) -> None:
         """Wait until the mbarrier's latest finished phase has this parity."""

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import pickle
+import statistics
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -12,14 +13,19 @@ import numpy as np
 
 from warpwise.course.catalog import Entry
 from warpwise.course.harnesses import declared_in
-from warpwise.gpu.calls import sendable
+from warpwise.gpu.calls import on_the_card, sendable
 from warpwise.gpu.job import Job, Launch
-from warpwise.puzzle import Benchmark, Case, Tolerance
+from warpwise.puzzle import Benchmark, Case, Puzzle, Tolerance
 from warpwise.source.function import Function
 from warpwise.source.host_function import HostFunction
 from warpwise.source.running import described
 
 SECONDS = 180
+_MANY_SHAPES = 5
+_SPREAD = (
+    "Puzzle {puzzle} beside {library}: the geometric mean is {geometric_mean:.2f}, "
+    "and the worst is {worst:.2f}, on {worst_work}."
+)
 COLUMNS = ["Puzzle", "Work", "ms", "Rate", "Of ceiling", "Library's time ÷ ours", "Estimate, ms"]
 Score = tuple[Entry, Benchmark, "Timing"]
 
@@ -87,40 +93,56 @@ class TimeFunction:
         return cls(entry, number, function, sendable(function))
 
     def perform(self, compiled: Callable[[], None]) -> Timing:
+        from numba import cuda
+
         from warpwise.gpu.replay import Replay
         from warpwise.gpu.timing import median_seconds
 
         benchmark = benchmarks_of(self.entry)[self.number]
         case = benchmark.case(np.random.default_rng())
         compiled()
+        puzzle, function = self.entry.puzzle, pickle.loads(self.pickled)
+        arguments = list(case.copied_inputs().values())
         with warnings.catch_warnings(action="ignore"):
             try:
-                replay = Replay(pickle.loads(self.pickled), list(case.copied_inputs().values()))
+                if puzzle.on_device:
+                    arguments = on_the_card(list(_outputs(puzzle, benchmark, case).values()), arguments)
+                    function(
+                        *arguments
+                    )  # What only a first call does, such as making tensor maps, is left out.
+                replay = Replay(function, arguments)
             except Exception as error:
                 if "CUDA_ERROR_INVALID_VALUE" not in str(error) and "CUDA_ERROR" in str(error):
                     raise  # The worker tells a kernel's fault from the card's.
                 return Timing(0, {}, f"it raises {described(error)}")
-            (name,) = self.entry.puzzle.outputs
-            if wrong := first_wrong(benchmark, case, {name: replay.result}):
+            if puzzle.on_device:
+                outputs = {name: arguments[at].copy_to_host() for at, name in enumerate(puzzle.outputs)}
+                arrays = list(filter(cuda.is_cuda_array, arguments))
+            else:
+                (name,) = puzzle.outputs
+                outputs, arrays = {name: replay.result}, [replay.result, *case.arrays.values()]
+            if wrong := first_wrong(benchmark, case, outputs):
                 return Timing(0, {}, wrong)
-            arrays = replay.result, *case.arrays.values()
             seconds = median_seconds({"": replay, **_rivals(benchmark, arrays)})
         return Timing(seconds.pop(""), seconds)
 
 
 def job_for(entry: Entry, benchmark: Benchmark, case: Case, kernel: Function, fill: float = np.nan) -> Job:
     """An output starts as `fill`, unless the puzzle has it zeroed. Zeros take no room until touched."""
-    puzzle = entry.puzzle
-    shapes = benchmark.shape if isinstance(benchmark.shape, list) else [benchmark.shape]
-    outputs = {}
-    for name, shape in zip(puzzle.outputs, shapes, strict=True):
-        outputs[name] = np.zeros(shape, puzzle.output_dtype(case, np.dtype(np.float32)))
-        if fill and name not in puzzle.zeroed:
-            outputs[name].fill(fill)
+    outputs = _outputs(entry.puzzle, benchmark, case)
+    for name, output in outputs.items():
+        if fill and name not in entry.puzzle.zeroed:
+            output.fill(fill)
     arguments = case.as_passed(outputs | case.inputs)
     return Job(
         kernel.specialise(case.constants), case.geometry, arguments, case.shared_bytes, case.fills_card
     )
+
+
+def _outputs(puzzle: Puzzle, benchmark: Benchmark, case: Case) -> dict[str, np.ndarray]:
+    shapes = benchmark.shape if isinstance(benchmark.shape, list) else [benchmark.shape]
+    dtype = puzzle.output_dtype(case, np.dtype(np.float32))
+    return {name: np.zeros(shape, dtype) for name, shape in zip(puzzle.outputs, shapes, strict=True)}
 
 
 def first_wrong(benchmark: Benchmark, case: Case, outputs: Mapping[str, np.ndarray]) -> str | None:
@@ -185,7 +207,17 @@ def figures(card: str, bandwidth: float, peak_flops: float | None, scores: list[
         percent = f"{share:.0%}" if share else ""
         ratios = "; ".join(f"{time / seconds:.2f} {name}" for name, time in timing.libraries.items())
         estimate = f"{float(f'{1e3 * timing.estimate:.2g}'):g}" if timing.estimate else ""
-        rows.append([entry.title, benchmark.work, f"{1e3 * seconds:.3f}", rate, percent, ratios, estimate])
+        rows.append(
+            [
+                entry.title,
+                benchmark.work,
+                f"{1e3 * seconds:.{3 if seconds > 1e-4 else 4}f}",
+                rate,
+                percent,
+                ratios,
+                estimate,
+            ]
+        )
         what = {"puzzle": entry.number, "name": entry.name, "work": benchmark.work}
         cost = {
             "seconds": seconds,
@@ -199,11 +231,33 @@ def figures(card: str, bandwidth: float, peak_flops: float | None, scores: list[
         ceilings += f" and {peak_flops / 1e12:,.0f} TFLOP/s on float16"
     caption = f"{card}, whose measured ceilings are {ceilings}."
     measured = {"card": card, "bytes_per_second": bandwidth, "flops_per_second": peak_flops}
-    return {**measured, "results": results, "caption": caption, "columns": COLUMNS, "rows": rows}
+    laid_out = {"caption": caption, "columns": COLUMNS, "rows": rows}
+    return {**measured, "results": results, "spreads": _spreads(results), **laid_out}
+
+
+def _spreads(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """For each puzzle that is timed on many shapes, how it does beside each library over them all."""
+    ratios: dict[tuple[int, str], dict[str, float]] = {}
+    for result in results:
+        for library, seconds in result["libraries"].items():
+            ratios.setdefault((result["puzzle"], library), {})[result["work"]] = seconds / result["seconds"]
+    return [
+        {
+            "puzzle": puzzle,
+            "library": library,
+            "geometric_mean": statistics.geometric_mean(by_work.values()),
+            "worst": min(by_work.values()),
+            "worst_work": min(by_work, key=by_work.__getitem__),
+        }
+        for (puzzle, library), by_work in ratios.items()
+        if len(by_work) >= _MANY_SHAPES
+    ]
 
 
 def table(figures: dict[str, Any]) -> str:
     columns, below = [0, 1, 2, 6, 3, 4, 5], ["", figures["caption"], "The estimates are for an H100."]
+    for spread in figures.get("spreads", ()):
+        below.append(_SPREAD.format(**spread))
     if not any(result["libraries"] for result in figures["results"]):
         columns.pop()
         below.append("No library was timed beside them: that needs PyTorch, built for CUDA.")

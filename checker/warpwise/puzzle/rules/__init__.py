@@ -48,6 +48,8 @@ from warpwise.puzzle.rules.rule import Rule as Rule
 from warpwise.puzzle.rules.rule import only_where as only_where
 from warpwise.puzzle.rules.rule import together as together
 from warpwise.puzzle.rules.streams import overlapping as overlapping
+from warpwise.puzzle.rules.tiles import loads_per_sm as loads_per_sm
+from warpwise.puzzle.rules.tiles import on_tensor_cores as on_tensor_cores
 from warpwise.puzzle.rules.warps import by_tree as by_tree
 from warpwise.puzzle.rules.warps import calls as calls
 from warpwise.puzzle.rules.warps import shuffles as shuffles

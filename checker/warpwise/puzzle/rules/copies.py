@@ -31,6 +31,8 @@ def crossings(text: str, scratch: float | None = 0, spare: int = SPARE_BYTES) ->
                     return breach(summary, Remark(array.site, "use a device array, and copy"))
         inputs = sum(array.nbytes for array in trial.case.arrays.values())
         results = sum(array.nbytes for array in trial.results.values())
+        if trial.puzzle.on_device:  # They are there already, and stay there.
+            inputs = results = 0
         down = _crossed(trial.journal.copies("to the host"), "the result takes", results, 1, spare)
         if down.broken or scratch is None:
             return down
@@ -88,7 +90,9 @@ def _fails_in_disguise(trial: HostTrial, data: Sequence[str]) -> Reading | None:
     if disguise.swaps < _FEWEST_SWAPS and not goes_on:
         return None
     swapped = {name: disguise.swapped(trial.case.inputs[name]) for name in data}
-    other = HostTrial(trial.puzzle, Call(label="", **trial.case.inputs | swapped), trial.kernel)
+    other = HostTrial(
+        trial.puzzle, Call(label="", multiprocessors=None, **trial.case.inputs | swapped), trial.kernel
+    )
     called = trial.call(trial.case.copied_inputs(), disguise=disguise)
     summary = "the host works out a part of the result"
     if called.findings:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from warpwise.diagnostics.findings import Kind
+from warpwise.diagnostics.findings import Finding, Kind
 from warpwise.sim import ir, values
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.frontend.context import Context, Edge, Typing, Untyped
@@ -43,6 +43,7 @@ class Builder(Context, ABC):
         self.fresh_types: dict[str, np.dtype] = {}
         self.cluster: int | None = None
         self.needs: dict[str, Needs] = {}
+        self.unless_only_hopper: Finding | None = None  # a refusal that holds for any other card
         self._join_points: list[ir.Block] = []
         self._temporaries = (f"${number}" for number in itertools.count())
 

@@ -37,7 +37,7 @@ from warpwise.sim.values import (
     scalars,
 )
 from warpwise.source.function import Function
-from warpwise.staging.instruction import HOPPER
+from warpwise.staging.instruction import HOPPER, ONLY_HOPPER
 
 
 def translate(
@@ -60,6 +60,9 @@ def translate(
         raise Fault(Finding("error", summary, f"The kernel's `launch_bounds` allow {bounds[0]:,}."))
     translator = Translator(kernel, geometry, dynamic_shared, notes, keep_variables)
     parameters = translator.lower_kernel(arguments, late_bound)
+    # A kernel with `wgmma` is compiled for `sm_90a` alone, where it may declare all of an SM's shared memory.
+    if translator.unless_only_hopper and ONLY_HOPPER not in translator.needs.values():
+        raise Fault(translator.unless_only_hopper)
 
     allocations = list(translator.allocations.values())
     static_end = _lay_out(each for each in allocations if each.space == "shared" and not each.dynamic)

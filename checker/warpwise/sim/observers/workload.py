@@ -10,8 +10,9 @@ from warpwise.diagnostics.site import Site
 from warpwise.sim import traffic
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.core.scheduler import THREADS_PER_STEP
+from warpwise.sim.geometry import block_of
 from warpwise.sim.ir import Repeat
-from warpwise.sim.state.events import Accessed, BatchEnded, BlockEntered
+from warpwise.sim.state.events import Accessed, BatchEnded, BlockEntered, Counted
 from warpwise.sim.state.machine import Machine
 
 Deed = Literal["round", "write"] | Allocation  # a round of a loop, a global write, or a read of that array
@@ -35,12 +36,15 @@ class Workload:
         self.reads: dict[Allocation, Counter[Site]] = defaultdict(Counter)  # of elements, by all threads
         self.sectors: dict[Allocation, Counter[Site]] = defaultdict(Counter)  # that those reads move
         self.writes: dict[Allocation, Counter[Site]] = defaultdict(Counter)
+        self.loaded_bytes: Counter[int] = Counter()  # from global memory, by block
+        self.tensor_multiply_adds = 0
         self.steps = 0.0  # the simulator's own work, as the scheduler counts it
         self._tallies: dict[Deed, dict[Site, np.ndarray]] = defaultdict(dict)  # by thread of the batch
 
     def watch(self, machine: Machine) -> None:
         machine.on(BlockEntered, lambda event: self._block_entered(machine, event))
         machine.on(Accessed, lambda event: self._accessed(machine, event))
+        machine.on(Counted, self._counted)
         machine.on(BatchEnded, lambda _: self._batch_ended(machine))
 
     def _block_entered(self, machine: Machine, event: BlockEntered) -> None:
@@ -58,9 +62,15 @@ class Workload:
             self.reads[array][op.site] += elements
             warps = machine.batch.pick(machine.batch.warp, access.threads)
             self.sectors[array][op.site] += traffic.sectors(warps, access.addresses)
+            blocks, loads = np.unique(block_of(machine.batch.ids_of(access.threads)), return_counts=True)
+            self.loaded_bytes.update(dict(zip(blocks.tolist(), (loads * op.width).tolist(), strict=True)))
         else:
             self._count(machine, "write", op.site, access.threads, op.count)
             self.writes[array][op.site] += elements
+
+    def _counted(self, event: Counted) -> None:
+        if event.name == "tensor_multiply_adds":
+            self.tensor_multiply_adds += event.amount
 
     def _count(self, machine: Machine, deed: Deed, site: Site, threads: np.ndarray, amount: int = 1) -> None:
         tallies = self._tallies[deed]

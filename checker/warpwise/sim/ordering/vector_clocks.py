@@ -93,6 +93,12 @@ class VectorClocks:
         """One clock with all that these threads know and have done."""
         return self._join(threads, np.zeros(len(threads), np.int64))[0]
 
+    def without_threads(self, released: np.ndarray) -> np.ndarray:
+        """That clock, with nothing in it but the asynchronous operations and the barriers."""
+        rest = released.copy()
+        rest[:, : self.cluster_threads] = 0
+        return rest
+
     def acquire(self, threads: np.ndarray, released: np.ndarray) -> None:
         rows, inverse = np.unique(self._row[threads], return_inverse=True)
         self._assign(threads, np.maximum(self._table[rows], released), inverse)

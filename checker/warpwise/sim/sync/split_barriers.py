@@ -52,13 +52,16 @@ class BarrierUsers:
     def _misuse(self, barrier: SplitBarrier, threads: np.ndarray) -> explain.Misuse:
         return explain.Misuse(self.machine, barrier, self.op, threads)
 
-    def _arrive(self, barrier: SplitBarrier, threads: np.ndarray, expected_bytes: int = 0) -> None:
+    def _arrive(
+        self, barrier: SplitBarrier, threads: np.ndarray, expected_bytes: int = 0, release: bool = True
+    ) -> None:
         if barrier.arrived + len(threads) > barrier.count:
             raise self._misuse(barrier, threads).too_many_arrivals()
         early = barrier.unaware(threads, barrier.phase - 1)
         if len(early):
             raise self._misuse(barrier, early).early_arrival()
-        barrier.release(barrier.clocks.release(threads))
+        known = barrier.clocks.release(threads)
+        barrier.release(known if release else barrier.clocks.without_threads(known))
         barrier.arrivers.update(threads.tolist())
         barrier.arrived += len(threads)
         barrier.arrival = self.op
@@ -87,10 +90,10 @@ class BarrierUsers:
             new.array = machine.program.allocations[which]
             data[:] = _MARK
 
-    def arrive(self, barrier: Span, expected: Any = 0) -> None:
+    def arrive(self, barrier: Span, expected: Any = 0, release: bool = True) -> None:
         expected = np.broadcast_to(expected, len(self.threads))
         for each, chosen in self._mbarriers(barrier, self.threads, self._blocks(self.threads, barrier.rank)):
-            self._arrive(each, self.threads[chosen], int(expected[chosen].sum(dtype=np.int64)))
+            self._arrive(each, self.threads[chosen], int(expected[chosen].sum(dtype=np.int64)), release)
 
     def wait_for_phase(self, barrier: Span, parity: np.ndarray) -> None:
         for each, chosen in self._mbarriers(barrier, self.threads, self._blocks(self.threads, barrier.rank)):

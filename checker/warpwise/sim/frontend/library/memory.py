@@ -77,10 +77,10 @@ def _declare(space: Space, builder: Builder, shape: Value, dtype: Value, alignme
     array = builder.allocate((builder.node, extents, element, owner), allocation)
     shared = [each for each in builder.allocations.values() if each.space == "shared"]
     static = sum(each.nbytes for each in shared if not each.dynamic)
-    if static > MAX_STATIC_SHARED:
+    if static > MAX_STATIC_SHARED and not builder.unless_only_hopper:
         summary = f"the shared arrays take {static:,} bytes, but the limit is {MAX_STATIC_SHARED:,}"
         advice = "For more, declare `cuda.shared.array(0, dtype)` and give `shared_bytes` at the launch."
-        builder.refuse(summary, advice)
+        builder.unless_only_hopper = builder.finding("compile-error", summary, advice)
     return array
 
 
