@@ -59,6 +59,17 @@ def test_a_multicast_stage_is_refilled_once_both_blocks_release_it(edits):
     assert MULTICAST.edit(*edits).assert_right().counts.tma_load_bytes == 6 * 128
 
 
+def test_an_arrival_without_release_does_not_cover_the_threads_own_loads():
+    findings = MULTICAST.edit("0, other -> 0, other, release=False").run().findings
+    assert findings and findings[0].cell.array == "tile"
+
+
+def test_only_an_arrival_in_another_block_can_go_without_release():
+    MULTICAST.edit("0, other -> 0, release=False").assert_finding(
+        "compile-error", "release", "needs a `rank`"
+    )
+
+
 @pytest.mark.parametrize(
     ("edits", "kind", "line", "says"),
     [

@@ -4,6 +4,7 @@
 import copy
 import functools
 import io
+import itertools
 import pickle
 import statistics
 import time
@@ -59,7 +60,7 @@ class CallJob:
     pickled: bytes
     calls: Sequence[Sequence[Any]]  # the arguments of each
     untimed: int  # how many of them, from the first
-    outputs: Sequence[Sequence[np.ndarray] | None]  # of each, if it is given them and takes device arrays
+    outputs: Sequence[Sequence[np.ndarray] | None] = ()  # of each, for a function on device arrays
 
     @classmethod
     def of(
@@ -69,7 +70,7 @@ class CallJob:
         untimed: int,
         outputs: Sequence[Sequence[np.ndarray] | None] = (),
     ) -> "CallJob":
-        return cls(function, sendable(function), calls, untimed, outputs or [None] * len(calls))
+        return cls(function, sendable(function), calls, untimed, outputs)
 
     @property
     def arguments(self) -> list[Any]:
@@ -83,7 +84,7 @@ class CallJob:
         outcomes: list[tuple[Any, float | None]] = []
         with warnings.catch_warnings(action="ignore"):  # numba warns of every small grid
             function = pickle.loads(self.pickled)
-            for number, (inputs, outputs) in enumerate(zip(self.calls, self.outputs, strict=True)):
+            for number, (inputs, outputs) in enumerate(itertools.zip_longest(self.calls, self.outputs)):
                 arguments = inputs if outputs is None else on_the_card(outputs, inputs)
                 result = function(*arguments)
                 if outputs is None:

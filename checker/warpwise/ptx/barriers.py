@@ -65,11 +65,12 @@ def mbarrier_arrive(barriers: Any, index: Any, rank: Any = None, release: Any = 
     Without that, the arrival tells the other block only of the products and copies that are over.
     """
     is_remote = rank is not None
-    if not fixed(release, "`release`") and not is_remote:
+    release = bool(fixed(release, "`release`"))
+    if not release and not is_remote:
         raise CompileError("`release=False` is for an arrival in another block, so it needs a `rank`")
 
     def meaning(threads: Threads, barrier: Span, rank: np.ndarray) -> None:
-        threads.arrive(barrier.in_block(rank) if is_remote else barrier, release=bool(release))
+        threads.arrive(barrier.in_block(rank) if is_remote else barrier, release=release)
 
     if is_remote:
         ptx = "{ .reg .b32 t; mapa.shared::cluster.u32 t, <barrier>, <rank>; "

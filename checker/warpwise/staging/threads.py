@@ -112,7 +112,7 @@ class Threads(Protocol):
     def arrive(self, barrier: Span, expected: Any = 0, release: bool = True) -> None:
         """Arrive at an mbarrier without waiting, and have its phase expect so many more bytes.
 
-        Without `release`, a waiter learns nothing of the threads' own loads and stores.
+        Without `release`, a waiter in another block learns nothing of the threads' own loads and stores.
         """
 
     def wait_for_phase(self, barrier: Span, parity: np.ndarray) -> None:

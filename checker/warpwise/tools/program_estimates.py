@@ -66,7 +66,8 @@ class ProgramEstimate:
 
     def text(self) -> str:
         rows = [["", "", "Time", "Limited by"]]
-        for way, nbytes in self.copied.items():
+        copied = self.copied if any(self.copied.values()) else {}
+        for way, nbytes in copied.items():
             rows.append(
                 [f"copies {way}", size(nbytes), duration(nbytes / H100_HOST_LINK), "the link to the host"]
             )
@@ -79,8 +80,10 @@ class ProgramEstimate:
                 ["others", plural(len(rest), "kind"), duration(sum(each.seconds for each in rest)), ""]
             )
         table = "\n".join(f"  {line}" for line in aligned(rows).splitlines())
-        method = f"These are estimates for an H100. Copies are at the link's full {size(H100_HOST_LINK)}/s, "
-        method += "which takes pinned memory. The kernel that takes longest follows."
+        method = "These are estimates for an H100. "
+        if copied:
+            method += f"Copies are at the link's full {size(H100_HOST_LINK)}/s, which takes pinned memory. "
+        method += "The kernel that takes longest follows."
         return f"Profile of {self.name}\n\n{table}\n\n{paragraph(method)}"
 
     def as_json(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from numba import cuda
 
 from tests.sim.snippets import kernel_of, run_of
 from tests.support import assert_finding, python, zeros
-from warpwise import simulate
+from warpwise import ptx, simulate
 from warpwise.diagnostics.site import SourceError
 
 
@@ -61,6 +61,18 @@ def test_a_launch_past_a_limit_is_refused_before_any_thread_runs(grid, block, sh
 def test_more_than_48_kb_of_shared_memory_must_be_dynamic():
     kernel = kernel_of("s = cuda.shared.array(12288, float32)\nmore = cuda.shared.array(1, uint8)  # here")
     assert_finding(run_of(kernel), "compile-error", kernel, says="shared_bytes")
+
+
+@pytest.mark.parametrize(("kilobytes", "kinds"), [(227, []), (228, ["error"])])
+def test_a_kernel_for_hopper_alone_may_declare_all_the_shared_memory(kilobytes, kinds):
+    size = kilobytes * 256
+
+    @cuda.jit
+    def kernel():
+        cuda.shared.array(size, np.float32)[0] = 1
+        ptx.wgmma_fence()
+
+    assert [finding.kind for finding in simulate(kernel, 1, 128).findings] == kinds
 
 
 def test_static_and_dynamic_shared_memory_count_together():

@@ -1,6 +1,5 @@
 """Rules for a host function that multiplies matrices, about how it shares the work among the SMs."""
 
-from collections import Counter
 from collections.abc import Callable
 
 from warpwise.diagnostics.findings import Remark
@@ -25,17 +24,15 @@ def on_tensor_cores(multiply_adds: Callable[[Case], int]) -> HostRule:
 
 
 def loads_per_sm(limit: Limit) -> HostRule:
-    """A launch's blocks are dealt to the SMs in turn. Launches follow each other, so their loads add up."""
+    """Launches follow each other, so the loads of their busiest SMs add up."""
 
     def measure(trial: HostTrial) -> Reading:
         sms, allowed = trial.multiprocessors, limit.of(trial.case)
         loaded, remarks = 0, []
         for launch in trial.journal.launches:
-            by_sm: Counter[int] = Counter()
-            for block, nbytes in launch.workload.loaded_bytes.items():
-                by_sm[block % sms] += nbytes
-            loaded += max(by_sm.values(), default=0)
-            busy = f"{len(by_sm)} of the {plural(sms, 'SM')} at work"
+            by_sm = [sum(blocks.values()) for blocks in launch.workload.loads_by_sm(sms)]
+            loaded += max(by_sm)
+            busy = f"{sum(map(bool, by_sm))} of the {plural(sms, 'SM')} at work"
             remarks.append(Remark(launch.site, f"{launch.geometry}, with {busy}"))
         summary = f"the busiest SM loads {loaded:,} bytes, but the limit is {allowed:,}"
         return Reading("bytes loaded by an SM", loaded, allowed, summary, tuple(remarks))

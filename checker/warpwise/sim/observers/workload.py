@@ -47,6 +47,13 @@ class Workload:
         machine.on(Counted, self._counted)
         machine.on(BatchEnded, lambda _: self._batch_ended(machine))
 
+    def loads_by_sm(self, sms: int) -> list[dict[int, int]]:
+        """For each SM, the bytes of each of its blocks that loads any. The blocks are dealt out in turn."""
+        dealt: list[dict[int, int]] = [{} for _ in range(sms)]
+        for block, nbytes in sorted(self.loaded_bytes.items()):
+            dealt[block % sms][block] = nbytes
+        return dealt
+
     def _block_entered(self, machine: Machine, event: BlockEntered) -> None:
         self.steps += event.block.cost * (1 + len(machine.threads) / THREADS_PER_STEP)
         if isinstance(event.block.end, Repeat):

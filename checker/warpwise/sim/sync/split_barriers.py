@@ -93,7 +93,9 @@ class BarrierUsers:
     def arrive(self, barrier: Span, expected: Any = 0, release: bool = True) -> None:
         expected = np.broadcast_to(expected, len(self.threads))
         for each, chosen in self._mbarriers(barrier, self.threads, self._blocks(self.threads, barrier.rank)):
-            self._arrive(each, self.threads[chosen], int(expected[chosen].sum(dtype=np.int64)), release)
+            threads, nbytes = self.threads[chosen], int(expected[chosen].sum(dtype=np.int64))
+            is_their_own = not release and (self.machine.batch.block[threads] == each.block).all()
+            self._arrive(each, threads, nbytes, release or bool(is_their_own))
 
     def wait_for_phase(self, barrier: Span, parity: np.ndarray) -> None:
         for each, chosen in self._mbarriers(barrier, self.threads, self._blocks(self.threads, barrier.rank)):

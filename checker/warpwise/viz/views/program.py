@@ -17,6 +17,7 @@ from warpwise.viz.painter.machine import CACHE, COPY_ENGINE, CORES, GLOBAL, Rect
 from warpwise.viz.painter.page import MARGIN, RIGHT, SCREEN_HEIGHT, Page
 from warpwise.viz.painter.palette import ALARM, INK, MUTED
 from warpwise.viz.painter.text import shortened, text_width
+from warpwise.viz.views.sm_loads import draw_sm_loads
 
 _COLOURS: dict[str, Colour] = {
     "copy to the device": GLOBAL,
@@ -25,6 +26,7 @@ _COLOURS: dict[str, Colour] = {
     "copy to the host": COPY_ENGINE,
 }
 _MOST_STEPS, _FEWEST_STEPS, _MOST_STREAMS, _MOST_PLACED = 30, 6, 6, 300
+_MOST_SMS = 8  # A case has so few when it is about how they share the work.
 _LINE, _SIZE = 17, 8.5
 _KEY_HEIGHT, _FOR_ARROWS = 80, 12
 _READABLE = 64  # elements
@@ -74,7 +76,11 @@ def draw_program(
     marked = _at_fault(items, finding)
     _timeline(page, items, marked)
     _list(page, items, marked, with_lines)
-    remark = "Each bar takes one step, whatever its real time. Bars above one another can run at once."
+    if trial.multiprocessors <= _MOST_SMS and launches:
+        draw_sm_loads(page, trial.journal.launches, trial.multiprocessors)
+    remark = (
+        "Each bar of a stream takes one step, whatever its real time. Bars above one another can run at once."
+    )
     if awaited:
         remark += " An arrow is a wait for an event."
     if launches and saved_with is None:
