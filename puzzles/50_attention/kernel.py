@@ -57,16 +57,26 @@ def free(barriers, stage):
 
 
 @cuda.jit(device=True)
-def start_scores(scores, shared, barriers, count):
+def fetch_queries(queries, shared, barriers, parity):
+    """Take Q into registers, and free its stage for the next job. `queries[step]` is a fragment of A."""
+    lane, warp = uint32(cuda.laneid), uint32(cuda.threadIdx.x) // uint32(32)
+    ptx.mbarrier_wait(barriers, (0, STAGES), parity)
+    for step in unrolled(Q.steps):
+        place = Q.offset(16 * warp + lane % uint32(16), 16 * step + lane // uint32(16) * 8)
+        ptx.ldmatrix(queries[step], shared, place)
+    cuda.syncwarp()
+    if lane == 0:
+        ptx.mbarrier_arrive(barriers, (1, STAGES))
+
+
+@cuda.jit(device=True)
+def start_scores(scores, queries, shared, barriers, count):
     """Start `scores = Q @ K.T`, as one group."""
     stage, parity, start = slot(count)
     ptx.mbarrier_wait(barriers, (0, stage), parity)
-    # A shuffle tells the compiler that the whole warp has the same value, which saves it work.
-    row = cuda.shfl_sync(FULL, int32(cuda.threadIdx.x // 128 * 64), 0)
     ptx.wgmma_fence()
     for step in unrolled(K.steps):
-        queries = Q.descriptor(shared, step, 0, row)
-        SCORE(scores, queries, K.descriptor(shared, step, start), step > 0)
+        SCORE(scores, queries[step], K.descriptor(shared, step, start), step > 0)
     ptx.wgmma_commit_group()
 
 
@@ -113,50 +123,74 @@ def prepare(mixed, weights, scores, shrink):
 
 
 @cuda.jit(device=True)
+def transpose(words):
+    """Four neighbouring lanes each have a row of a 4×4 matrix, and get a column."""
+    for bit in unrolled(1, 3):
+        for j in unrolled(4):
+            if j & bit == 0:
+                if cuda.laneid & bit:
+                    words[j], words[j + bit] = words[j + bit], words[j]
+                words[j + bit] = cuda.shfl_xor_sync(FULL, int32(words[j + bit]), bit)
+                if cuda.laneid & bit:
+                    words[j], words[j + bit] = words[j + bit], words[j]
+
+
+@cuda.jit(device=True)
 def store(out, head, first, length, mixed, total):
     """Divide each row by the total of its four lanes, and store it."""
-    pairs = out.view(uint32)
+    pairs, words = out.view(uint32), cuda.local.array(4, uint32)
     for half in unrolled(2):
         for offset in (1, 2):
             total[half] += cuda.shfl_xor_sync(FULL, total[half], offset)
         share = float32(1) / total[half]
-        for v in unrolled(2 * half, MIX.d_values, 4):
-            row, column = MIX.d_position(cuda.threadIdx.x % 128, v)
+        for v in unrolled(2 * half, MIX.d_values, 16):
+            for j in unrolled(4):
+                words[j] = ptx.cvt_f16x2(mixed[v + 4 * j] * share, mixed[v + 4 * j + 1] * share)
+            transpose(words)  # A lane had 2 columns of every 8. Now it has 8 in a row, for one wide store.
+            row, _ = MIX.d_position(cuda.threadIdx.x % 128, v)
             if first + row < length:
-                pairs[head + first + row, column // 2] = ptx.cvt_f16x2(mixed[v] * share, mixed[v + 1] * share)
+                place = head + first + row, v // 16 * 16 + 4 * (cuda.laneid % 4)
+                ptx.st_global_v4(pairs, place, (words[0], words[1], words[2], words[3]))
 
 
 @cuda.jit(device=True)
-def job_at(job, length):
-    """Its head's first row, its first query, and its tiles of keys.
-
-    Late queries see most keys, so they go first.
-    """
-    blocks = uint32((length + Q.rows - 1) // Q.rows)
-    head, first = uint32(job) // blocks * length, int32(blocks - 1 - uint32(job) % blocks) * Q.rows
-    return head, first, int32(((min(length, first + Q.rows) if CAUSAL else length) + K.rows - 1) // K.rows)
+def job_at(done, length):
+    """A block's next job, after so many: its head's first row, its first query, and its tiles of keys."""
+    per_head = uint32((length + Q.rows - 1) // Q.rows)
+    if CAUSAL:
+        # Late queries see more keys. A block takes a late job and then an early one, which evens that out.
+        job = 2 * (cuda.blockIdx.x + done // 2 * cuda.gridDim.x) + done % 2
+        head, number = divmod(uint32(job), per_head)
+        place = number // uint32(2) if number % uint32(2) else uint32(per_head - 1 - number // uint32(2))
+    else:
+        head, place = divmod(uint32(cuda.blockIdx.x + done * cuda.gridDim.x), per_head)
+    first = int32(place * Q.rows)
+    keys = min(length, first + Q.rows) if CAUSAL else length
+    return int32(head * length), first, int32(uint32(keys + K.rows - 1) // uint32(K.rows))
 
 
 @cuda.jit(launch_bounds=(384, 1))
 def attention_kernel(out, q, k, v, length):
     shared = cuda.shared.array(0, float16, alignment=1024)  # the tile of Q, then the ring
     barriers = cuda.shared.array((2, 8), uint64)  # full and empty, for each stage; number STAGES is for Q
-    if cuda.threadIdx.x <= STAGES:
-        ptx.mbarrier_init(barriers, (0, cuda.threadIdx.x), 1)
-        ptx.mbarrier_init(barriers, (1, cuda.threadIdx.x), 2)
+    if cuda.threadIdx.x == 256:
+        for stage in unrolled(STAGES + 1):
+            ptx.mbarrier_init(barriers, (0, stage), 1)
+            ptx.mbarrier_init(barriers, (1, stage), 2 if stage < STAGES else 8)  # Each warp frees Q.
+    count, done = 0, 0  # the tiles that have been through the ring, and the jobs
+    head, first, tiles = job_at(done, length)
     cuda.syncthreads()
-    jobs = out.shape[0] // length * ((length + Q.rows - 1) // Q.rows)  # a job is one tile of Q
-    group, count, parity = cuda.threadIdx.x // 128, 0, 0
+    # A shuffle tells the compiler that the whole warp has the same value, which saves it work.
+    group = cuda.shfl_sync(FULL, int32(cuda.threadIdx.x // 128), 0)
     if group == 2:
         ptx.setmaxnreg_dec(40)
-        if cuda.threadIdx.x == 256:
-            for job in range(cuda.blockIdx.x, int32(jobs), cuda.gridDim.x):
-                head, first, tiles = job_at(job, length)
-                load(shared, barriers, (STAGES, parity, 0), Q.rows, q, head + first)
-                for tile in range(tiles):
-                    load(shared, barriers, slot(count + 2 * tile), K.rows, k, head + tile * K.rows)
-                    load(shared, barriers, slot(count + 2 * tile + 1), K.rows, v, head + tile * K.rows)
-                count, parity = count + 2 * tiles, parity ^ 1
+        while cuda.threadIdx.x == 256 and head < out.shape[0]:
+            load(shared, barriers, (STAGES, done % 2, 0), Q.rows, q, head + first)
+            for tile in range(tiles):
+                load(shared, barriers, slot(count + 2 * tile), K.rows, k, head + tile * K.rows)
+                load(shared, barriers, slot(count + 2 * tile + 1), K.rows, v, head + tile * K.rows)
+            count, done = count + 2 * tiles, done + 1
+            head, first, tiles = job_at(done, length)
         return
     ptx.setmaxnreg_inc(232)
     if group == 1:
@@ -164,14 +198,14 @@ def attention_kernel(out, q, k, v, length):
     scores, weights = cuda.local.array(SCORE.d_values, float32), cuda.local.array((V.steps, 4), uint32)
     mixed, shrink = cuda.local.array(MIX.d_values, float32), cuda.local.array(2, float32)
     top, total = cuda.local.array(2, float32), cuda.local.array(2, float32)
-    for job in range(cuda.blockIdx.x, int32(jobs), cuda.gridDim.x):
-        head, first, tiles = job_at(job, length)
+    queries = cuda.local.array((Q.steps, 4), uint32)
+    while head < out.shape[0]:
         first += 64 * group
         top[0], top[1], total[0], total[1] = -math.inf, -math.inf, 0, 0
+        fetch_queries(queries, shared, barriers, done % 2)
+        start_scores(scores, queries, shared, barriers, count)
         for value in unrolled(MIX.d_values):
             mixed[value] = 0
-        ptx.mbarrier_wait(barriers, (0, STAGES), parity)
-        start_scores(scores, shared, barriers, count)
         ptx.wgmma_wait_group(0)
         free(barriers, slot(count)[0])
         hide(scores, first, 0, length)
@@ -191,9 +225,9 @@ def attention_kernel(out, q, k, v, length):
             # Your code here (about 4 lines): as soon as the scores are there, free their stage, hide keys,
             # and turn them into weights.
             count += 2
-        free(barriers, STAGES)
         start_mix(mixed, weights, shared, barriers, count + 1)
         ptx.wgmma_wait_group(0)
         free(barriers, slot(count + 1)[0])
         store(out, head, first, length, mixed, total)
-        count, parity = count + 2, parity ^ 1
+        count, done = count + 2, done + 1
+        head, first, tiles = job_at(done, length)

@@ -46,7 +46,7 @@ def test_a_new_user_reads_fails_takes_a_hint_passes_reloads_and_downloads(new_re
     expect(puzzle.editor).to_contain_text("out[i] = a[i] + 10")
     reader.open("1_threads")
     expect(puzzle.editor).to_contain_text("out[i] = a[i] + 10")
-    expect(reader.menu).to_contain_text("1 of 62 puzzles solved")
+    expect(reader.menu).to_contain_text("1 of 63 puzzles solved")
     expect(page.locator("nav [data-status=solved]")).to_have_text("01 map")
     reader.puzzle("zip").write("def zip_kernel(é")
 
@@ -61,4 +61,4 @@ def test_a_new_user_reads_fails_takes_a_hint_passes_reloads_and_downloads(new_re
     elsewhere = new_reader(with_checker=False).open("1_threads")
     assert elsewhere.load(archive).startswith("Loaded 01 map, 02 zip")
     elsewhere.puzzle("zip").expect_text("def zip_kernel(é")
-    expect(elsewhere.menu).to_contain_text("1 of 62 puzzles solved")
+    expect(elsewhere.menu).to_contain_text("1 of 63 puzzles solved")

@@ -13,7 +13,7 @@ from warpwise import simulated
 from warpwise.course import stubs
 from warpwise.course.catalog import find
 from warpwise.gpu import machine
-from warpwise.gpu.calls import CallJob, sendable
+from warpwise.gpu.calls import CallJob, on_the_card, sendable
 from warpwise.gpu.launcher import WORKER
 from warpwise.gpu.replay import Replay
 
@@ -51,6 +51,20 @@ def test_each_kernel_is_compiled_and_the_function_is_called_on_the_card(card):
         "Mock",
     ]
     assert "GPU 1.00 ms with the copies" in verdict.text()
+
+
+def test_a_function_on_device_arrays_travels_with_its_cached_kernels_and_fills_its_output():
+    a = np.arange(64, dtype=np.float16).reshape(8, 8) % 3
+    job = CallJob.of(stubs.solution(find(63)), [[a, a]], 1, [[np.empty((8, 8), np.float16)]])
+    with simulated():
+        ((result, _),) = pickle.loads(cloudpickle.dumps(job)).perform()
+    np.testing.assert_array_equal(result, a @ a.T)
+
+
+def test_on_the_card_an_output_starts_as_nan():
+    with simulated():
+        out, a, number = on_the_card([np.zeros((2, 3), np.float16)], [np.ones(2), 5])
+        assert np.isnan(out.copy_to_host()).all() and a.copy_to_host().tolist() == [1, 1] and number == 5
 
 
 @needs_compiler

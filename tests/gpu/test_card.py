@@ -132,6 +132,17 @@ def test_numbas_own_launch_acquires_a_map_that_has_been_replaced():
     assert code.count("fence.proxy.tensormap") == 1
 
 
+def test_a_map_is_encoded_once_for_each_place_and_box():
+    if machine.card().capability < (9, 0):
+        pytest.skip("the card lacks TMA")
+    matrix, other = (cuda.to_device(counting((2, 8))) for _ in range(2))
+    first, again, *others = (
+        ptx.TensorMap(*given)._encoded
+        for given in [(matrix, (1, 8)), (matrix, (1, 8)), (matrix, (2, 8)), (other, (1, 8))]
+    )
+    assert first is again and not any(each is first for each in others)
+
+
 @cuda.jit
 def meets_the_grid(out):
     cuda.cg.this_grid().sync()

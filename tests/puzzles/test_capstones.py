@@ -16,7 +16,7 @@ GUARDED_SQUARE = (
 )
 FREE_THE_ONE_BEFORE = "slot(count + turn - 1)[0]"
 WAIT_FOR_SCORES = "ptx.wgmma_wait_group(1)"
-SCORES = "            start_scores(scores, shared, barriers, count + 2)\n"
+SCORES = "            start_scores(scores, queries, shared, barriers, count + 2)\n"
 MIX = "            start_mix(mixed, weights, shared, barriers, count + 1)\n"
 ONE_THREAD_A_ROW = """
     r = cuda.blockIdx.x
@@ -116,28 +116,34 @@ MISTAKES = {
         "ptx.wgmma_wait_group(1)",
         "ptx.wgmma_wait_group(0)",
     ),
-    "mixed is not shrunk": (50, "wrong-result", "pairs[", "mixed[v] *= shrink[v // 2 % 2]", "pass"),
-    "the total is not shrunk": (50, "wrong-result", "pairs[", "total[half] *= shrink[half]", "pass"),
+    "mixed is not shrunk": (50, "wrong-result", "st_global_v4", "mixed[v] *= shrink[v // 2 % 2]", "pass"),
+    "the total is not shrunk": (50, "wrong-result", "st_global_v4", "total[half] *= shrink[half]", "pass"),
     "each lane has a maximum of its own": (
         50,
         "wrong-result",
-        "pairs[",
+        "st_global_v4",
         "new = max(new, cuda.shfl_xor_sync(FULL, new, offset))",
         "pass",
     ),
     "keys past the end are seen": (
         50,
         "wrong-result",
-        "pairs[",
+        "st_global_v4",
         "first_query + row + 1) if CAUSAL else length",
         "first_query + row + 1) if CAUSAL else 9999",
     ),
-    "causal off by one": (50, "wrong-result", "pairs[", "first_query + row + 1", "first_query + row + 2"),
+    "causal off by one": (
+        50,
+        "wrong-result",
+        "st_global_v4",
+        "first_query + row + 1",
+        "first_query + row + 2",
+    ),
     "started in the other order": (50, "async-hazard", "wgmma_wait_group(1)", SCORES + MIX, MIX + SCORES),
     "no running maximum": (
         50,
         "wrong-result",
-        "pairs[",
+        "st_global_v4",
         "max(new, max(scores[v], scores[v + 1]))",
         "float32(0)",
     ),

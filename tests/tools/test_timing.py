@@ -20,7 +20,7 @@ from warpwise.gpu.launcher import WORKER
 from warpwise.judge.answer import Answer
 from warpwise.judge.verdict import Stage
 from warpwise.puzzle import Case, square_benchmark
-from warpwise.tools.timing import TimeKernel, Timing, benchmarks_of, first_wrong, job_for
+from warpwise.tools.timing import TimeKernel, Timing, benchmarks_of, figures, first_wrong, job_for, table
 
 
 def run(*arguments):
@@ -64,6 +64,7 @@ def test_these_puzzles_are_timed():
         59,
         60,
         61,
+        63,
     ]
 
 
@@ -73,6 +74,25 @@ def test_the_record_meets_each_floor_against_pytorch():
     ratios = [(each["puzzle"], min(each["libraries"].values()) / each["seconds"]) for each in results]
     assert {number for number, _ in ratios} >= floors.keys()
     assert [(number, ratio) for number, ratio in ratios if ratio < floors.get(number, 0)] == []
+
+
+def test_the_record_meets_each_floor_against_nvidias_libraries():
+    record = json.loads((ROOT / "benchmarks/records/bench.json").read_bytes())
+    (spread,) = record["spreads"]
+    assert (spread["puzzle"], spread["library"]) == (63, "cuBLAS")
+    assert spread["geometric_mean"] >= 0.9 and spread["worst"] >= 0.7
+    attention = [each for each in record["results"] if each["puzzle"] == 50]
+    for each, floor in zip(attention, (0.96, 0.94, 0.92, 0.85), strict=True):
+        assert each["libraries"]["cuDNN"] / each["seconds"] >= floor, each["work"]
+
+
+def test_many_shapes_are_summed_up_by_their_geometric_mean_and_their_worst():
+    entry = find(63)
+    timings = [Timing(1, {"cuBLAS": ratio}) for ratio in (1, 2, 0.25, 2, 1)]
+    scores = [(entry, *pair) for pair in zip(benchmarks_of(entry), timings, strict=False)]
+    said = "Puzzle 63 beside cuBLAS: the geometric mean is 1.00, and the worst is 0.25, on float16, 3072³."
+    assert said in table(figures("Mock", 1e12, 1e15, scores))
+    assert "geometric" not in table(figures("Mock", 1e12, 1e15, scores[:2]))
 
 
 def test_with_no_gpu_a_host_function_is_estimated_on_its_largest_case(monkeypatch):

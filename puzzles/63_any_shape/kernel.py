@@ -1,0 +1,275 @@
+"""Puzzle 63 any_shape
+
+Finish the function `any_shape(out, a, b)`, which sets `out = a @ b.T`. All three are float16 device
+arrays: `a` is m×k and `b` is n×k, and m, n and k are multiples of 8. Fill the three gaps. So that
+small products can fill it, the check's card says that it has only a few SMs.
+
+- The tensor cores do the whole product.
+- The work is spread over the card: no SM loads more than 1.5 times what it would if each SM had an
+  equal square of `out`.
+
+Check it with: warpwise check 63
+"""
+
+import functools
+import itertools
+import math
+from typing import NamedTuple
+
+from numba import cuda, float32, int32, uint32, uint64
+from numba.types import float16
+
+from warpwise import ptx
+from warpwise.ptx import TensorMap, TileFormat, Wgmma, unrolled
+
+DEPTH = 64  # the part of K that one turn takes
+BAND = 16  # rows of tiles of `out`
+SHARED_BYTES = 226 * 1024  # all that a block can have, but for its barriers
+FULL = 0xFFFFFFFF
+# An H100's SM could load so many bytes while its cluster meets, and while it sends one element of its tile.
+MEETING, SENDING = 120_000, 24
+
+
+class Plan(NamedTuple):
+    """One way to share out the product. The blocks of a cluster either split K or share B."""
+
+    rows: int  # of a tile of `out`: 64 for each consumer
+    columns: int
+    splits: int = 1  # blocks that make the same tile, each from a part of K
+    sharers: int = 1  # blocks whose tiles lie one above another, and that each load a part of B for all
+
+    @property
+    def blocks(self):
+        """In a cluster."""
+        return self.splits * self.sharers
+
+
+HEIGHTS, WIDTHS = (128, 64), range(32, 257, 32)
+PLANS = [Plan(*sizes) for sizes in itertools.product(HEIGHTS, WIDTHS)]
+PLANS += [Plan(*sizes) for sizes in itertools.product(HEIGHTS, (32, 64, 128, 256), (2, 4, 8))]
+PLANS += [Plan(128, columns, sharers=2) for columns in WIDTHS]
+
+
+def ceil_div(a, b):
+    return (a + b - 1) // b
+
+
+def cut(plan, m, n):
+    """How many clusters go down `out` and across it, and the rows that a block really takes.
+
+    The rows are shared evenly, in whole warps of 16, since TMA is slow to make zeros past the edge.
+    """
+    down, across = ceil_div(m, plan.rows * plan.sharers), ceil_div(n, plan.columns)
+    return down, across, 16 * ceil_div(m, 16 * down * plan.sharers)
+
+
+def clusters_at_once(plan, sms):
+    """A cluster lies within one group of SMs, and clusters of more than two leave some SMs of each over."""
+    return (sms if plan.blocks <= 2 else sms - sms // 11) // plan.blocks
+
+
+def busiest_loads(plan, m, n, k, sms):
+    """The bytes of `a` and `b` that arrive in the busiest SM."""
+    down, across, height = cut(plan, m, n)
+    # Your code here (about 3 lines).
+
+
+def cost(plan, m, n, k, sms):
+    """The busiest SM's bytes, and as many more as would take the time that the plan loses in other ways."""
+    down, across, height = cut(plan, m, n)
+    nbytes = busiest_loads(plan, m, n, k, sms)
+    if k % DEPTH:
+        # Rows straddle two lines of the L2 cache, which then serves all the SMs at half its rate.
+        asked_for = down * across * 2 * (plan.sharers * height + plan.columns) * k
+        nbytes = max(nbytes, 2 * asked_for // sms)
+    if plan.blocks > 1:
+        nbytes += MEETING
+    if plan.splits > 1:
+        nbytes += SENDING * height * plan.columns
+    return nbytes
+
+
+def is_possible(plan, m, n, k, sms):
+    """Adding up the parts spoils the ring, so with split K a cluster can make only one tile."""
+    down, across, _ = cut(plan, m, n)
+    fewest = down * across if plan.splits > 1 else 1
+    return clusters_at_once(plan, sms) >= fewest and plan.splits <= ceil_div(k, DEPTH)
+
+
+@functools.cache
+def best_plan(m, n, k, sms):
+    """A second consumer is of use only if there are rows for it."""
+    possible = (plan for plan in PLANS if plan.rows - 64 < m and is_possible(plan, m, n, k, sms))
+    return min(possible, key=lambda plan: cost(plan, m, n, k, sms))
+
+
+@cuda.jit(device=True)
+def corner(tile, down, across):
+    """As in puzzle 49, but counted in tiles."""
+    band, inside = divmod(uint32(tile), uint32(BAND * across))
+    height = uint32(min(BAND, down - uint32(band) * BAND))
+    return int32(uint32(band) * BAND + uint32(inside % height)), int32(inside // height)
+
+
+@cuda.jit(device=True)
+def slot(count, stages):
+    """The stage, and the parity of its use, for a block's nth turn."""
+    return uint32(count) % uint32(stages), uint32(count) // uint32(stages) % uint32(2)
+
+
+@cuda.jit(device=True)
+def part_of_k(turns, rank, splits):
+    """The first of the tile's turns that the block of this rank takes, and the first that it does not."""
+    # Your code here (1 line): share them as evenly as you can. There are at least as many turns as blocks.
+
+
+def piece_for(plan):
+    """A box of `out`, as wide as divides the tile."""
+    columns = math.gcd(plan.columns, 64)
+    return TileFormat(16, columns, swizzle=2 * columns)
+
+
+@functools.cache
+def kernel_for(plan):
+    """Sizes have to be constants, so each plan has a kernel of its own, compiled when first launched."""
+    A, B = TileFormat(plan.rows, DEPTH, swizzle=128), TileFormat(plan.columns, DEPTH, swizzle=128)
+    MMA, PIECE = Wgmma(plan.columns), piece_for(plan)
+    SPLITS, SHARERS, CLUSTER = plan.splits, plan.sharers, plan.blocks
+    WARPS = plan.rows // 16  # of the consumers. One more is the producer.
+    STAGE = A.size + B.size
+    STAGES = (SHARED_BYTES - 2 * WARPS * PIECE.nbytes) // (A.nbytes + B.nbytes)
+    SHARED = STAGES * STAGE + 2 * WARPS * PIECE.size  # the ring, and then two pieces for each warp
+
+    @cuda.jit(device=True)
+    def load(shared, full, empty, count, a, b, row, column, k, height):
+        """Fill a stage. Of A it loads only `height` rows, since no others are stored."""
+        stage, parity = slot(count, STAGES)
+        ptx.mbarrier_wait(empty, stage, parity ^ 1)
+        ptx.mbarrier_arrive_expect_tx(full, stage, 2 * height * DEPTH + B.nbytes)
+        ptx.tma_load(shared, stage * STAGE, a, (row, k), full, stage)
+        start = stage * STAGE + A.size
+        if SHARERS == 1:
+            ptx.tma_load(shared, start, b, (column, k), full, stage)
+        else:
+            mine = ptx.cluster_rank() * (B.rows // SHARERS)
+            ptx.tma_load(shared, start + mine * DEPTH, b, (column + mine, k), full, stage, (1 << SHARERS) - 1)
+
+    @cuda.jit(device=True)
+    def free(empty, count):
+        """A consumer tells each block that loads into the stage."""
+        stage, t = slot(count, STAGES)[0], cuda.threadIdx.x % 128
+        if SHARERS == 1 and t == 0:
+            ptx.mbarrier_arrive(empty, stage)
+        if SHARERS > 1 and t < SHARERS:
+            ptx.mbarrier_arrive(empty, stage, rank=t, release=False)
+
+    @cuda.jit(device=True)
+    def multiply(total, shared, full, empty, count, turns, group):
+        """Puzzle 49's consumer, for one tile of `out`."""
+        for turn in range(turns):
+            stage, parity = slot(count + turn, STAGES)
+            ptx.mbarrier_wait(full, stage, parity)
+            ptx.wgmma_fence()
+            for step in unrolled(A.steps):
+                left = A.descriptor(shared, step, stage * STAGE, 64 * group)
+                right = B.descriptor(shared, step, stage * STAGE + A.size)
+                MMA(total, left, right, turn > 0 or step > 0)
+            ptx.wgmma_commit_group()
+            ptx.wgmma_wait_group(1)
+            if turn > 0:
+                free(empty, count + turn - 1)
+        ptx.wgmma_wait_group(0)
+        free(empty, count + turns - 1)
+
+    @cuda.jit(device=True)
+    def place(warp, rank, v):
+        """Where in `partial` the owner keeps this lane's `total[v]` from the block of that rank."""
+        return uint32(
+            ((uint32(warp) // uint32(SPLITS) * SPLITS + rank) * MMA.d_values) * 32 + cuda.laneid
+        ) + uint32(32 * v)
+
+    @cuda.jit(device=True)
+    def add_up(total, partial, warp, rank, owner, has_rows):
+        """Leave the whole cluster's sum of this warp's `total` in the block `owner`.
+
+        `partial` is the ring, seen as float32. All the consumers' warps call this, but one that does not
+        have any rows has nothing to send or to add.
+        """
+        # Your code here (about 10 lines).
+
+    @cuda.jit(device=True)
+    def store_tile(out, row, column, total, shared, room, stored):
+        """As in puzzle 49. The two buffers go on taking turns after the pieces already `stored`."""
+        packed, lane = cuda.local.array(4, uint32), cuda.laneid
+        for piece in unrolled(B.rows // PIECE.depth):
+            buffer = room + (stored + piece) % 2 * PIECE.size
+            ptx.tma_wait_group(1, read=True)
+            cuda.syncwarp()
+            for part in unrolled(PIECE.depth // 16):
+                for j in unrolled(4):
+                    value = PIECE.depth // 2 * piece + 8 * part + 2 * j
+                    packed[j] = ptx.cvt_f16x2(total[value], total[value + 1])
+                ptx.stmatrix(shared, buffer + PIECE.offset(lane % 16, 16 * part + lane // 16 * 8), packed)
+            ptx.fence_proxy_async()
+            cuda.syncwarp()
+            if lane == 0:
+                ptx.tma_store(out, (row, column + piece * PIECE.depth), shared, buffer)
+                ptx.tma_commit_group()
+
+    @cuda.jit(launch_bounds=(32 * (WARPS + 1), 1))
+    def product_kernel(out, a, b, down, across, height, turns):
+        ptx.cluster_dims(CLUSTER)
+        shared = cuda.shared.array(SHARED, float16, alignment=1024)
+        full, empty = cuda.shared.array(STAGES, uint64), cuda.shared.array(STAGES, uint64)
+        is_producer = cuda.threadIdx.x == 32 * WARPS
+        if is_producer:
+            for stage in unrolled(STAGES):
+                ptx.mbarrier_init(full, stage, 1)
+                ptx.mbarrier_init(empty, stage, WARPS // 4 * SHARERS)
+        if SHARERS > 1:
+            ptx.cluster_sync()
+        else:
+            cuda.syncthreads()
+        # A shuffle tells the compiler that the whole warp has the same value, which saves it work.
+        warp = cuda.shfl_sync(FULL, int32(cuda.threadIdx.x // 32), 0)
+        tile, rank = divmod(uint32(cuda.blockIdx.x), uint32(CLUSTER))
+        first, end = part_of_k(turns, int32(rank % SPLITS), SPLITS)
+        total = cuda.local.array(MMA.d_values, float32)
+        count = stored = 0
+        while tile < down * across and (is_producer or warp < WARPS):
+            y, x = corner(tile, down, across)
+            row, column = (y * SHARERS + int32(rank % SHARERS)) * height, x * B.rows
+            if warp == WARPS:
+                for turn in range(first, end):
+                    load(shared, full, empty, count + turn - first, a, b, row, column, turn * DEPTH, height)
+            else:
+                multiply(total, shared, full, empty, count, end - first, warp // 4)
+                owner, has_rows = warp % SPLITS, 16 * warp < height
+                if SPLITS > 1:
+                    add_up(total, shared.view(float32), warp, int32(rank), owner, has_rows)
+                if has_rows and rank % SPLITS == owner:
+                    room = STAGES * STAGE + 2 * warp * PIECE.size
+                    store_tile(out, row + 16 * warp, column, total, shared, room, stored)
+                    stored += B.rows // PIECE.depth
+            tile, count = uint32(tile + cuda.gridDim.x // CLUSTER), count + end - first
+        if SHARERS > 1:
+            ptx.cluster_sync()  # The other block may still be freeing stages here.
+        ptx.tma_wait_group(0)
+
+    return product_kernel
+
+
+def any_shape(out, a, b):
+    (m, k), n = a.shape, b.shape[0]
+    sms = cuda.get_current_device().MULTIPROCESSOR_COUNT
+    plan = best_plan(m, n, k, sms)
+    down, across, height = cut(plan, m, n)
+    # The fewest clusters that need no more waves than all of the card would.
+    clusters = ceil_div(down * across, ceil_div(down * across, clusters_at_once(plan, sms)))
+    piece = piece_for(plan)
+    kernel_for(plan)[clusters * plan.blocks, 2 * plan.rows + 32](
+        TensorMap(out, (piece.rows, piece.depth), piece.swizzle),
+        TensorMap(a, (height, DEPTH), swizzle=128),
+        TensorMap(b, (plan.columns // plan.sharers, DEPTH), swizzle=128),
+        *map(int32, (down, across, height, ceil_div(k, DEPTH))),
+    )
