@@ -26,8 +26,9 @@ DEPTH = 64  # the part of K that one turn takes
 BAND = 16  # rows of tiles of `out`
 SHARED_BYTES = 226 * 1024  # all that a block can have, but for its barriers
 FULL = 0xFFFFFFFF
-# An H100's SM could load so many bytes while its cluster meets, and while it sends one element of its tile.
-MEETING, SENDING = 120_000, 24
+# Times on an H100, as the bytes that an SM could have loaded meanwhile.
+MEETING = 120_000  # for a cluster's two barriers
+SENDING = 24  # for each element of a tile whose parts are added up
 
 
 class Plan(NamedTuple):
@@ -51,6 +52,7 @@ PLANS += [Plan(128, columns, sharers=2) for columns in WIDTHS]
 
 
 def ceil_div(a, b):
+    """For the host. A kernel cannot call a plain function."""
     return (a + b - 1) // b
 
 
@@ -69,7 +71,7 @@ def clusters_at_once(plan, sms):
 
 
 def busiest_loads(plan, m, n, k, sms):
-    """The bytes of `a` and `b` that arrive in the busiest SM."""
+    """The bytes of `a` and `b` that arrive in the busiest SM, whichever block has asked for them."""
     down, across, height = cut(plan, m, n)
     # gap
     waves = ceil_div(down * across, clusters_at_once(plan, sms))
@@ -124,7 +126,7 @@ def slot(count, stages):
 @cuda.jit(device=True)
 def part_of_k(turns, rank, splits):
     """The first of the tile's turns that the block of this rank takes, and the first that it does not."""
-    # gap: share them as evenly as you can. There are at least as many turns as blocks
+    # gap: share them as evenly as you can. There are enough, so give every block at least one
     return turns * rank // splits, turns * (rank + 1) // splits
     # end gap
 
@@ -190,24 +192,22 @@ def kernel_for(plan):
     @cuda.jit(device=True)
     def place(warp, rank, v):
         """Where in `partial` the owner keeps this lane's `total[v]` from the block of that rank."""
-        return uint32(
-            ((uint32(warp) // uint32(SPLITS) * SPLITS + rank) * MMA.d_values) * 32 + cuda.laneid
-        ) + uint32(32 * v)
+        part = uint32(warp) // uint32(SPLITS) * SPLITS + rank  # A part is one warp's `total` from one block.
+        return uint32(part * 32 * MMA.d_values + cuda.laneid) + uint32(32 * v)
 
     @cuda.jit(device=True)
-    def add_up(total, partial, warp, rank, owner, has_rows):
+    def add_up(total, partial, warp, rank, owner):
         """Leave the whole cluster's sum of this warp's `total` in the block `owner`.
 
-        `partial` is the ring, seen as float32. All the consumers' warps call this, but one that does not
-        have any rows has nothing to send or to add.
+        `partial` is the ring, seen as float32. All the consumers' warps call this, in every block.
         """
         # gap
         ptx.cluster_sync()
-        if has_rows and rank != owner:
+        if rank != owner:
             for v in unrolled(MMA.d_values):
                 ptx.st_shared_cluster(partial, place(warp, rank, v), owner, total[v])
         ptx.cluster_sync()
-        if has_rows and rank == owner:
+        if rank == owner:
             for other in range(SPLITS):
                 if other != rank:
                     for v in unrolled(MMA.d_values):
@@ -250,21 +250,23 @@ def kernel_for(plan):
         # A shuffle tells the compiler that the whole warp has the same value, which saves it work.
         warp = cuda.shfl_sync(FULL, int32(cuda.threadIdx.x // 32), 0)
         tile, rank = divmod(uint32(cuda.blockIdx.x), uint32(CLUSTER))
-        first, end = part_of_k(turns, int32(rank % SPLITS), SPLITS)
+        part, sharer = int32(rank % SPLITS), int32(rank % SHARERS)  # One of these is always 0.
+        first, end = part_of_k(turns, part, SPLITS)
         total = cuda.local.array(MMA.d_values, float32)
         count = stored = 0
         while tile < down * across and (is_producer or warp < WARPS):
             y, x = corner(tile, down, across)
-            row, column = (y * SHARERS + int32(rank % SHARERS)) * height, x * B.rows
+            row, column = (y * SHARERS + sharer) * height, x * B.rows
             if warp == WARPS:
                 for turn in range(first, end):
                     load(shared, full, empty, count + turn - first, a, b, row, column, turn * DEPTH, height)
             else:
                 multiply(total, shared, full, empty, count, end - first, warp // 4)
-                owner, has_rows = warp % SPLITS, 16 * warp < height
+                has_rows = 16 * warp < height
+                owner = warp % SPLITS if has_rows else part  # With no rows, it has nothing to send.
                 if SPLITS > 1:
-                    add_up(total, shared.view(float32), warp, int32(rank), owner, has_rows)
-                if has_rows and rank % SPLITS == owner:
+                    add_up(total, shared.view(float32), warp, part, owner)
+                if has_rows and part == owner:
                     room = STAGES * STAGE + 2 * warp * PIECE.size
                     store_tile(out, row + 16 * warp, column, total, shared, room, stored)
                     stored += B.rows // PIECE.depth
@@ -281,10 +283,11 @@ def any_shape(out, a, b):
     sms = cuda.get_current_device().MULTIPROCESSOR_COUNT
     plan = best_plan(m, n, k, sms)
     down, across, height = cut(plan, m, n)
-    # The fewest clusters that need no more waves than all of the card would.
-    clusters = ceil_div(down * across, ceil_div(down * across, clusters_at_once(plan, sms)))
+    tiles_each = ceil_div(down * across, clusters_at_once(plan, sms))
+    clusters = ceil_div(down * across, tiles_each)  # More would finish no sooner.
+    threads = plan.rows // 64 * 128 + 32  # the consumers, and the producer's warp
     piece = piece_for(plan)
-    kernel_for(plan)[clusters * plan.blocks, 2 * plan.rows + 32](
+    kernel_for(plan)[clusters * plan.blocks, threads](
         TensorMap(out, (piece.rows, piece.depth), piece.swizzle),
         TensorMap(a, (height, DEPTH), swizzle=128),
         TensorMap(b, (plan.columns // plan.sharers, DEPTH), swizzle=128),

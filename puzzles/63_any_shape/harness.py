@@ -22,8 +22,8 @@ def cases(rng: Generator) -> Iterator[Call]:
     yield call(rng, 8, 8, 8, sms=4)
     # Puzzle 49's tile would leave six SMs idle, and small ones would take several waves.
     yield call(rng, 192, 256, 256, sms=8)
-    # The smallest tile covers this, with a warp to spare. Its turns cannot be shared evenly.
-    yield call(rng, 40, 32, 2696, sms=4)
+    # The smallest tile covers this, with a warp to spare. Its 41 turns cannot be shared evenly.
+    yield call(rng, 40, 32, 2568, sms=8)
     # One more tile of 128×64 than SMs.
     yield call(rng, 128, 320, 256, sms=4)
     # Ragged on every side, with more tiles than SMs.
@@ -50,8 +50,8 @@ def most_bytes(case: Case) -> int:
 
 PUZZLE = Puzzle(
     task="Finish the function `any_shape(out, a, b)`, which sets `out = a @ b.T`. All three are float16 "
-    "device arrays: `a` is m×k and `b` is n×k, and m, n and k are multiples of 8. Fill the three gaps. So "
-    "that small products can fill it, the check's card says that it has only a few SMs.",
+    "device arrays: `a` is m×k and `b` is n×k, and m, n and k are multiples of 8. Fill the three gaps, in "
+    "order. The check's products are small, so it gives you a small card too, with 2 to 8 SMs.",
     host_function=True,
     on_device=True,
     reference=product,
@@ -64,7 +64,7 @@ PUZZLE = Puzzle(
         only_where(
             lambda case: case.a.shape[1] >= LONG_ENOUGH,
             loads_per_sm(
-                Limit("1.5 times what it would if each SM had an equal square of `out`", most_bytes)
+                Limit("6k√(mn ÷ SMs) bytes, which is 1.5 times the ideal. Only a poor plan does", most_bytes)
             ),
         ),
     ],

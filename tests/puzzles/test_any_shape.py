@@ -1,5 +1,6 @@
 """Puzzle 63: every kind of plan is right, the rule picks sensible ones, and slips are named."""
 
+import re
 import runpy
 
 import numpy as np
@@ -7,15 +8,17 @@ import pytest
 from numba import cuda
 
 from tests.puzzles.answers import assert_fails, edited, verdict_on
-from tests.support import needs_card
+from tests.support import ROOT, needs_card
 from warpwise import simulated
 from warpwise.course.catalog import find
 from warpwise.viz.painter.drawing import Text
 from warpwise.viz.showing import drawing_of
 
 CHOOSE = "plan = best_plan(m, n, k, sms)"
-FIRST_SYNC = "        ptx.cluster_sync()\n        if has_rows and rank != owner"
-SECOND_SYNC = "        ptx.cluster_sync()\n        if has_rows and rank == owner"
+FIRST_SYNC = "        ptx.cluster_sync()\n        if rank != owner"
+SECOND_SYNC = "        ptx.cluster_sync()\n        if rank == owner"
+EVENLY = "return turns * rank // splits, turns * (rank + 1) // splits"
+ROUNDED_UP = "each = -(-turns // splits)\n    return rank * each, min(turns, (rank + 1) * each)"
 HEAD = "import numpy as np\nfrom numba import cuda, float32\n"
 NAIVE = f"""{HEAD}
 @cuda.jit
@@ -71,6 +74,14 @@ def test_every_plan_gives_the_product_on_the_card(names):
         assert_multiplies(names, plan, *((136, 136, 520) if plan.splits > 1 else (2056, 3000, 328)))
 
 
+def test_the_lessons_counts_are_the_solutions(names):
+    lesson = (ROOT / "book/text/11_onward.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(Plan\(.*\))` \| (\d+, \d+, \d+) \| ([\d,]+) \|$", lesson, re.MULTILINE)
+    assert len(rows) == 3
+    for plan, shape, count in rows:
+        assert f"{eval(f'busiest_loads({plan}, {shape}, 132)', names):,}" == count
+
+
 def test_the_parts_of_every_plan_fit_in_its_ring(names):
     for plan in names["PLANS"]:
         stage_bytes, warps = 2 * names["DEPTH"] * (plan.rows + plan.columns), plan.rows // 16
@@ -84,7 +95,7 @@ def test_the_parts_of_every_plan_fit_in_its_ring(names):
         ((4096, 4096, 4096), (128, 256, 1, 1)),
         ((3072, 3072, 3072), (128, 192, 1, 1)),
         ((5000, 5000, 5000), (128, 256, 1, 2)),
-        ((128, 4096, 4096), (128, 64, 2, 1)),
+        ((128, 4096, 14336), (128, 64, 2, 1)),
         ((8, 8, 8), (64, 32, 1, 1)),
     ],
 )
@@ -102,10 +113,18 @@ def test_the_rule_chooses_as_the_lesson_says(names, shape, plan):
             "tma_store",
             ["turns * (rank + 1) // splits", "turns * rank // splits + turns // splits"],
         ),
-        ("race", "st_shared_cluster", [FIRST_SYNC, "        if has_rows and rank != owner"]),
-        ("race", "st_shared_cluster", [SECOND_SYNC, "        if has_rows and rank == owner"]),
+        ("race", "st_shared_cluster", [FIRST_SYNC, "        if rank != owner"]),
+        ("race", "st_shared_cluster", [SECOND_SYNC, "        if rank == owner"]),
+        ("uninitialized-read", "st_shared_cluster", [EVENLY, ROUNDED_UP]),
     ],
-    ids=["always the largest tile", "always the smallest", "turns are lost", "sent early", "read early"],
+    ids=[
+        "always the largest tile",
+        "always the smallest",
+        "turns are lost",
+        "sent early",
+        "read early",
+        "no turns",
+    ],
 )
 def test_a_slip_fails_with_the_right_finding_and_line(kind, on, edits):
     assert_fails(63, edited(63, *edits), kind, on)
@@ -117,7 +136,9 @@ def test_the_picture_shows_the_sms_that_a_large_tile_leaves_idle():
     )
     assert "2 of the 8 SMs at work" in verdict.text()
     words = [text.text for text in drawing_of(verdict).each(Text)]
-    assert {"SM 0", "SM 7", "block 1: 180 kB"} <= set(words) and not any("block 2" in each for each in words)
+    assert {"SM 0", "SM 7", "block 1: 180,224 bytes"} <= set(words) and not any(
+        "block 2" in each for each in words
+    )
 
 
 def test_a_product_on_the_ordinary_cores_breaks_a_rule():

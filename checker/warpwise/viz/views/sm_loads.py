@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from warpwise.host.journal import Launch
-from warpwise.profiler.units import size
 from warpwise.viz.painter.drawing import Colour
 from warpwise.viz.painter.machine import CORES, Timeline
 from warpwise.viz.painter.page import Page
@@ -19,7 +18,7 @@ def draw_sm_loads(page: Page, launches: Sequence[Launch], sms: int) -> None:
         for bars, blocks in zip(rows, launch.workload.loads_by_sm(sms), strict=True):
             left = start
             for block, nbytes in blocks.items():
-                bars.append((left, left + nbytes, CORES, f"block {block}: {size(nbytes)}"))
+                bars.append((left, left + nbytes, CORES, f"block {block}: {nbytes:,} bytes"))
                 left += nbytes
             end = max(end, left)
     page.heading(f"What each SM loads from global memory: the busiest, {end:,} bytes")
