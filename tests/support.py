@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests import forking
 from warpwise.gpu import machine
 from warpwise.source.files import open_file
 
@@ -44,11 +45,22 @@ def assert_finding(run, kind, *kernels, says=""):
 
 def python(*arguments, cwd=ROOT, checkout=ROOT, timeout=300, **environment):
     """Run Python in a new process, on the package in `checkout`."""
-    variables = os.environ | {"PYTHONPATH": str(checkout / "checker"), "PYTHONUTF8": "1"} | environment
+    variables = _variables(checkout) | environment
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(
         command, cwd=cwd, env=variables, capture_output=True, encoding="utf-8", timeout=timeout
     )
+
+
+def run_module(module, *arguments, cwd=ROOT, checkout=ROOT, timeout=300):
+    """As `python("-m", module, …)`, but seconds sooner. To test how a process starts or ends, use that."""
+    if not forking.IS_SAFE:
+        return python("-m", module, *arguments, cwd=cwd, checkout=checkout, timeout=timeout)
+    return forking.run(module, arguments, cwd, _variables(checkout), timeout)
+
+
+def _variables(checkout):
+    return os.environ | {"PYTHONPATH": str(checkout / "checker"), "PYTHONUTF8": "1"}
 
 
 def load_kernel(path, name):

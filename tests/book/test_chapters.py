@@ -4,7 +4,7 @@ import nbformat
 import pytest
 
 from tests.clones import execute, generated, pictures_in, replace_in, text_of, write_tiny_course
-from tests.support import ROOT, python
+from tests.support import ROOT, run_module
 from warpwise.course.catalog import entries
 from warpwise.course.chapters import lessons
 from warpwise.tools import authoring
@@ -15,7 +15,7 @@ WITH_PUZZLES = sorted({entry.chapter for entry in entries() if entry.chapter})
 
 def nbval(notebook, checkout=ROOT):
     options = ["--nbval-lax", "--nbval-current-env", "-q", "-p", "no:cacheprovider"]
-    return python("-m", "pytest", *options, notebook, cwd=checkout, checkout=checkout, timeout=900)
+    return run_module("pytest", *options, notebook, cwd=checkout, checkout=checkout, timeout=900)
 
 
 @pytest.mark.parametrize("chapter", WITH_PUZZLES)

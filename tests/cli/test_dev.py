@@ -1,13 +1,13 @@
 import pytest
 
 from tests.clones import MAP, replace_in, write_tiny_course
-from tests.support import python
+from tests.support import run_module
 
 
 @pytest.fixture
 def dev(tmp_path):
     write_tiny_course(tmp_path, with_package=True)
-    return lambda *arguments: python("-m", "warpwise", "dev", *arguments, cwd=tmp_path, checkout=tmp_path)
+    return lambda *arguments: run_module("warpwise", "dev", *arguments, cwd=tmp_path, checkout=tmp_path)
 
 
 def test_build_never_overwrites_an_edit_unasked(dev, tmp_path):

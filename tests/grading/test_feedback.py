@@ -11,7 +11,7 @@ import pytest
 
 from tests.clones import MAP, WRONG_MAP
 from tests.grading.downloads import GUARD, LOOPING_MAP, rows_in, write, zipped
-from tests.support import python
+from tests.support import run_module
 
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
 NAME = "=<b onclick='x'>&amp;$title"
@@ -52,7 +52,7 @@ def graded(tmp_path_factory):
     }
     write({"class.zip": zipped(files)}, home)
     options = "--points", "1-3=2", "--points", "map=3", "--part-marks", 0.1, "--feedback", "pages"
-    result = python("-m", "warpwise", "grade", "class.zip", 1, 3, *options, cwd=home)
+    result = run_module("warpwise", "grade", "class.zip", 1, 3, *options, cwd=home)
     assert result.returncode == 0, result.stderr
     return home, result
 
@@ -122,7 +122,7 @@ def test_feedback_replaces_no_other_file(warpwise, tmp_path):
 def test_gradescope_gets_one_students_files_as_a_test_for_each_puzzle(tmp_path):
     write({"submission/a.py": LOOPING_MAP, "submission/b.py": GUARD}, tmp_path)
     options = "--gradescope", "results.json", "--points", "1=4", "--part-marks", 0.5
-    python("-m", "warpwise", "grade", "submission", "1-3", *options, cwd=tmp_path)
+    run_module("warpwise", "grade", "submission", "1-3", *options, cwd=tmp_path)
     results = json.loads((tmp_path / "results.json").read_bytes())
     tests = results.pop("tests")
     assert results["score"] == 3 and results["output_format"] == "text"

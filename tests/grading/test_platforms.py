@@ -16,14 +16,14 @@ from tests.grading.downloads import (
     write,
     zipped,
 )
-from tests.support import ROOT, python
+from tests.support import ROOT, run_module
 from warpwise.course.catalog import find
 
 RIGHT, HALF_RIGHT = notebook(MAP, GUARD), notebook(MAP, WRONG_GUARD)
 
 
 def grade(folder, download, *arguments):
-    result = python("-m", "warpwise", "grade", download, *(arguments or (1, 3)), cwd=folder)
+    result = run_module("warpwise", "grade", download, *(arguments or (1, 3)), cwd=folder)
     assert result.returncode == 0, result.stderr
     return result
 

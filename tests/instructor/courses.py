@@ -1,6 +1,6 @@
 """The files of the example course, and answers to its own puzzle."""
 
-from tests.support import python
+from tests.support import run_module
 
 HARNESS, HIDDEN = "puzzles/90_rotate/harness.py", "puzzles/90_rotate/hidden_cases.py"
 SOLUTION, STUB, LESSON = "solutions/90_rotate.py", "puzzles/90_rotate/kernel.py", "book/text/1_first_steps.md"
@@ -17,7 +17,7 @@ ONLY_WHEN_SMALL = ROTATE.replace("i < a.size", "i < min(a.size, 999)")  # One hi
 
 
 def warpwise(folder, *arguments):
-    return python("-m", "warpwise", *arguments, cwd=folder)
+    return run_module("warpwise", *arguments, cwd=folder)
 
 
 def contents(folder):

@@ -1,7 +1,7 @@
 """A reset, a restart and a terminal: none may cost a student their work or their place."""
 
 from tests.clones import sources
-from tests.support import python
+from tests.support import run_module
 from warpwise.course import stubs
 from warpwise.course.catalog import find
 from warpwise.viz.widgets.reopening import ADVICE
@@ -33,7 +33,7 @@ def reset_with_work_unsaved(student, course):
     student.expect(student.run(answer)).to_contain_text("✓ 01 map")
     assert progress.read(course) == {"map": "solved"}
     before = (course / CHAPTER).read_bytes()
-    result = python("-m", "warpwise", "reset", 3, cwd=course)
+    result = run_module("warpwise", "reset", 3, cwd=course)
     assert result.returncode == 2 and (course / CHAPTER).read_bytes() == before
     cell = student.cell("hint(3, 0)")
     student.retype(cell, "hint(3, 0)", result.stderr.splitlines()[-1].strip())

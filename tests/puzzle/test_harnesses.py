@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.clones import replace_in, write_tiny_course
-from tests.support import ROOT, python
+from tests.support import ROOT, run_module
 from warpwise.course import stubs
 from warpwise.course.catalog import entries
 from warpwise.puzzle.trial import Trial
@@ -67,7 +67,7 @@ def test_release_1s_example_builds_and_passes(tmp_path):
     (tmp_path / "book/text/2_example.md").write_text("<!-- puzzle: reverse -->", encoding="utf-8")
 
     def warpwise(*arguments):
-        return python("-m", "warpwise", *arguments, cwd=tmp_path, checkout=tmp_path)
+        return run_module("warpwise", *arguments, cwd=tmp_path, checkout=tmp_path)
 
     assert "wrote puzzles/99_reverse/kernel.py" in warpwise("dev", "build").stdout
     assert "○ 99 reverse: unsolved" in warpwise("check", 99).stdout

@@ -5,14 +5,14 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from tests.clones import WRONG_MAP
-from tests.support import python
+from tests.support import run_module
 from warpwise.cli import app
 from warpwise.diagnostics.errors import CourseError
 
 
 def test_a_gif_of_an_answer(tmp_path):
     (tmp_path / "mine.py").write_text(WRONG_MAP)
-    result = python("-m", "warpwise", "show", 1, "mine.py", "-o", "run.GIF", cwd=tmp_path)
+    result = run_module("warpwise", "show", 1, "mine.py", "-o", "run.GIF", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     with Image.open(tmp_path / "run.GIF") as gif:
         assert gif.n_frames == 4
