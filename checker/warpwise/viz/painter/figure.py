@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import PIL.Image
+import PIL.PngImagePlugin
 from matplotlib import artist, backend_bases, font_manager, patches
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
@@ -21,6 +22,7 @@ from warpwise.viz.painter.drawing import PIXELS_PER_INCH, Arrow, Box, Drawing, F
 from warpwise.viz.painter.page import WIDTH
 
 _FRAME_MILLISECONDS, _LAST_FRAME_MILLISECONDS = 700, 2500
+_SHARP_DPI = 1.5 * PIXELS_PER_INCH
 _EM = 100  # outlines are taken from the font at this size, and scaled
 _FONTS: dict[Font, dict] = {"plain": {}, "bold": {"weight": "bold"}, "code": {"family": "DejaVu Sans Mono"}}
 _DASHES = 0, (3, 1.5)
@@ -39,12 +41,22 @@ class Picture(Figure):
         if self.film and kind.lower() == "gif":
             _save_gif(self.film(), fname)
         else:
-            super().savefig(fname, **{"dpi": 1.5 * PIXELS_PER_INCH, **options})
+            super().savefig(fname, **{"dpi": _SHARP_DPI, **options})
 
-    def png(self, **options: Any) -> bytes:
-        """For display: it is marked, so that the page's style sheet can make it dark."""
+    def pixels(self, dpi: float = _SHARP_DPI) -> PIL.Image.Image:
+        """A picture is opaque, so they have no alpha channel."""
         file = io.BytesIO()
-        self.savefig(file, format="png", metadata={"Software": theme.SOFTWARE}, **options)
+        self.savefig(file, format="tiff", dpi=dpi)  # TIFF is not compressed, so this takes no time.
+        return PIL.Image.open(file).convert("RGB")
+
+    def png(self, dpi: float = _SHARP_DPI, compress_level: int = 3) -> bytes:
+        """For display: it is marked, so that the page's style sheet can make it dark.
+
+        Beyond level 3, zlib takes far longer for a file that is hardly smaller.
+        """
+        file, mark = io.BytesIO(), PIL.PngImagePlugin.PngInfo()
+        mark.add_text("Software", theme.SOFTWARE)
+        self.pixels(dpi).save(file, "PNG", pnginfo=mark, dpi=(dpi, dpi), compress_level=compress_level)
         return file.getvalue()
 
     def _ipython_display_(self) -> None:
@@ -148,8 +160,7 @@ def _glyph(character: str, font: Font) -> tuple[np.ndarray, np.ndarray, float]:
 
 
 def _save_gif(drawings: Iterable[Drawing], file: Any) -> None:
-    pngs = (picture_of(each).png(dpi=PIXELS_PER_INCH, pil_kwargs={"compress_level": 0}) for each in drawings)
-    frames = [_in_few_colours(PIL.Image.open(io.BytesIO(png)).convert("RGB")) for png in pngs]
+    frames = [_in_few_colours(picture_of(each).pixels(PIXELS_PER_INCH)) for each in drawings]
     size = WIDTH, max(frame.height for frame in frames)
     for number, frame in enumerate(frames):
         if frame.size != size:

@@ -68,7 +68,7 @@ class Controls:
     def _put(self, drawing: Drawing) -> None:
         self.drawing = drawing
         if not in_web_book():
-            self.image.value = rendered(drawing).png(dpi=_DPI, pil_kwargs={"compress_level": 1})
+            self.image.value = rendered(drawing).png(dpi=_DPI, compress_level=1)
 
     def display(self) -> None:
         """A front end that has no widgets, such as an exported page, shows the still picture instead."""
