@@ -24,7 +24,7 @@ def placed_in(lesson: Path) -> list[str]:
     """The names of the puzzles that a lesson sets."""
     text = read_text(lesson)
     for number, line in enumerate(text.splitlines(), 1):
-        if _NEARLY_A_PLACEMENT.search(line) and not PLACEMENT.match(line):
+        if "<!--" in line and _NEARLY_A_PLACEMENT.search(line) and not PLACEMENT.match(line):
             advice = "write it like `<!-- puzzle: dot_product -->`, at the start of a line of its own"
             raise CourseError(f"{lesson}, line {number}, places no puzzle: {advice}")
     return PLACEMENT.findall(text)
