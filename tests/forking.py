@@ -47,6 +47,7 @@ def _main(command, cwd, variables, outputs):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(variables)
+    sys.dont_write_bytecode = bool(variables.get("PYTHONDONTWRITEBYTECODE"))
     assert "warpwise" not in sys.modules, "the fork would not use the copy that it is given"
     sys.path[:0] = [os.getcwd(), *variables["PYTHONPATH"].split(os.pathsep)]
     sys.argv = command

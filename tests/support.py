@@ -52,11 +52,14 @@ def python(*arguments, cwd=ROOT, checkout=ROOT, timeout=300, **environment):
     )
 
 
-def run_module(module, *arguments, cwd=ROOT, checkout=ROOT, timeout=300):
-    """As `python("-m", module, …)`, but seconds sooner. To test how a process starts or ends, use that."""
+def run_module(module, *arguments, cwd=ROOT, checkout=ROOT, timeout=300, **environment):
+    """As `python("-m", module, …)`, but sooner.
+
+    Use that to test how a process starts or ends, or with a variable that a library reads as it is imported.
+    """
     if not forking.IS_SAFE:
-        return python("-m", module, *arguments, cwd=cwd, checkout=checkout, timeout=timeout)
-    return forking.run(module, arguments, cwd, _variables(checkout), timeout)
+        return python("-m", module, *arguments, cwd=cwd, checkout=checkout, timeout=timeout, **environment)
+    return forking.run(module, arguments, cwd, _variables(checkout) | environment, timeout)
 
 
 def _variables(checkout):
