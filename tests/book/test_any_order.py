@@ -16,6 +16,7 @@ from warpwise.course.catalog import entries, find
 from warpwise.judge.answer import capture_answer
 from warpwise.source.function import fingerprint
 from warpwise.source.scopes import bound, read
+from warpwise.viz.painter.figure import Picture
 from warpwise.workspace import progress
 
 CHAPTERS = sorted({entry.chapter for entry in entries()})
@@ -41,7 +42,9 @@ def for_each_case(entry, kernel):
 @pytest.mark.parametrize(
     ("chapter", "release"), [(each, "this") for each in CHAPTERS] + [(each, "1") for each in IN_RELEASE_1]
 )
-def test_no_other_cell_of_the_chapter_changes_an_answer(shell, tmp_path, chapter, release):  # noqa: F811
+def test_no_other_cell_of_the_chapter_changes_an_answer(shell, tmp_path, monkeypatch, chapter, release):  # noqa: F811
+    if release == "this":  # The solution notebook's own test renders the very same pictures.
+        monkeypatch.setattr(Picture, "png", lambda picture: b"")
     name = f"solutions/{chapter}.ipynb"
     text = generated()[name] if release == "this" else (release_1_folder(tmp_path) / name).read_text("utf-8")
     cells = [SLOW.sub("", cell) for cell in code_of(text)]

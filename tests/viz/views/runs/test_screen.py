@@ -6,8 +6,7 @@ import pytest
 
 from tests.puzzles.answers import SCALAR_PUZZLES, edited, verdict_on
 from tests.viz.pictures import crossed_labels, overlapping_labels, words
-from tests.viz.runs import mistake
-from warpwise.course import stubs
+from tests.viz.runs import mistake, right_answer
 from warpwise.course.catalog import find
 from warpwise.diagnostics.errors import BadOption
 from warpwise.viz.painter.drawing import Arrow
@@ -74,7 +73,7 @@ def test_the_goal(entry):
 
 @each_puzzle
 def test_a_right_answer(entry):
-    assert_reads_well(draw_verdict(verdict_on(entry.number, stubs.solution_code(entry))))
+    assert_reads_well(draw_verdict(right_answer(entry.number)))
 
 
 @each_puzzle
