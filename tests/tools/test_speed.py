@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from numba import cuda
 
+from tests import profiles
 from tests.support import ROOT, needs_compiler
 from tests.viz.pictures import assert_fits, crossed_labels, overlapping_labels, words
 from warpwise import simulate
@@ -39,6 +40,11 @@ FIRST_TAUGHT = {
     6: r"tensor core",
 }
 race_of = functools.cache(speed.race_of)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def with_the_notebooks_profiles(profiles_folder):
+    speed._reports.update(profiles.saved_in(profiles_folder))
 
 
 def edited(number, old, new):
