@@ -7,6 +7,7 @@ from tests.clones import MAP, WRONG_MAP, answer_in_notebook
 from tests.support import python
 from warpwise.course.catalog import entries, find
 from warpwise.gpu import machine
+from warpwise.source import watchdog
 
 STUB = Path("puzzles/01_map/kernel.py")
 NOTEBOOK = Path("book") / f"{find(1).chapter}.ipynb"
@@ -39,7 +40,10 @@ def test_a_right_answer_exits_with_0_and_a_wrong_one_with_1(warpwise):
     ],
     ids=["syntax", "no kernel", "signature", "exception", "loop at import", "loop in the kernel"],
 )
-def test_a_broken_answer_gets_a_short_message_that_names_the_cause(warpwise, source, kind, cause):
+def test_a_broken_answer_gets_a_short_message_that_names_the_cause(
+    warpwise, monkeypatch, source, kind, cause
+):
+    monkeypatch.setattr(watchdog, "SECONDS_IN_A_LOOP", 0.2)  # The tests of grading wait out the real limit.
     Path("answer.py").write_text(source)
     result = warpwise("check", 1, "answer.py")
     assert (result.code, result.err) == (1, "")
