@@ -12,7 +12,7 @@ dependencies:
   - jupyterlab>=4.2
   - jupytext>=1.16
   - matplotlib-base>=3.9
-  - ml_dtypes>=0.5,<0.7
+  - ml_dtypes>=0.5
   - nbformat>=5.10
   - packaging>=23
   - pillow>=10
