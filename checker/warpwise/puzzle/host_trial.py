@@ -122,4 +122,7 @@ def words_of(array: np.ndarray) -> np.ndarray:
 
 def among(words: np.ndarray, rising: np.ndarray) -> np.ndarray:
     """As `np.isin`, without sorting again."""
-    return np.searchsorted(rising, words, "right") > np.searchsorted(rising, words, "left")
+    order = words.argsort()  # Searching in order keeps to the cache, and is several times as fast.
+    found = np.empty(len(words), bool)
+    found[order] = np.searchsorted(rising, words[order], "right") > np.searchsorted(rising, words[order])
+    return found
