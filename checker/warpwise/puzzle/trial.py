@@ -1,6 +1,5 @@
 """One case put to one kernel: the arguments that it gets, its run, and the results that it should leave."""
 
-import copy
 import functools
 from collections.abc import Mapping
 from typing import Any
@@ -15,6 +14,7 @@ from warpwise.puzzle.case import Case
 from warpwise.puzzle.definition import Puzzle
 from warpwise.puzzle.mistakes import PuzzleError
 from warpwise.sim.allocation import Allocation, Space
+from warpwise.sim.checks import bounds
 from warpwise.sim.core.convergence import Split
 from warpwise.sim.ir import AccessKind
 from warpwise.sim.run import Run, execute, failure_with_lanes_apart
@@ -68,19 +68,24 @@ class Trial(Attempt):
 
     def simulate(self, step_limit: int | None = None) -> list[Finding]:
         """A wrong result counts as a fault only if it takes lanes that drift apart."""
-        launch = functools.partial(self._execute, TRACE_ROOM, step_limit or self.step_limit)
+        launch = functools.partial(self._execute, step_limit or self.step_limit)
         self.run = launch()
         if self.run.active_masks and not self.run.findings and not self._wrong_cell(self.run):
             failure = failure_with_lanes_apart(self.run, lambda split: launch(split=split), self._wrong_cell)
             self.run = failure or self.run
         return self.run.findings
 
-    def _execute(
-        self, trace_room: int, step_limit: int, spoilt: str | None = None, split: Split | None = None
-    ) -> Run:
+    def _execute(self, step_limit: int, split: Split | None = None) -> Run:
         arguments, poisoned = self.start()
         launch = self.kernel, self.case.geometry, arguments, self.case.shared_bytes
-        return execute(*launch, poisoned, trace_room, step_limit, spoilt, split=split)
+        return execute(*launch, poisoned, TRACE_ROOM, step_limit, split=split)
+
+    def _results_of(self, kernel: Function, spoilt: str | None = None) -> dict[str, np.ndarray]:
+        """For a rule's experiment. Nobody reads its findings, so it looks only for what has to stop it."""
+        arguments, poisoned = self.start()
+        launch = kernel, self.case.geometry, arguments, self.case.shared_bytes
+        execute(*launch, poisoned, 0, self.step_limit, spoilt, counted=False, checks=[bounds.watch])
+        return self.by_name(host_arrays(arguments))
 
     def _wrong_cell(self, run: Run) -> Finding | None:
         for name, actual in self.by_name(host_arrays(run.arguments)).items():
@@ -100,20 +105,19 @@ class Trial(Attempt):
     def independent_of(self, instruction: str) -> Cell | None:
         """An element of the first output that is exactly the same when the instruction writes nonsense."""
         name = next(iter(self.expected))
-        spoilt = self.by_name(host_arrays(self._execute(0, self.step_limit, instruction).arguments))[name]
+        spoilt = self._results_of(self.kernel, instruction)[name]
         # Nonsense can land within a tolerance by chance. It can also give a zero, such as `1 / inf`.
         same = np.argwhere((spoilt == self.results[name]) & (spoilt != 0))
         return Cell(self.parameter(name), tuple(map(int, same[0]))) if len(same) else None
 
     def outputs_changed_by(self, constants: Mapping[str, Any]) -> list[str]:
         """Those that come out otherwise with these constants: all, if the kernel can no longer be made."""
-        other = copy.copy(self)
         try:
-            other.kernel = self.kernel.specialise(constants)
+            other = self.kernel.specialise(constants)
         except Fault:
             return list(self.expected)
-        other.run = other._execute(0, self.step_limit)
-        return [name for name in self.expected if not np.array_equal(other.results[name], self.results[name])]
+        results = self._results_of(other)
+        return [name for name in self.expected if not np.array_equal(results[name], self.results[name])]
 
     def allocation(self, name: str) -> Allocation:
         array = self.results.get(name)

@@ -15,7 +15,7 @@ from typing import Any, Literal
 from warpwise.diagnostics.findings import Finding
 from warpwise.diagnostics.site import Site
 from warpwise.sim.allocation import Allocation, Space
-from warpwise.sim.values import Array, Scalar, Vector
+from warpwise.sim.values import Array, Scalar, Vector, parts
 from warpwise.staging.instruction import Instruction, Needs
 from warpwise.staging.threads import Agent
 
@@ -39,7 +39,9 @@ class Op:
     @property
     def value_reads(self) -> frozenset[str]:
         """The registers behind its operands. `reads` also has those behind its addresses."""
-        return frozenset().union(*(operand.reads for operand in self.operands))
+        if len(self.operands) == 1:  # as most have
+            return self.operands[0].reads
+        return frozenset().union(*[operand.reads for operand in self.operands])
 
     @property
     def reads(self) -> frozenset[str]:
@@ -110,13 +112,16 @@ class Subscript(Op):
     def numbers(self) -> tuple[Scalar, ...]:
         return *self.operands, self.array.offset, *filter(None, self.indices)
 
-    @property
-    def address_reads(self) -> frozenset[str]:
-        array = self.array
-        used = (array.which, array.offset, *array.shape, *array.strides, *self.indices)
-        return frozenset().union(*(scalar.reads for scalar in used if scalar))
+    @cached_property
+    def array_reads(self) -> frozenset[str]:
+        """The registers that say which array it is, and how that lies in memory."""
+        return frozenset().union(*(part.reads for part in parts(self.array)))
 
-    @property
+    @cached_property
+    def address_reads(self) -> frozenset[str]:
+        return self.array_reads.union(*(index.reads for index in self.indices if index))
+
+    @cached_property
     def reads(self) -> frozenset[str]:
         return self.value_reads | self.address_reads
 
@@ -164,7 +169,8 @@ class Loop:
     site: Site
     counted: bool  # a `for` loop, which is sure to end
     state: tuple[str, ...] | None = None  # the registers that decide an iteration: if they repeat, it spins
-    course: tuple[str, ...] | None = None  # those that decide when it ends, if no memory or other thread does
+    course: tuple[str, ...] | None = None  # those that decide when it ends, if no other thread does
+    consults: frozenset[Allocation] = frozenset()  # the arrays whose contents decide that too
     polls: bool = False  # it looks at the result of an atomic, so it may be waiting for another thread
 
 

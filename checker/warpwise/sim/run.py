@@ -1,9 +1,7 @@
 """One launch from start to end: translate the kernel, attach the observers, and run the batches."""
 
 import copy
-import gc
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +13,7 @@ from warpwise.diagnostics.site import Site
 from warpwise.diagnostics.text import describe_finding
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.checks import CHECKS
+from warpwise.sim.collector import collecting_seldom
 from warpwise.sim.core.batching import run_batches
 from warpwise.sim.core.convergence import Split
 from warpwise.sim.counts import Counts
@@ -83,15 +82,16 @@ def execute(
     partly_written: Sequence[Stretch] = (),
     to_the_end: bool = False,
     counted: bool = True,
+    checks: Sequence[Callable[[Machine], None]] = CHECKS,
 ) -> Run:
-    """Run the kernel with every check on. The arrays in `unwritten` count as holding garbage.
+    """Run the kernel with the `checks` on. The arrays in `unwritten` count as holding garbage.
 
     The instruction called `spoilt` writes nonsense, which shows what depends on it. `observers` subscribe
     to the machine's events, and with `keep_variables` they see a `Bind` for each assignment. With a `split`,
     the lanes of a warp reach each `activemask` in two groups.
 
-    The last four serve whole programs. `reuse` is a translation whose arrays and numbers are these arguments
-    already. With `to_the_end`, a fault stops the run only if the threads cannot go on.
+    For whole programs, `reuse` is a translation whose arrays and numbers are these arguments already. With
+    `to_the_end`, a fault stops the run only if the threads cannot go on.
     """
     report = Report(is_for_a_program=to_the_end)
     counters = Counters()
@@ -105,7 +105,7 @@ def execute(
             program = prepare(kernel, geometry, arguments, shared_bytes, report.notes, *settings)
         memories = host_memories(program, unwritten, partly_written)
         machine = Machine(program, geometry, report, memories, spoilt, to_the_end)
-        machine.attach_checks(CHECKS)
+        machine.attach_checks(checks)
         if counted:
             counters.watch(machine)
         if trace_room:
@@ -183,7 +183,7 @@ def translated(
     late_bound: bool = False,
 ) -> Program:
     """The same for a launch of any size."""
-    with np.errstate(all="ignore"), _collector_paused():
+    with np.errstate(all="ignore"), collecting_seldom():
         program = translate(kernel, geometry, arguments, shared_bytes, notes, keep_variables, late_bound)
     if allow_negative_indices:
         return replace(program, may_be_negative=lambda op, index: True)
@@ -213,15 +213,3 @@ def failure_with_lanes_apart(
                 apart, findings=[relies_on_convergence(run.active_masks, split.value, consequence)]
             )
     return None
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Translation makes many small objects that last, and looking for garbage among them is wasted time."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()

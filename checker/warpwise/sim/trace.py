@@ -9,15 +9,15 @@ from warpwise.sim.ir import Access, AccessKind, Block, Collective, Issue, Subscr
 from warpwise.staging.threads import Agent
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Step:
-    """Some threads ran one basic block."""
+    """Some threads ran one basic block. Like an event it is never changed, but freezing it would be slow."""
 
     block: Block
     threads: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class AccessEvent:
     """Some threads did one access. Each array has an entry for each of them."""
 

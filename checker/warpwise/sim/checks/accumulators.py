@@ -59,9 +59,11 @@ class AccumulatorCheck:
     def _in_flight(self, access: MemoryAccess, kind: str) -> Hazard | None:
         """The first of these registers that an unfinished `wgmma` accesses in this way."""
         machine, times = self.machine, self.wgmma_times[kind][access.cells]
+        if not np.count_nonzero(times):
+            return None
         finished = machine.ordering.clocks.finished_until(Agent.WGMMA, access.per_cell(access.threads))
-        in_flight = (times > 0) & (times >= finished)
-        if not in_flight.any():
+        in_flight = times >= np.maximum(finished, 1)  # the time 0 means never
+        if not np.count_nonzero(in_flight):
             return None
         position = int(in_flight.argmax())
         thread_id = int(machine.batch.ids[access.thread_at(position)])

@@ -6,6 +6,7 @@ import numpy as np
 
 from warpwise.diagnostics.findings import Fault
 from warpwise.sim.allocation import Allocation
+from warpwise.sim.core import shifting
 from warpwise.sim.core.atomics import same_bits, take_turns
 from warpwise.sim.explain.operands import read_only
 from warpwise.sim.ir import Access, Subscript, exchange
@@ -22,16 +23,32 @@ _ALL: Vector = np.True_  # chooses every thread, without a vector to say so
 
 
 def perform(machine: Machine, op: Access) -> None:
+    registers = machine.registers
+    operands: Values = []
+    given: Poison = None
+    if op.operands:
+        operands = [registers.per_thread(operand) for operand in op.operands]
+        given = _poison_of_operands(machine, op)
+    if access := shifting.shifted(machine, op):
+        values, found = move(machine, access, operands, given)
+    else:
+        values, found = _locate_and_move(machine, op, operands, given)
+    for element, name in enumerate(op.results):
+        registers[name] = values[element]
+        machine.poison.mark(name, registers.threads, None if found is None else found[:, element])
+
+
+def _locate_and_move(machine: Machine, op: Access, operands: Values, given: Poison) -> tuple[Values, Poison]:
     threads = machine.threads
     offsets, inside = locate(machine, op)
-    operands = [machine.registers.per_thread(operand) for operand in op.operands]
-    given = _poison_of_operands(machine, op)
     values: Values = []
     found: Poison = None
     for allocation, chosen in _by_allocation(machine, op, offsets, inside):
         if chosen is _ALL:
-            values, found = move(machine, aim(machine, op, allocation, threads, offsets), operands, given)
-            continue
+            access = aim(machine, op, allocation, threads, offsets)
+            if op.loops and inside is _ALL:
+                shifting.remember(machine, access)
+            return move(machine, access, operands, given)
         access = aim(machine, op, allocation, threads[chosen], offsets[chosen])
         part_given = None if given is None else given[chosen]
         part_values, part_found = move(machine, access, [each[chosen] for each in operands], part_given)
@@ -41,10 +58,7 @@ def perform(machine: Machine, op: Access) -> None:
         if part_found is not None:
             found = np.zeros((len(threads), op.count), np.int64) if found is None else found
             found[chosen] = part_found
-    values = values or _garbage(op, len(threads))
-    for element, name in enumerate(op.results):
-        machine.registers[name] = values[element]
-        machine.poison.mark(name, threads, None if found is None else found[:, element])
+    return values or _garbage(op, len(threads)), found
 
 
 def _garbage(op: Access, threads: int) -> Values:
@@ -54,7 +68,7 @@ def _garbage(op: Access, threads: int) -> Values:
 
 
 def _poison_of_operands(machine: Machine, op: Access) -> Poison:
-    if not (machine.poison.registers and op.operands):
+    if not machine.poison.registers:
         return None
     # All of an atomic's operands go into its one element.
     by_element = [op.value_reads] if op.count == 1 else [operand.reads for operand in op.operands]
@@ -153,7 +167,7 @@ def aim(
     if cells_each > 1:
         cells = (cells[:, None] + np.arange(cells_each)).ravel()
     time = machine.clock.tick(op)
-    return MemoryAccess(op, target, memory, time, threads, offsets, addresses, cells, cells_each)
+    return MemoryAccess(op, target, memory, time, threads, offsets, addresses, cells, cells_each, time)
 
 
 # Moving them
@@ -218,13 +232,10 @@ def _atomic(machine: Machine, access: MemoryAccess, data: Vector, places: Vector
 
 
 def _read_poison(machine: Machine, access: MemoryAccess) -> Poison:
-    if access.memory.poison is not None:
-        poison = access.memory.poison.take(access.cells)
-    elif access.memory.written is not None:
+    poison = access.memory.poison_at(access.cells)
+    if poison is None and access.memory.written is not None:
         poison = np.where(access.memory.written.take(access.cells) == WRITTEN, 0, UNWRITTEN)
-    else:
-        return None
-    if not np.count_nonzero(poison):
+    if poison is None or not np.count_nonzero(poison):
         return None
     offsets = access.offsets[:, None] + np.arange(access.cells_each) * access.memory.cell_bytes
     threads = access.per_cell(access.threads)
@@ -242,7 +253,9 @@ def _write_poison(machine: Machine, access: MemoryAccess, poison: Poison) -> Non
     if access.memory.written is not None:
         access.memory.written[access.cells] = WRITTEN
     if kept is None:
-        return
+        if poison is None:
+            return
+        kept = access.memory.poison = np.zeros(access.memory.cells, np.int64)
     if poison is None:
         kept[access.cells] = 0
     elif op.kind == "store":

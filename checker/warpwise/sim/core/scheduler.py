@@ -30,9 +30,10 @@ STRAGGLER_ROUNDS = 8
 class Scheduler:
     """Runs one batch."""
 
-    def __init__(self, machine: Machine, step_limit: int, split: convergence.Split | None) -> None:
+    def __init__(self, machine: Machine, step_limit: float, split: convergence.Split | None) -> None:
         self.machine = machine
-        self.steps_left = float(step_limit)
+        self.step_limit = step_limit
+        self.steps_done = 0.0
         self._steps_since_fault = 0.0
         self.loops = Loops(machine)
         self.at_barriers: dict[ir.Wait, np.ndarray] = {}
@@ -88,9 +89,9 @@ class Scheduler:
 
     def _step(self, block: ir.Block) -> ir.Block | None:
         """Run one basic block. Returns the next, if the same group is still the earliest."""
-        machine, threads = self.machine, self.machine.threads
+        machine, handlers, threads = self.machine, self._handlers, self.machine.threads
         steps = block.cost * (1 + len(threads) / THREADS_PER_STEP)
-        self.steps_left -= steps
+        self.steps_done += steps
         if machine.report.findings:
             self._steps_since_fault += steps
         if self.at_barriers or self.at_collectives or self.at_issues:
@@ -98,9 +99,9 @@ class Scheduler:
         machine.step += 1
         machine.emit(events.BlockEntered(block))
         for op in block.ops:
-            self._handlers[type(op)](op)
+            handlers[type(op)](op)
         machine.registers.changed |= block.writes
-        following = self._handlers[type(block.end)](block.end)
+        following = handlers[type(block.end)](block.end)
         if following and machine.ready and min(machine.ready) <= following.number:
             self._pause(block.end)
             self._make_ready(following, threads)
@@ -132,6 +133,8 @@ class Scheduler:
         if machine.poison.registers:
             machine.use(op, "branch", op.reads)
         taken = op.operands[0].evaluate(machine.registers)
+        if not taken.ndim:  # one number for all the threads, as in most loops
+            return yes if taken else no
         takers = np.count_nonzero(taken)
         if takers == 0:
             return no
@@ -153,9 +156,10 @@ class Scheduler:
         if long_after_fault and self.machine.to_the_end:
             self.machine.detach_checks()
         elif long_after_fault:
-            self.steps_left = -1
-        if self.steps_left < 0:
             raise Fault(self.loops.too_long())
+        if self.steps_done > self.step_limit:
+            raise Fault(self.loops.too_long())
+        self.loops.require_end_within(op, self.step_limit - self.steps_done, self.steps_done)
         if spinner is None:
             return op.targets[0]
         self._pause(op)

@@ -102,10 +102,11 @@ def spins_in_vain(machine: Machine, loop: Loop, threads: np.ndarray, others: lis
     return Finding("deadlock", "no thread can move", why, remarks, threads=first_id(machine, threads))
 
 
-def out_of_steps(loop: Loop, iterations: int) -> Finding:
+def out_of_steps(loop: Loop, iterations: int, foreseen: bool = False) -> Finding:
     summary, why = "this loop does not seem to end", "Does its condition ever become false?"
     if loop.counted:
         summary = "this loop takes too long to simulate"
         why = "The simulator gives up on this much work. Check the loop's bounds, or try a smaller launch."
-    remark = Remark(loop.site, f"still running after {iterations:,} iterations")
+    running = "it would still be running" if foreseen else "still running"
+    remark = Remark(loop.site, f"{running} after {iterations:,} iterations")
     return Finding("step-limit", summary, why, (remark,))

@@ -129,7 +129,8 @@ class Context:
         self.node = node
         is_elsewhere = node.lineno != self.site.line or function.file != self.site.file
         if is_elsewhere and not self.frame.hides_lines:
-            self.site = replace(function.site(node.lineno), caller=self.frame.call)
+            site = function.site(node.lineno)
+            self.site = replace(site, caller=self.frame.call) if self.frame.call else site
         return outer
 
     def finding(self, kind: str, summary: str, explanation: str = "") -> Finding:

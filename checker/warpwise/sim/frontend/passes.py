@@ -34,14 +34,18 @@ def live_registers(blocks: list[ir.Block], afterwards: Iterable[str] = ()) -> di
 
     `afterwards` are live in any other block to which these lead.
     """
-    reads = {op: op.reads for block in blocks for op in (*block.ops, block.end)}
     live_in = defaultdict(set(afterwards).copy, {block: set[str]() for block in blocks})
+    visited = set()
     changed = True
     while changed:
         changed = False
         for block in reversed(blocks):
-            block.live_out = frozenset().union(*(live_in[target] for target in block.end.targets))
-            live = _live_in(block, reads)
+            live_out = frozenset().union(*(live_in[target] for target in block.end.targets))
+            if block in visited and live_out == block.live_out:
+                continue
+            visited.add(block)
+            block.live_out = live_out
+            live = _live_in(block)
             changed |= live != live_in[block]
             live_in[block] = live
     return live_in
@@ -51,11 +55,11 @@ def _eliminate_dead_code(blocks: list[ir.Block]) -> None:
     """Drop the assignments to registers that are not live."""
     live_registers(blocks)
     for block in blocks:
-        _live_in(block, {op: op.reads for op in (*block.ops, block.end)}, prune=True)
+        _live_in(block, prune=True)
         block.ops = [op for op in block.ops if op.results or not isinstance(op, ir.Assign | ir.Poison)]
 
 
-def _live_in(block: ir.Block, reads: dict[ir.Op, frozenset[str]], prune: bool = False) -> set[str]:
+def _live_in(block: ir.Block, prune: bool = False) -> set[str]:
     """The registers that are live at the block's start. With `prune`, it drops dead results on the way."""
     live = set(block.live_out)
     for op in (block.end, *reversed(block.ops)):
@@ -69,7 +73,7 @@ def _live_in(block: ir.Block, reads: dict[ir.Op, frozenset[str]], prune: bool = 
             if prune and isinstance(op, ir.Access) and op.kind == "atomic" and live.isdisjoint(op.results):
                 op.results = ()
             live.difference_update(op.results)
-            live.update(reads[op])
+            live.update(op.reads)
     return live
 
 
@@ -142,21 +146,25 @@ def _analyse_loop(loop: ir.Loop, body: list[ir.Block]) -> None:
     ends = [block.end for block in body]
     exits = [end for end in ends if isinstance(end, ir.Exit) or not set(end.targets).issubset(body)]
     invariant = all(end is body[0].end and written.isdisjoint(end.reads) for end in exits)
-    steering = set() if invariant else _backward_slice(ops, ir.Branch)
-    from_outside = {name for op in ops if not isinstance(op, ir.Assign | ir.Poison) for name in op.results}
-    if steering.isdisjoint(from_outside):
+    steering = set() if invariant else backward_slice(ops, ir.Branch)
+    sources = [
+        op for op in ops if not (isinstance(op, ir.Assign | ir.Poison) or steering.isdisjoint(op.results))
+    ]
+    loads = [op for op in sources if isinstance(op, ir.Access) and op.kind == "load"]
+    if len(loads) == len(sources):
         loop.course = tuple(sorted(steering & carried))
+        loop.consults = frozenset().union(*(load.array.origins for load in loads))
 
     # A loop that prints or meets other threads makes progress even when its registers repeat.
     if any(isinstance(op, ir.Wait | ir.Print) and not isinstance(op, ir.Fence) for op in ops):
         return
-    deciding = _backward_slice(ops, ir.Branch, ir.Subscript)
+    deciding = backward_slice(ops, ir.Branch, ir.Subscript)
     loop.state = tuple(sorted(deciding & carried))
     for access in accesses:
         access.may_spin = True
 
 
-def _backward_slice(ops: list[ir.Op], *roots: type[ir.Op]) -> set[str]:
+def backward_slice(ops: list[ir.Op], *roots: type[ir.Op]) -> set[str]:
     """The registers read by operations of the kinds in `roots`, and those that they are computed from."""
     found = {name for op in ops if isinstance(op, roots) for name in op.reads}
     size = 0

@@ -23,6 +23,7 @@ class Counters:
     def __init__(self) -> None:
         self.by_site: dict[Site, Counter[str]] = defaultdict(Counter)
         self._latest: dict[Access, tuple[MemoryAccess, dict[str, int]]] = {}  # with its cost
+        self._repeats: dict[Access, int] = defaultdict(int)  # later ones with that cost, not yet added up
         self._warps: dict[Block, int] = defaultdict(int)  # how many have run each basic block
         self._threads: dict[Block, int] = defaultdict(int)
         self._last_group: tuple[np.ndarray | None, int] = None, 0
@@ -32,7 +33,7 @@ class Counters:
         machine.on(BlockEntered, self._block_entered)
         machine.on(Accessed, self._accessed)
         machine.on(Counted, lambda event: self.by_site[event.op.site].update({event.name: event.amount}))
-        machine.on(BatchEnded, self._count_instructions)
+        machine.on(BatchEnded, self._batch_ended)
 
     def _warps_in(self, threads: np.ndarray) -> int:
         if threads is not self._last_group[0]:
@@ -41,18 +42,26 @@ class Counters:
         return self._last_group[1]
 
     def _block_entered(self, event: BlockEntered) -> None:
-        self._warps[event.block] += self._warps_in(self.machine.threads)
-        self._threads[event.block] += len(self.machine.threads)
+        threads = self.machine.threads
+        self._warps[event.block] += self._warps_in(threads)
+        self._threads[event.block] += len(threads)
 
     def _accessed(self, event: Accessed) -> None:
         access, op = event.access, event.access.op
         if access.memory.space not in ("global", "shared") or op.agent not in _COUNTED_AGENTS:
             return
         if op not in self._latest or not costs_the_same(access, self._latest[op][0]):
+            self._count_repeats(op)
             self._latest[op] = access, self._known_cost(access)
-        tally = self.by_site[op.site]
-        for name, amount in self._latest[op][1].items():
-            tally[name] += amount
+            self.by_site[op.site].update(self._latest[op][1])
+        else:
+            self._repeats[op] += 1
+
+    def _count_repeats(self, op: Access) -> None:
+        if repeats := self._repeats.pop(op, 0):
+            self.by_site[op.site].update(
+                {name: repeats * amount for name, amount in self._latest[op][1].items()}
+            )
 
     def _known_cost(self, access: MemoryAccess) -> dict[str, int]:
         """A program's next small launch uses the same operations, and mostly makes the same accesses."""
@@ -81,7 +90,12 @@ class Counters:
             cost[f"{name}_wavefronts"], cost[f"{name}_conflicts"] = passes
         return cost
 
-    def _count_instructions(self, event: BatchEnded) -> None:
+    def _batch_ended(self, event: BatchEnded) -> None:
+        for op in list(self._repeats):
+            self._count_repeats(op)
+        self._count_instructions()
+
+    def _count_instructions(self) -> None:
         for block, warps in self._warps.items():
             for op in (*block.ops, block.end):
                 if not (isinstance(op, Jump | Enter | Poison) or is_advice(op)):
@@ -95,6 +109,8 @@ def costs_the_same(access: MemoryAccess, last: MemoryAccess, piece: int = SECTOR
     """In a loop, an operation's next access is usually its last one with a harmless shift."""
     if last.threads is not access.threads or last.memory.space != access.memory.space:
         return False
-    shift = int(access.addresses[0] - last.addresses[0])
+    shift = access.addresses.item(0) - last.addresses.item(0)
     harmless = piece if access.memory.space == "global" else max(BANK_BYTES, access.op.width)
-    return shift % harmless == 0 and not np.count_nonzero(access.addresses - last.addresses != shift)
+    if shift % harmless:
+        return False
+    return access.pattern == last.pattern or not np.count_nonzero(access.addresses - last.addresses != shift)

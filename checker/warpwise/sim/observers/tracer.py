@@ -43,8 +43,8 @@ class Tracer:
             self._phases[slice(None) if threads is self.machine.batch.everyone else threads] += 1
 
     def _block_entered(self, event: BlockEntered) -> None:
-        batch, threads = self.machine.batch, self.machine.threads
         if self.trace.complete:
+            batch, threads = self.machine.batch, self.machine.threads
             self.trace.steps.append(Step(event.block, batch.ids_of(threads)))
             # The ids of the whole batch are shared, and take no room.
             self.trace.room -= _ROOM_PER_STEP + (0 if threads is batch.everyone else len(threads))

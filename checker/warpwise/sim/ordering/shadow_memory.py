@@ -139,7 +139,8 @@ class ShadowMemory:
 
     def _sorted_overflow(self) -> tuple[np.ndarray, np.ndarray]:
         """The overflow in one piece, sorted by cell, with only each actor's latest access to each."""
-        if len(self._overflow) > 1 or np.any(np.diff(self._overflow[0][0]) < 0):
+        cells = self._overflow[0][0]
+        if len(self._overflow) > 1 or (cells[1:] < cells[:-1]).any():
             cells, epochs = map(np.concatenate, zip(*self._overflow, strict=True))
             order = np.lexsort((epochs, actor_of(epochs), cells))
             cells, epochs = cells[order], epochs[order]

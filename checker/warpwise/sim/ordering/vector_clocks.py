@@ -150,7 +150,7 @@ class VectorClocks:
         self.last_wait[agent] = op, pending
 
     def finished_until(self, agent: Agent, threads: np.ndarray | int) -> np.ndarray:
-        return self._own[_KNOWN, agent, threads]
+        return self._own[_KNOWN, agent.value][threads]  # NumPy is slow to index with an enum
 
     def in_flight(self, agent: Agent, threads: np.ndarray) -> np.ndarray:
         """Which threads have started something that they have not waited for."""

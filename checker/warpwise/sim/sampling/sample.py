@@ -144,7 +144,7 @@ class Sampler:
         try:
             with np.errstate(all="ignore"), suppress(_OutOfBudget):
                 machine.start(Batch(self.geometry, blocks))
-                Scheduler(machine, np.iinfo(np.int64).max, None).run()
+                Scheduler(machine, np.inf, None).run()
                 done.finished = True
         finally:
             undo.restore()

@@ -81,6 +81,7 @@ class MemoryAccess(NamedTuple):
     addresses: np.ndarray  # in bytes from the start of the memory
     cells: np.ndarray  # the cells of `Memory` that it covers: `cells_each` in a row for each thread
     cells_each: int
+    pattern: int  # Accesses that have the same number here differ only by one shift of all their addresses.
 
     def per_cell(self, per_thread: np.ndarray) -> np.ndarray:
         return per_thread if self.cells_each == 1 else per_thread.repeat(self.cells_each)

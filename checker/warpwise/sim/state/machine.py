@@ -9,12 +9,20 @@ import numpy as np
 
 from warpwise.sim.allocation import Allocation
 from warpwise.sim.geometry import Batch, Geometry
-from warpwise.sim.ir import Issue, Op, Program, Wait
+from warpwise.sim.ir import Access, Issue, Op, Program, Wait
 from warpwise.sim.ordering.epochs import Clock
 from warpwise.sim.ordering.happens_before import HappensBefore
-from warpwise.sim.state.events import Accessed, BatchStarted, Issued, PoisonUse, PoisonUsed, WarpMet
+from warpwise.sim.state.events import (
+    Accessed,
+    BatchStarted,
+    Issued,
+    PoisonUse,
+    PoisonUsed,
+    WarpMet,
+)
 from warpwise.sim.state.history import History
 from warpwise.sim.state.memory import Memory, batch_memories
+from warpwise.sim.state.patterns import Pattern
 from warpwise.sim.state.poison import PoisonTracker
 from warpwise.sim.state.registers import Registers
 from warpwise.sim.state.report import Report
@@ -56,6 +64,8 @@ class Machine:
         self.bypassed: dict[Wait, np.ndarray] = {}
         """For each wait, which threads went round it while others of their block or warp waited there."""
         self.stranded = batch.everyone[:0]  # those that took a view out of bounds, and now reach no memory
+        self.patterns: dict[Access, Pattern] = {}
+        self.kept_cells = 0  # in the places of all the patterns
         self.memory_version = 0  # rises whenever memory may have changed, so that spinners look again
         self.split_barriers: dict[tuple[int, int], SplitBarrier] = {}  # by block and address
         self.waiters: list[Waiter] = []

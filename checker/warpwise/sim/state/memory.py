@@ -3,6 +3,7 @@
 import ctypes
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -39,8 +40,26 @@ class Memory:
         self.stride = 0  # bytes from one block's shared memory, or one thread's local memory, to the next's
         self.starts: np.ndarray | None = None  # where that part begins, for each thread
         self.poison: np.ndarray | None = None  # each cell's, or None if all are defined
-        self.written: np.ndarray | None = None  # in place of that, for a `Stretch`
+        self._cells_looked_up = 0  # in that, since it was last searched
+        self.written: np.ndarray | None = None  # in place of `poison`, for a `Stretch`
         self.mailboxes: Mailboxes = {}
+
+    def poison_at(self, cells: np.ndarray) -> np.ndarray | None:
+        """Once every cell is defined the table is dropped, and loads no longer look anything up."""
+        if self.poison is None:
+            return None
+        self._cells_looked_up += len(cells)
+        if self._cells_looked_up > self.cells:  # so seldom that searching costs less than the look-ups did
+            self._cells_looked_up = 0
+            if not np.count_nonzero(self.poison):
+                self.poison = None
+                return None
+        return self.poison.take(cells)
+
+    @cached_property
+    def is_only_loaded(self) -> bool:
+        """What an instruction does to a place shows only when it runs, so that counts as a store."""
+        return all(op.kind == "load" and not op.issue for op in self.accesses)
 
     def typed(self, dtype: np.dtype) -> np.ndarray:
         if dtype not in self._views:

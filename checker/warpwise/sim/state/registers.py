@@ -27,6 +27,10 @@ class Registers(dict[str, Vector]):
         self[name] = self.batch.pick(saved, self.threads) if saved.ndim else saved
         return self[name]
 
+    def holds(self, name: str) -> bool:
+        """Whether it can be read. Those whose names begin with `%` are filled by the hardware."""
+        return name in self or name in self._saved or name.startswith("%")
+
     def per_thread(self, operand: Scalar) -> np.ndarray:
         return self.spread(operand.evaluate(self))
 
