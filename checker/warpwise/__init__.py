@@ -9,6 +9,7 @@ from warpwise.course.subjects import subject as _subject
 from warpwise.diagnostics.errors import CourseError as _CourseError
 from warpwise.diagnostics.errors import interruptible as _interruptible
 from warpwise.diagnostics.terminal import emit as _emit
+from warpwise.diagnostics.terminal import is_watched as _is_watched
 from warpwise.diagnostics.terminal import notebook_shell as _notebook_shell
 from warpwise.diagnostics.text import paragraph as _paragraph
 from warpwise.gpu.launcher import launch
@@ -50,7 +51,7 @@ def check(
     With `profile=True`, it also says what limits the kernel's speed, as `warpwise.profile` does.
     """
     subject = _subject(puzzle)
-    verdict = _check_live(subject, kernel)
+    verdict = _check_live(subject, kernel, shows_progress=_is_watched(), compiles_ahead=True)
     if record and _is_of_the_right_kind(subject, kernel):
         _progress.record(verdict, _running_notebook())
     verdict.display()

@@ -1,6 +1,8 @@
 """`warpwise check`, and `watch`, which checks at each save."""
 
+import atexit
 import contextlib
+import gc
 import io
 import json
 import sys
@@ -16,6 +18,7 @@ from warpwise.diagnostics.terminal import emit, warn
 from warpwise.diagnostics.text import paragraph
 from warpwise.gpu.machine import NoGpu, require_card
 from warpwise.profiler.text import describe
+from warpwise.sim.collector import collecting_seldom
 from warpwise.source.files import open_file
 from warpwise.source.reading import UnreadableFile
 from warpwise.tools.estimates import estimate_for
@@ -29,6 +32,7 @@ _TICK_MILLISECONDS = 200
 Cpu = Annotated[bool, typer.Option("--cpu", help="Do not run on the GPU.")]
 
 
+@collecting_seldom()
 def check(
     targets: Annotated[list[str] | None, _TARGETS] = None,
     every: Annotated[bool, typer.Option("--all", help="Check every puzzle.")] = False,
@@ -43,6 +47,8 @@ def check(
     PUZZLE is a number or a name. FILE is a .py file or a notebook; without one, the chapter's notebook
     and puzzles/*/kernel.py are searched.
     """
+    # On its way out, Python would search all of numba's objects for garbage, several times over.
+    atexit.register(gc.freeze)
     names, file = _split(targets)
     if cpu and gpu:
         raise CourseError("--cpu and --gpu cannot be used together")
@@ -54,7 +60,7 @@ def check(
     passed, unreadable = [], set[str]()
     for answer in answers.chosen(chosen, file, solution):
         try:
-            verdict = answers.check_and_record(answer, "compile" if cpu else "gpu")
+            verdict = answers.check_and_record(answer, "compile" if cpu else "gpu", quietly=as_json)
         except UnreadableFile as problem:  # the answers in other files can still be checked
             if str(problem) not in unreadable:
                 warn(str(problem))

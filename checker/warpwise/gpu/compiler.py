@@ -7,7 +7,7 @@ import functools
 import re
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -19,19 +19,34 @@ from warpwise.gpu.resources import Resources
 from warpwise.hardware import H100_CAPABILITY, Capability
 from warpwise.sim.run import Run
 from warpwise.source.function import Function, fingerprint
+from warpwise.staging.instruction import Needs
 
+EMPTY_KERNEL = Function("empty", "<empty>", 1, ("def empty(): pass\n",), {})
 _FIRST_WITH_NO_CACHE = (12, 5)  # an older linker refuses that option
 
-_logs: dict[object, str] = {}  # for each kernel, argument types and card, so that nothing is compiled twice
+_logs: dict[object, dict[Capability, str]] = {}  # by variant and card, so that nothing is compiled twice
 
 
 def compile_kernel(kernel: Function, arguments: Sequence[Any], capability: Capability | None = None) -> str:
     """Returns the linker's log. Raises `Fault` if the kernel is to blame, and `NoGpu` if the toolchain is."""
     with compiling(kernel):
-        key = fingerprint(kernel), argument_types(arguments), capability or target()
-        if key not in _logs:
-            _logs[key] = link(kernel, arguments, capability=capability)[1]
-    return _logs[key]
+        key, card = variant(kernel, arguments), capability or target()
+        if card not in _logs.get(key, ()):
+            keep_log(key, card, link(kernel, arguments, capability=capability)[1])
+    return _logs[key][card]
+
+
+def variant(kernel: Function, arguments: Sequence[Any]) -> object:
+    """Equal for two launches that run the same machine code."""
+    return fingerprint(kernel), argument_types(arguments)
+
+
+def is_compiled(key: object) -> bool:
+    return key in _logs
+
+
+def keep_log(key: object, card: Capability, log: str) -> None:
+    _logs.setdefault(key, {})[card] = log
 
 
 @contextlib.contextmanager
@@ -48,13 +63,18 @@ def compiling(kernel: Function) -> Iterator[None]:
 
 
 def compile_run(run: Run) -> Resources:
-    """For the card, unless it lacks something that the kernel uses: then for Hopper."""
+    """For the `first_choice` of card, or failing that for Hopper."""
     launch = run.kernel, run.arguments, run.geometry.block_threads, run.shared_bytes
-    if target() != H100_CAPABILITY and not lacking(run.needs, target()):
+    if first_choice(run.needs, target()) != H100_CAPABILITY:
         # `needs` does not cover all of numba's library. If the fault is the kernel's, it comes again below.
         with contextlib.suppress(Fault):
             return compile_launch(*launch, target())
     return compile_launch(*launch, H100_CAPABILITY)
+
+
+def first_choice(needs: Mapping[str, Needs], card: Capability) -> Capability:
+    """The card's, unless it lacks something that the kernel uses: then Hopper's."""
+    return H100_CAPABILITY if lacking(needs, card) else card
 
 
 def compile_launch(
@@ -207,7 +227,7 @@ def _flag_as_nvrtc_does(builder: Any) -> None:
 def _toolchain_problem() -> str | None:
     """If not even an empty kernel compiles, an error says nothing about the student's."""
     try:
-        link(Function("empty", "<empty>", 1, ("def empty(): pass\n",), {}), ())
+        link(EMPTY_KERNEL, ())
     except Exception as error:
         return f"the CUDA toolchain is broken: {first_line(error)}"
     return None

@@ -105,7 +105,8 @@ def _listen(stream: IO[bytes], answers: queue.Queue[tuple[Any, ...]]) -> None:
     answers.put(("broken", "the process that launches kernels stopped"))
 
 
-WORKER = Worker([sys.executable, "-P", "-m", "warpwise.gpu.worker"])
+WORKER_COMMAND = [sys.executable, "-P", "-m", "warpwise.gpu.worker"]
+WORKER = Worker(WORKER_COMMAND)
 
 
 def launch(kernel: Any, grid: Any, block: Any, *args: Any, shared_bytes: int = 0) -> None:

@@ -4,7 +4,7 @@ import math
 import time
 from typing import TextIO
 
-from warpwise.diagnostics.terminal import notebook_shell, printable
+from warpwise.diagnostics.terminal import StatusLine, notebook_shell, printable
 from warpwise.diagnostics.wording import plural
 from warpwise.sim.state.events import BlockEntered
 from warpwise.sim.state.machine import Machine
@@ -18,7 +18,7 @@ class Progress:
         self._name, self._stream = printable(name), stream
         self._start = time.monotonic()
         self._due = self._start + FIRST_SECONDS
-        self._width = 0  # of the line that is to be rewritten
+        self._line = StatusLine(stream)
 
     def watch(self, machine: Machine) -> None:
         def entered(event: BlockEntered) -> None:
@@ -36,12 +36,11 @@ class Progress:
         else:
             text += f"at line {event.block.end.site.line}, with none of {plural(blocks, 'block')} done yet"
         if self._stream.isatty() or notebook_shell():
-            self._width, self._due = max(self._width, len(text)), now + _TERMINAL_SECONDS
-            print(f"\r{text:{self._width}}", end="", file=self._stream, flush=True)
+            self._due = now + _TERMINAL_SECONDS
+            self._line.show(text)
         else:
             self._due = now + _LOG_SECONDS
             print(text, file=self._stream, flush=True)
 
     def close(self) -> None:
-        if self._width:
-            print(f"\r{'':{self._width}}\r", end="", file=self._stream, flush=True)
+        self._line.clear()

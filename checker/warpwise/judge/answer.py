@@ -28,8 +28,9 @@ class Answer:
     def is_stub(self) -> bool:
         return stubs.is_untouched(self.entry, self.load()) and not self.rivals()
 
-    def check(self, through: Through = "gpu") -> Verdict:
-        verdict = check_answer(self.entry, self.load, through)
+    def check(self, through: Through = "gpu", **waiting: bool) -> Verdict:
+        """The keywords are those of `check_answer`."""
+        verdict = check_answer(self.entry, self.load, through, seed=None, **waiting)
         verdict.source = self.source
         if not verdict.passed and (cells := self.rivals()):
             first = verdict.findings[0]
@@ -63,9 +64,9 @@ def capture_answer(subject: Entry | Puzzle, kernel: object) -> Function:
     return capture_among(kernel, rivals, functools.partial(is_example, subject.root), subject.puzzle.capture)
 
 
-def check_live(subject: Entry | Puzzle, kernel: object, through: Through = "gpu") -> Verdict:
+def check_live(subject: Entry | Puzzle, kernel: object, through: Through = "gpu", **waiting: bool) -> Verdict:
     global _latest
-    verdict = check_answer(subject, lambda: capture_answer(subject, kernel), through)
+    verdict = check_answer(subject, lambda: capture_answer(subject, kernel), through, seed=None, **waiting)
     if note := overtaken(kernel):
         verdict.notes.insert(0, note)
     if verdict.trial:

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from warpwise.diagnostics.findings import Finding
 from warpwise.diagnostics.wording import plural
+from warpwise.judge.interim import Interim
 from warpwise.judge.verdict import Stage, Verdict
 from warpwise.puzzle.attempt import Attempt
 from warpwise.puzzle.definition import Requirement, View
@@ -21,6 +22,7 @@ _OF_POLISH = ("float64", "same-value")  # notes that would only distract from a 
 def simulate_cases(
     verdict: Verdict,
     trials: list[AnyTrial],
+    interim: Interim,
     wrong_outcome: Callable[[AnyTrial], list[Finding]],
     fail: Callable[[Verdict, AnyTrial, list[Finding], View | None], None],
 ) -> None:
@@ -32,6 +34,7 @@ def simulate_cases(
     broken: tuple[AnyTrial, list[Finding], View | None] | None = None
     for count, trial in enumerate(trials, 1):
         verdict.stages["simulate"] = Stage(True, plural(count, "case"))
+        interim.simulating(verdict, count, len(trials))
         # An answer that breaks a rule is often slow for that very reason, so it gets less time, and no blame.
         findings = trial.simulate(trial.step_limit // 10 if broken else None) or wrong_outcome(trial)
         if findings and broken and findings[0].kind == "step-limit":

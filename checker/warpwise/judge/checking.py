@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from warpwise.course.catalog import Entry
 from warpwise.diagnostics.findings import Fault, Finding, Kind, Remark
 from warpwise.diagnostics.site import SourceError
 from warpwise.diagnostics.wording import plural
-from warpwise.gpu import machine
+from warpwise.gpu import ahead, machine
 from warpwise.gpu.compiler import compile_run
 from warpwise.gpu.fit import fitted
 from warpwise.gpu.job import Job, Outcome
@@ -19,6 +20,7 @@ from warpwise.gpu.launcher import CHECK_SECONDS, WORKER
 from warpwise.judge import causes, host_checking
 from warpwise.judge.cases import record_failure, simulate_cases, violation
 from warpwise.judge.comparison import wrong_result
+from warpwise.judge.interim import Interim
 from warpwise.judge.stages import excusing_the_card, has_card_for
 from warpwise.judge.verdict import Stage, Verdict
 from warpwise.judge.views import view_for
@@ -27,16 +29,28 @@ from warpwise.puzzle.host_trial import HostTrial
 from warpwise.puzzle.mistakes import PuzzleError, blamed_on
 from warpwise.puzzle.rules import CompilerRule, Rule
 from warpwise.puzzle.trial import Trial
+from warpwise.sim.collector import collecting_seldom
 from warpwise.source.function import Function
 
 Through = Literal["simulate", "compile", "gpu"]  # the last stage to try
 
 
 def check_answer(
-    subject: Entry | Puzzle, load: Callable[[], Function], through: Through = "gpu", seed: int | None = None
+    subject: Entry | Puzzle,
+    load: Callable[[], Function],
+    through: Through = "gpu",
+    seed: int | None = None,
+    *,
+    shows_progress: bool = False,
+    compiles_ahead: bool = False,
 ) -> Verdict:
-    """Check the answer that `load` gives. With no `seed`, each case but the first has new inputs."""
-    verdict = _check(subject, load, through, seed)
+    """Check the answer that `load` gives. With no `seed`, each case but the first has new inputs.
+
+    The last two are for someone who is waiting. One shows what is known so far, and the other lets a second
+    process compile during the simulation. Neither changes the verdict.
+    """
+    with collecting_seldom(), closing(Interim(shows_progress)) as interim:
+        verdict = _check(subject, load, through, seed, interim, compiles_ahead)
     has_failed = not (verdict.passed or verdict.unsolved)
     if has_failed and isinstance(subject, Entry) and subject.is_unproven and subject.has_solution:
         _require_the_solution_to_pass(subject, load, verdict)
@@ -51,7 +65,7 @@ def _require_the_solution_to_pass(entry: Entry, load: Callable[[], Function], ve
     except SourceError:  # The harness has had no part in that.
         return
     on_that_case = entry.with_only(verdict.trial.case) if verdict.trial else entry
-    theirs = _check(on_that_case, lambda: stubs.solution(entry), "simulate", None)
+    theirs = _check(on_that_case, lambda: stubs.solution(entry), "simulate", None, Interim(is_shown=False))
     if not theirs.passed:
         raise solution_fails(entry, theirs)
 
@@ -69,7 +83,12 @@ def solution_fails(entry: Entry, verdict: Verdict) -> PuzzleError:
 
 
 def _check(
-    subject: Entry | Puzzle, load: Callable[[], Function], through: Through, seed: int | None
+    subject: Entry | Puzzle,
+    load: Callable[[], Function],
+    through: Through,
+    seed: int | None,
+    interim: Interim,
+    compiles_ahead: bool = False,
 ) -> Verdict:
     entry, puzzle = (subject, subject.puzzle) if isinstance(subject, Entry) else (None, subject)
     verdict = Verdict(entry)
@@ -92,14 +111,17 @@ def _check(
         return verdict
     simulate, compile_kernels, run_on_gpu = _HOST_STAGES if puzzle.host_function else _KERNEL_STAGES
     verdict.findings = _objections(entry, kernel, trials[0].names)
-    if verdict.passed:
-        simulate(verdict, trials)
-    if verdict.passed:
-        verdict.stages["compile"] = verdict.stages["gpu"] = Stage(False, "skipped")
-        if through != "simulate":
-            compile_kernels(verdict, trials)
+    if not verdict.passed:
+        return verdict
+    is_early = compiles_ahead and through != "simulate" and not puzzle.host_function
+    with _compiling_ahead(trials) if is_early else nullcontext():
+        simulate(verdict, trials, interim)
+        if verdict.passed:
+            verdict.stages["compile"] = verdict.stages["gpu"] = Stage(False, "skipped")
+            if through != "simulate":
+                compile_kernels(verdict, trials, interim)
     if verdict.passed and through == "gpu":
-        run_on_gpu(verdict, trials, rng)
+        run_on_gpu(verdict, trials, rng, interim)
     return verdict
 
 
@@ -146,8 +168,18 @@ def _leftovers(kernel: Function) -> list[Finding]:
     return []
 
 
-def _simulate(verdict: Verdict, trials: list[Trial]) -> None:
-    simulate_cases(verdict, trials, _wrong_outcome, _fail)
+def _compiling_ahead(trials: list[Trial]) -> AbstractContextManager[None]:
+    if not ahead.is_worthwhile({trial.kernel for trial in trials}):
+        return nullcontext()
+    card = machine.target()
+    launches = (
+        (each.kernel, each.case.geometry, each.fresh_arguments(), each.case.shared_bytes) for each in trials
+    )
+    return ahead.offering([ahead.CompileJob(*launch, card) for launch in launches])
+
+
+def _simulate(verdict: Verdict, trials: list[Trial], interim: Interim) -> None:
+    simulate_cases(verdict, trials, interim, _wrong_outcome, _fail)
 
 
 def _wrong_outcome(trial: Trial) -> list[Finding]:
@@ -164,9 +196,11 @@ def _wrong_outcome(trial: Trial) -> list[Finding]:
     return []
 
 
-def _compile(verdict: Verdict, trials: list[Trial]) -> None:
+def _compile(verdict: Verdict, trials: list[Trial], interim: Interim) -> None:
     rules = [rule for rule in trials[0].puzzle.rules if isinstance(rule, CompilerRule)]
-    for trial in trials:
+    for count, trial in enumerate(trials, 1):
+        interim.compiling(verdict, count, len(trials))
+        ahead.collect(trial.run)
         try:
             resources = compile_run(trial.run)
         except machine.NoGpu as problem:
@@ -185,10 +219,11 @@ def _compile(verdict: Verdict, trials: list[Trial]) -> None:
         verdict.measurements.append(repr(resources))
 
 
-def _run_on_gpu(verdict: Verdict, trials: list[Trial], rng: np.random.Generator) -> None:
+def _run_on_gpu(verdict: Verdict, trials: list[Trial], rng: np.random.Generator, interim: Interim) -> None:
     first = trials[0]
     if not has_card_for(verdict, (trial.run for trial in trials)):
         return
+    interim.running_on_gpu(verdict)
     with excusing_the_card(verdict):
         try:
             for trial in trials:

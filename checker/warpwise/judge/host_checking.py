@@ -13,6 +13,7 @@ from warpwise.gpu.compiler import compile_run
 from warpwise.gpu.launcher import CALL_SECONDS, WORKER
 from warpwise.hardware import H100_CAPABILITY
 from warpwise.judge.cases import record_failure, simulate_cases
+from warpwise.judge.interim import Interim
 from warpwise.judge.returned import wrong_return, wrong_values
 from warpwise.judge.stages import excusing_the_card, has_card_for
 from warpwise.judge.verdict import Stage, Verdict
@@ -20,18 +21,19 @@ from warpwise.puzzle.host_trial import HostTrial
 from warpwise.source.function import GlobalArray
 
 
-def simulate(verdict: Verdict, trials: list[HostTrial]) -> None:
+def simulate(verdict: Verdict, trials: list[HostTrial], interim: Interim) -> None:
     from warpwise.host.calls import afresh
 
     with afresh():
-        simulate_cases(verdict, trials, wrong_return, lambda *failure: record_failure(*failure[:3]))
+        simulate_cases(verdict, trials, interim, wrong_return, lambda *failure: record_failure(*failure[:3]))
     if verdict.passed:
         verdict.trial = trials[min(trials[0].puzzle.drawn_case, len(trials)) - 1]
 
 
-def compile_kernels(verdict: Verdict, trials: list[HostTrial]) -> None:
+def compile_kernels(verdict: Verdict, trials: list[HostTrial], interim: Interim) -> None:
     kernels, seen = set(), set()
-    for trial in trials:
+    for count, trial in enumerate(trials, 1):
+        interim.compiling(verdict, count, len(trials))
         for launch, run in zip(trial.journal.launches, trial.called.runs, strict=True):
             # numba's own kernels compile. One that takes a device array from outside needs a card to.
             bindings = (value for function in run.kernel.family() for value in function.bindings.values())
@@ -56,9 +58,10 @@ def compile_kernels(verdict: Verdict, trials: list[HostTrial]) -> None:
     verdict.stages["compile"] = Stage(True, plural(len(kernels), "kernel"))
 
 
-def run_on_gpu(verdict: Verdict, trials: list[HostTrial], rng: np.random.Generator) -> None:
+def run_on_gpu(verdict: Verdict, trials: list[HostTrial], rng: np.random.Generator, interim: Interim) -> None:
     if not has_card_for(verdict, (run for trial in trials for run in trial.called.runs)):
         return
+    interim.running_on_gpu(verdict)
     puzzle, function = trials[0].puzzle, trials[0].kernel
     large = [HostTrial(puzzle, case, function) for case in puzzle.make_cases(puzzle.gpu_cases, rng)]
     with excusing_the_card(verdict):

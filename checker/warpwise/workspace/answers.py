@@ -9,6 +9,7 @@ from warpwise.course import stubs
 from warpwise.course.catalog import Entry
 from warpwise.diagnostics.errors import CourseError
 from warpwise.diagnostics.site import SourceError
+from warpwise.diagnostics.terminal import is_watched
 from warpwise.judge.answer import Answer, taken_from
 from warpwise.judge.checking import Through, solution_fails
 from warpwise.judge.verdict import Verdict
@@ -31,9 +32,9 @@ def chosen(puzzles: Sequence[Entry], file: Path | None, solution: bool) -> Itera
             yield from attempts(entry) or [untouched(entry)]
 
 
-def check_and_record(answer: Answer, through: Through) -> Verdict:
+def check_and_record(answer: Answer, through: Through, quietly: bool = False) -> Verdict:
     """For the student's own checks, which count towards their progress."""
-    verdict = answer.check(through)
+    verdict = answer.check(through, shows_progress=is_watched() and not quietly, compiles_ahead=True)
     if answer.source:
         progress.record(verdict, Path(answer.source))
     return verdict
