@@ -8,7 +8,6 @@ from warpwise.diagnostics.findings import Fault
 from warpwise.diagnostics.terminal import cell_number, emit, printable
 from warpwise.diagnostics.text import describe_finding, paragraph
 from warpwise.judge.verdict import Verdict
-from warpwise.profiler.profiling import report_on
 from warpwise.profiler.report import Report
 from warpwise.profiler.text import describe
 from warpwise.sim.arguments import map_leaves
@@ -16,7 +15,6 @@ from warpwise.sim.geometry import Geometry
 from warpwise.sim.run import placed
 from warpwise.simulation import checked_arguments
 from warpwise.source.function import Function, capture
-from warpwise.tools.estimates import estimate_for
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,6 +77,8 @@ def profile(kernel: Any, grid: Any, block: Any, *args: Any, shared_bytes: int = 
     Give it the launch at full size: only a sample is simulated, and the arguments are left as they were.
     It does not check that the kernel is right, which `simulate` does.
     """
+    from warpwise.profiler.profiling import report_on  # which a check does not wait for
+
     function = capture(kernel)
     args = checked_arguments(function, map_leaves(_on_host, args), shared_bytes)
     try:
@@ -91,6 +91,8 @@ def profile(kernel: Any, grid: Any, block: Any, *args: Any, shared_bytes: int = 
 
 
 def show_for_answer(verdict: Verdict, load: Callable[[], Function]) -> None:
+    from warpwise.tools.estimates import estimate_for
+
     if estimate := estimate_for(verdict, load):
         emit(f"\n{estimate.program.text()}\n" if estimate.program else "")
         Profile(**vars(estimate.report)).show()

@@ -70,7 +70,7 @@ def test_what_cannot_be_checked_exits_with_2_and_one_line(warpwise, monkeypatch,
 
 
 def test_a_fault_in_the_checker_is_not_a_wrong_answer(warpwise, monkeypatch):
-    monkeypatch.setattr("warpwise.judge.answer.check_answer", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("warpwise.judge.answer.check_answer", lambda *arguments, **options: 1 / 0)
     result = warpwise("check", 1)
     assert result.code == 2
     assert "ZeroDivisionError" in result.err and "not in your answer" in result.err

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,7 +21,6 @@ from warpwise.gpu.launcher import WORKER
 from warpwise.judge.answer import Answer
 from warpwise.profiler.text import error_of
 from warpwise.profiler.units import duration
-from warpwise.tools.estimates import Estimate, at_full_size, of_program
 from warpwise.tools.timing import (
     SECONDS,
     Score,
@@ -34,6 +33,9 @@ from warpwise.tools.timing import (
     table,
 )
 from warpwise.workspace import answers
+
+if TYPE_CHECKING:
+    from warpwise.tools.estimates import Estimate
 
 Json = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Save the figures as JSON.")]
 Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Save a roofline: .png, .svg or .pdf.")]
@@ -93,7 +95,9 @@ def _progress(text: str) -> None:
     print(f"… {text}", file=sys.stderr, flush=True)
 
 
-def _estimate(answer: Answer, number: int, with_solution: bool) -> Estimate | None:
+def _estimate(answer: Answer, number: int, with_solution: bool) -> "Estimate | None":
+    from warpwise.tools.estimates import at_full_size, of_program  # which imports all of the profiler
+
     entry = answer.entry
     launch = (
         entry.title if entry.puzzle.host_function else f"{entry.title} on {benchmarks_of(entry)[number].work}"
@@ -110,7 +114,7 @@ def _estimate(answer: Answer, number: int, with_solution: bool) -> Estimate | No
         return None
 
 
-def _show_estimates(estimates: list[tuple[Entry, Estimate]], reasons: set[str]) -> None:
+def _show_estimates(estimates: list[tuple[Entry, "Estimate"]], reasons: set[str]) -> None:
     rows = [["Puzzle", "Work", "Estimate", "The solution's", "Limited by"]]
     for entry, estimate in estimates:
         times = duration(estimate.seconds), duration(estimate.solution.seconds) if estimate.solution else ""

@@ -21,7 +21,6 @@ from warpwise.profiler.text import describe
 from warpwise.sim.collector import collecting_seldom
 from warpwise.source.files import open_file
 from warpwise.source.reading import UnreadableFile
-from warpwise.tools.estimates import estimate_for
 from warpwise.workspace import answers, progress
 from warpwise.workspace.folder import require_workspace
 from warpwise.workspace.watching import Guide, Watched
@@ -57,6 +56,8 @@ def check(
     chosen = list(entries()) if every else [find(name) for name in names]
     if gpu:
         require_card()
+    if profile:
+        from warpwise.tools.estimates import estimate_for  # which imports all of the profiler
     passed, unreadable = [], set[str]()
     for answer in answers.chosen(chosen, file, solution):
         try:

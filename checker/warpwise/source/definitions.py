@@ -35,7 +35,7 @@ def source_of(code: CodeType) -> tuple[tuple[str, ...], int, Span | None]:
         made = [] if linecache.getlines(code.co_filename) else text_of(code)
         if code.co_name == LAMBDA:
             return _source_of_lambda(code, made or linecache.getlines(code.co_filename))
-        text, skipped = (made, code.co_firstlineno - 1) if made else inspect.findsource(code)
+        text, skipped = (made, code.co_firstlineno - 1) if made else _find_source(code)
         lines = tuple(_first_block(tuple(text[skipped:])))
         if parse_definition(lines, skipped + 1).name == code.co_name:
             return lines, skipped + 1, None
@@ -43,6 +43,15 @@ def source_of(code: CodeType) -> tuple[tuple[str, ...], int, Span | None]:
         f"the source of `{code.co_name}` cannot be read from {code.co_filename}: "
         "define it with `def` in a file or a notebook cell, and load it again if the file has changed"
     )
+
+
+def _find_source(code: CodeType) -> tuple[list[str], int]:
+    """`inspect.findsource`, which is slow since it looks through every module, and is seldom needed."""
+    linecache.checkcache(code.co_filename)
+    text, skipped = linecache.getlines(code.co_filename), code.co_firstlineno - 1
+    if skipped < len(text) and text[skipped].lstrip().startswith(("@", "def ")):
+        return text, skipped
+    return inspect.findsource(code)
 
 
 def _source_of_lambda(code: CodeType, text: list[str]) -> tuple[tuple[str, ...], int, Span]:
