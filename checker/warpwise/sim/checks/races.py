@@ -77,7 +77,7 @@ class RaceCheck:
         """Two stores race only if their values differ. Otherwise they earn a note."""
         stores, cells = self.shadows[access.memory]["store"], access.cells
         same = self._against_earlier_stores(access, bits) if stores.recent(cells, horizon) else None
-        if same is None or not same.any():
+        if same is None or not np.count_nonzero(same):
             displaced = stores.replace(cells, epochs)
         else:
             # A store of the same value may be unordered with the earlier ones, so those have to stay.
@@ -100,6 +100,10 @@ class RaceCheck:
         same = access.memory.bits[cells] == bits
         if ordering.asynchronous:  # an unordered copy is a fault whatever it brings
             same &= (agent_of(stores.last[cells]) == Agent.THREAD) & (access.op.agent == Agent.THREAD)
+        if not np.count_nonzero(same):  # the usual case, which needs no sorting out
+            if found := stores.unordered(cells, threads, ordering):
+                self._report(access, *found)
+            return same
         changing, repeating = np.flatnonzero(~same), np.flatnonzero(same)
         if found := stores.unordered(cells[changing], threads[changing], ordering):
             position, epoch = found

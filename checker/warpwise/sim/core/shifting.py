@@ -18,9 +18,8 @@ def remember(machine: Machine, access: MemoryAccess) -> None:
     registers = machine.registers
     if replaced := machine.patterns.get(access.op):
         machine.kept_cells -= len(replaced.places) * len(replaced.first.cells)
-    machine.patterns[access.op] = Pattern(
-        access, {name: registers[name] for name in access.op.address_reads}, {}
-    )
+    inputs = {name: registers[name] for name in access.op.address_reads}
+    machine.patterns[access.op] = Pattern(access, inputs, {})
 
 
 def shifted(machine: Machine, op: Access) -> MemoryAccess | None:
@@ -35,13 +34,14 @@ def shifted(machine: Machine, op: Access) -> MemoryAccess | None:
         machine.use(op, "index", op.address_reads)
     first, time = pattern.first, machine.clock.tick(op)
     place = pattern.places.get(shift) or _place(machine, pattern, shift)
-    return MemoryAccess(
-        op, first.allocation, first.memory, time, first.threads, *place, first.cells_each, first.time
-    )
+    where = first.threads, *place, first.cells_each
+    return MemoryAccess(op, first.allocation, first.memory, time, *where, first.pattern)
 
 
 def _place(machine: Machine, pattern: Pattern, shift: int) -> Place:
     first = pattern.first
+    if not shift:
+        return first.offsets, first.addresses, first.cells
     offsets = first.offsets + shift
     addresses = offsets if first.addresses is first.offsets else first.addresses + shift
     place = offsets, addresses, first.cells + shift // first.memory.cell_bytes

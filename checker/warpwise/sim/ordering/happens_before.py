@@ -56,8 +56,12 @@ class HappensBefore:
         return self._before(epochs[starts_run], threads[starts_run])[starts_run.cumsum() - 1]
 
     def _before(self, epochs: np.ndarray, threads: np.ndarray) -> np.ndarray:
-        actors, times, ids = actor_of(epochs), time_of(epochs), self.batch.ids_of(threads)
-        ordered = (actors == ids) | (times < self.clock.grid_time)
+        actors, ids = actor_of(epochs), self.batch.ids_of(threads)
+        ordered = actors == ids
+        if np.count_nonzero(ordered) == len(ordered):  # each thread's own, as in `out[i] += x`
+            return ordered
+        times = time_of(epochs)
+        ordered |= times < self.clock.grid_time
         if self.asynchronous:
             ordered &= agent_of(epochs) == Agent.THREAD
             ordered |= self.clocks.covers(epochs, threads)

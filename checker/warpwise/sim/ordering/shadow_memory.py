@@ -45,8 +45,8 @@ class ShadowMemory:
         """Remember one access by many threads, beside the earlier ones."""
         old = self.last[cells]
         displaced = self._set_last(cells, epochs)
-        if time_of(old.max()) >= horizon:
-            still_live = time_of(old) >= horizon
+        still_live = old >= make_epoch(horizon, 0)
+        if np.count_nonzero(still_live):
             by_another = actor_of(old) != actor_of(epochs)
             self._keep(cells, old, ~displaced & still_live & by_another)
         self._keep_displaced(cells, epochs, displaced)
@@ -70,13 +70,13 @@ class ShadowMemory:
         if self._latest_time < horizon:
             return False
         self._add_pending(horizon)
-        return bool(time_of(self.last[cells].max()) >= horizon)
+        return bool(np.count_nonzero(self.last[cells] >= make_epoch(horizon, 0)))
 
     def unordered(self, cells: np.ndarray, threads: np.ndarray, ordering: HappensBefore) -> Clash | None:
         """The first position whose thread is not ordered after an access to its cell."""
         epochs = self.last[cells]
         ordered = ordering.before(epochs, threads)
-        if not ordered.all():
+        if np.count_nonzero(ordered) < len(ordered):
             return int(ordered.argmin()), int(epochs[ordered.argmin()])
         if not (self._overflow and self._crowded[cells].any()):
             return None
@@ -110,7 +110,7 @@ class ShadowMemory:
         return self.last[cells] != epochs
 
     def _keep_displaced(self, cells: np.ndarray, epochs: np.ndarray, displaced: np.ndarray) -> None:
-        if self._barriers_only and displaced.any():
+        if self._barriers_only and np.count_nonzero(displaced):
             # Whoever is ordered after a cell's first thread and its last is ordered after all between them.
             # Writing in reverse finds the first.
             last = self.last[cells]
@@ -120,7 +120,7 @@ class ShadowMemory:
         self._keep(cells, epochs, displaced)
 
     def _keep(self, cells: np.ndarray, epochs: np.ndarray, chosen: np.ndarray) -> None:
-        if chosen.any():
+        if np.count_nonzero(chosen):  # which is several times as quick as `any` for a small group
             self._overflow.append((cells[chosen], epochs[chosen]))
             self._crowded[cells[chosen]] = True
             if len(self._overflow) > _MAX_OVERFLOW_PIECES:
