@@ -36,24 +36,20 @@ def iterations_ahead(machine: Machine, op: ir.Repeat, steps: float) -> int | Non
     body = blocks[op.targets[0].number : last.number + 1]
     steering = backward_slice([each for block in body for each in (*block.ops, block.end)], ir.Branch)
     written, registers = _written_in(body), machine.registers
-    start = {
-        name: _of_first_thread(registers[name]) for name in steering & last.live_out if registers.holds(name)
-    }
+    inputs = filter(registers.holds, steering & last.live_out)
+    start = {name: _of_first_thread(registers[name]) for name in inputs}
     first = _iterate(body, steering, start)
     if first is None:
         return None
     constants = {name: value for name, value in start.items() if name not in written}
-    counters = (
-        name for name in written & start.keys() & first.after.keys() if start[name].dtype.kind in "iuf"
-    )
-    gains = {name: first.after[name] - start[name] for name in counters}
+    counters = written & start.keys() & first.after.keys()
+    gains = {name: first.after[name] - start[name] for name in counters if start[name].dtype.kind in "iuf"}
     done, stretch = 0, _FIRST_STRETCH
     while steps >= 0:
         numbers = np.arange(done, done + stretch + 1, dtype=np.int64)
         guess = {name: start[name] + numbers.astype(gain.dtype) * gain for name, gain in gains.items()}
-        iteration = _iterate(
-            body, steering, constants | {name: values[:-1] for name, values in guess.items()}
-        )
+        before = constants | {name: values[:-1] for name, values in guess.items()}
+        iteration = _iterate(body, steering, before)
         if iteration is None:
             return None
         after = iteration.after

@@ -31,7 +31,7 @@ class Loops:
         self._entered: dict[Loop, int] = {}  # at which of the machine's steps
         self._lengths: Counter[Loop] = Counter()  # the steps from then to the end of its latest iteration
         self._last_iteration: dict[Loop, tuple[int, list[np.ndarray]]] = {}
-        self._next_look: dict[Loop, float] = {}
+        self._next_look: dict[Loop, float] = {}  # after how many steps of the batch
 
     def enter(self, op: Enter) -> None:
         self.iterations[op.loop] = self._lengths[op.loop] = 0
