@@ -1,7 +1,8 @@
 """One case put to one kernel: the arguments that it gets, its run, and the results that it should leave."""
 
+import contextlib
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -83,9 +84,13 @@ class Trial(Attempt):
     def _results_of(self, kernel: Function, spoilt: str | None = None) -> dict[str, np.ndarray]:
         """For a rule's experiment. Nobody reads its findings, so it looks only for what has to stop it."""
         arguments, poisoned = self.start()
-        launch = kernel, self.case.geometry, arguments, self.case.shared_bytes
-        execute(*launch, poisoned, 0, self.step_limit, spoilt, counted=False, checks=[bounds.watch])
-        return self.by_name(host_arrays(arguments))
+        results = self.by_name(host_arrays(arguments))
+        launch = kernel, self.case.geometry, arguments, self.case.shared_bytes, poisoned
+        # The same kernel needs no new translation, if that is pointed at the new arrays.
+        program = self.run.program if kernel is self.kernel else None
+        with _pointed_at(self.run.allocations if program else [], self.results, results):
+            execute(*launch, 0, self.step_limit, spoilt, reuse=program, counted=False, checks=[bounds.watch])
+        return results
 
     def _wrong_cell(self, run: Run) -> Finding | None:
         for name, actual in self.by_name(host_arrays(run.arguments)).items():
@@ -140,6 +145,21 @@ class Trial(Attempt):
 
     def thread_name(self, thread: int) -> str:
         return self.case.geometry.thread_name(thread)
+
+
+@contextlib.contextmanager
+def _pointed_at(
+    allocations: list[Allocation], old: dict[str, np.ndarray], new: dict[str, np.ndarray]
+) -> Iterator[None]:
+    """Inside, each allocation of an `old` array has the `new` one of that name instead."""
+    names = {each: name for each in allocations for name, array in old.items() if each.host is array}
+    try:
+        for allocation, name in names.items():
+            allocation.host = new[name]
+        yield
+    finally:
+        for allocation, name in names.items():
+            allocation.host = old[name]
 
 
 def _in_order_of(kernel: Function, names: list[str]) -> list[str]:
