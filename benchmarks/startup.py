@@ -1,6 +1,6 @@
 """Times checks from a cold start beside importing numba-cuda, loops that never end, and repeated checks.
 
-python benchmarks/startup.py                    all three (about ten minutes)
+python benchmarks/startup.py                    all three (about six minutes)
 python benchmarks/startup.py cold endless       only those of `cold`, `endless` and `warm` that are named
 """
 
@@ -22,7 +22,7 @@ from warpwise.course import stubs
 from warpwise.course.catalog import find, kernel_entries
 from warpwise.source.files import load_text
 
-ROUNDS = 7
+ROUNDS = 3
 ENVIRONMENT = os.environ | {"WARPWISE_NO_PROGRESS": "1", "PYTHONUTF8": "1"}
 LAUNCHES = (1, 32), (4, 256), (64, 256)
 KERNEL = """\
