@@ -19,6 +19,11 @@ def pytest_collection_finish():
     gc.set_threshold(20_000)
 
 
+def pytest_unconfigure():
+    """IPython's exit handlers collect garbage many times, and would go over all that the tests have left."""
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
 def profiles_folder(tmp_path_factory, worker_id):
     """See `tests/profiles.py`. It is new in each run, and the same for all of the run's workers."""
