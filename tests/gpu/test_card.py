@@ -116,8 +116,6 @@ def first_row(out, matrix):
 
 @pytest.mark.filterwarnings("ignore:Grid size")
 def test_numbas_own_launch_acquires_a_map_that_has_been_replaced():
-    from warpwise.gpu.tensor_maps import encoded_at
-
     if machine.card().capability < (9, 0):
         pytest.skip("the card lacks TMA")
     matrices = [counting((2, 8)) * factor for factor in (1, 2)]
@@ -127,7 +125,7 @@ def test_numbas_own_launch_acquires_a_map_that_has_been_replaced():
         first_row[1, 1](out, used)
         np.testing.assert_array_equal(out.copy_to_host(), matrix[0])
         used._encoded.copy_to_device(other._encoded.copy_to_host())
-    encoded_at.cache_clear()  # It holds the map that has been overwritten.
+    del cuda.current_context().extras["warpwise.gpu.tensor_maps"]  # It holds the overwritten map.
     (code,) = first_row.inspect_llvm().values()
     assert code.count("fence.proxy.tensormap") == 1
 

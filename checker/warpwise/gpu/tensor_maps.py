@@ -67,15 +67,17 @@ def encode(tensor_map: TensorMap) -> Any:
     address = tensor_map.array.__cuda_array_interface__["data"][0]
     if address % CHUNK:
         raise ValueError(f"TMA needs a matrix that starts at a multiple of {CHUNK} bytes")
-    form = tensor_map.shape, tensor_map.itemsize, tensor_map.box, tensor_map.swizzle
-    return encoded_at(cuda.current_context(), address, *form)
+    # Copying a map to the card waits for all earlier launches, so one that is made again is reused. The
+    # context keeps them, since their memory goes when it does.
+    kept = cuda.current_context().extras
+    if __name__ not in kept:
+        kept[__name__] = functools.lru_cache(_KEPT_MAPS)(_encoded_at)
+    return kept[__name__](address, tensor_map.shape, tensor_map.itemsize, tensor_map.box, tensor_map.swizzle)
 
 
-@functools.lru_cache(maxsize=_KEPT_MAPS)
-def encoded_at(
-    context: Any, address: int, shape: tuple[int, int], itemsize: int, box: tuple[int, int], swizzle: int
+def _encoded_at(
+    address: int, shape: tuple[int, int], itemsize: int, box: tuple[int, int], swizzle: int
 ) -> Any:
-    """Copying a map to the card waits for all earlier launches, so one that is made again is reused."""
     from cuda.bindings import driver
 
     rows, columns = shape
