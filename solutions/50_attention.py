@@ -172,6 +172,15 @@ def store(out, head, first, length, mixed, total):
 
 
 @cuda.jit(device=True)
+def count_jobs(rows, length):
+    """How many this block gets. They are dealt out to the blocks one at a time, or with CAUSAL two."""
+    jobs = uint32(rows) // uint32(length) * uint32((length + Q.rows - 1) // Q.rows)
+    at_a_time = 2 if CAUSAL else 1
+    rounds, rest = divmod(uint32(jobs), uint32(at_a_time * cuda.gridDim.x))
+    return int32(at_a_time * rounds + min(at_a_time, max(0, int32(rest) - at_a_time * cuda.blockIdx.x)))
+
+
+@cuda.jit(device=True)
 def job_at(done, length):
     """A block's next job, after so many: its head's first row, its first query, and its tiles of keys."""
     per_head = uint32((length + Q.rows - 1) // Q.rows)
@@ -195,20 +204,21 @@ def attention_kernel(out, q, k, v, length):
         for stage in unrolled(STAGES + 1):
             ptx.mbarrier_init(barriers, (0, stage), 1)
             ptx.mbarrier_init(barriers, (1, stage), 2 if stage < STAGES else 8)  # Each warp frees Q.
-    count, done = 0, 0  # the tiles that have been through the ring, and the jobs
-    head, first, tiles = job_at(done, length)
+    jobs = count_jobs(out.shape[0], length)
+    count = 0  # the tiles that have been through the ring
     cuda.syncthreads()
     # A shuffle tells the compiler that the whole warp has the same value, which saves it work.
     group = cuda.shfl_sync(FULL, int32(cuda.threadIdx.x // 128), 0)
     if group == 2:
         ptx.setmaxnreg_dec(40)
-        while cuda.threadIdx.x == 256 and head < out.shape[0]:
-            load(shared, barriers, (STAGES, done % 2, 0), Q.rows, q, head + first)
-            for tile in range(tiles):
-                load(shared, barriers, slot(count + 2 * tile), K.rows, k, head + tile * K.rows)
-                load(shared, barriers, slot(count + 2 * tile + 1), K.rows, v, head + tile * K.rows)
-            count, done = count + 2 * tiles, done + 1
-            head, first, tiles = job_at(done, length)
+        if cuda.threadIdx.x == 256:
+            for done in range(jobs):
+                head, first, tiles = job_at(done, length)
+                load(shared, barriers, (STAGES, done % 2, 0), Q.rows, q, head + first)
+                for tile in range(tiles):
+                    load(shared, barriers, slot(count + 2 * tile), K.rows, k, head + tile * K.rows)
+                    load(shared, barriers, slot(count + 2 * tile + 1), K.rows, v, head + tile * K.rows)
+                count += 2 * tiles
         return
     ptx.setmaxnreg_inc(232)
     if group == 1:
@@ -217,7 +227,8 @@ def attention_kernel(out, q, k, v, length):
     mixed, shrink = cuda.local.array(MIX.d_values, float32), cuda.local.array(2, float32)
     top, total = cuda.local.array(2, float32), cuda.local.array(2, float32)
     queries = cuda.local.array((Q.steps, 4), uint32)
-    while head < out.shape[0]:
+    for done in range(jobs):
+        head, first, tiles = job_at(done, length)
         first += 64 * group
         top[0], top[1], total[0], total[1] = -math.inf, -math.inf, 0, 0
         fetch_queries(queries, shared, barriers, done % 2)
@@ -254,5 +265,4 @@ def attention_kernel(out, q, k, v, length):
         ptx.wgmma_wait_group(0)
         free(barriers, slot(count + 1)[0])
         store(out, head, first, length, mixed, total)
-        count, done = count + 2, done + 1
-        head, first, tiles = job_at(done, length)
+        count += 2
