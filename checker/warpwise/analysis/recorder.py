@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -214,5 +214,6 @@ def _only(event: Any, chosen: np.ndarray) -> Any:
     """The event for some of its threads."""
     if isinstance(event, AccessEvent):
         event = replace(event, values=tuple(values[chosen] for values in event.values))
-    arrays = {name: value[chosen] for name, value in vars(event).items() if isinstance(value, np.ndarray)}
+    members = {each.name: getattr(event, each.name) for each in fields(event)}
+    arrays = {name: value[chosen] for name, value in members.items() if isinstance(value, np.ndarray)}
     return replace(event, **arrays)
