@@ -8,7 +8,7 @@ from warpwise.hardware import MAX_PORTABLE_CLUSTER, REGISTER_BYTES
 from warpwise.ptx.elements import register_type
 from warpwise.staging.actions import Action
 from warpwise.staging.forms import Operation
-from warpwise.staging.instruction import HOPPER, Address, Instruction, Result, Value
+from warpwise.staging.instruction import HOPPER, Address, Instruction, Result, Stored, Value
 from warpwise.staging.threads import Bytes, Span, Threads
 from warpwise.staging.values import compiler, one_of
 
@@ -58,13 +58,13 @@ def ld_shared_cluster(array: Any, index: Any, rank: Any) -> Any:
 def st_shared_cluster(array: Any, index: Any, rank: Any, value: Any) -> None:
     """`array[index] = value` in the block `rank` of the cluster."""
 
-    def meaning(threads: Threads, address: Span, rank: np.ndarray, value: np.ndarray) -> None:
-        threads.write(address.in_block(rank), Bytes(np.ascontiguousarray(value)[:, None].view(np.uint8)))
+    def meaning(threads: Threads, address: Span, rank: np.ndarray, value: Bytes) -> None:
+        threads.write(address.in_block(rank), value)
 
     address = Address(array, index, "shared", REGISTER_BYTES)
     ptx = _REMOTE_ADDRESS + f"st.shared::cluster.{register_type(array, 'this')} [t], <value>; }}"
     Instruction("st_shared_cluster", ptx, HOPPER, meaning, Action.REMOTE_ACCESS).issue(
         address=address,
         rank=Value(rank, role="the rank"),
-        value=Value(value, array.dtype.type, "the value", is_data=True),
+        value=Stored(value, array.dtype.type, "the value"),
     )

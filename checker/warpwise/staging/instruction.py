@@ -53,6 +53,13 @@ class Value:
 
 
 @dataclass(frozen=True)
+class Stored(Value):
+    """A number that is only stored, so it may be undefined. The meaning gets `Bytes`, with their poison."""
+
+    is_data: bool = True
+
+
+@dataclass(frozen=True)
 class Result:
     """A number that the instruction leaves in a register."""
 

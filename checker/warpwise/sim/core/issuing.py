@@ -14,7 +14,8 @@ from warpwise.sim.ir import Issue
 from warpwise.sim.state.events import Issued
 from warpwise.sim.state.machine import Machine
 from warpwise.sim.sync import split_barriers
-from warpwise.staging.instruction import Address, Result
+from warpwise.sim.values import Scalar
+from warpwise.staging.instruction import Address, Result, Stored
 from warpwise.staging.threads import Bytes, Span
 
 
@@ -33,7 +34,9 @@ def in_whole_teams(machine: Machine, op: Issue, threads: np.ndarray) -> np.ndarr
 
 def perform(machine: Machine, op: Issue) -> bool:
     """Run the instruction's meaning. Returns whether the threads go on, and do not wait at a barrier."""
-    machine.use(op, "operand", op.value_reads)
+    if machine.poison.registers:
+        used = (each for name, each in op.values.items() if not _is_stored(op, name))
+        machine.use(op, "operand", frozenset().union(*(each.reads for each in used)))
     running = RunningThreads(machine, op, machine.threads)
     assert op.instruction.meaning
     results = op.instruction.meaning(running, *_operands(machine, op)) or ()
@@ -60,8 +63,20 @@ def _operands(machine: Machine, op: Issue) -> Iterator[object]:
             yield op.maps[name], _span_of(machine, op, name)
         elif name in op.places:
             yield _span_of(machine, op, name)
+        elif isinstance(operand, Stored):
+            yield _bytes_of(machine, op.values[name])
         elif not isinstance(operand, Result):
             yield machine.registers.per_thread(op.values[name])
+
+
+def _is_stored(op: Issue, name: str) -> bool:
+    return isinstance(op.instruction.operands.get(name), Stored)
+
+
+def _bytes_of(machine: Machine, number: Scalar) -> Bytes:
+    data = np.ascontiguousarray(machine.registers.per_thread(number))[:, None].view(np.uint8)
+    poison = machine.poison.of(number.reads, machine.threads)
+    return Bytes(data, None if poison is None else poison[:, None].repeat(data.shape[1], axis=1))
 
 
 def _span_of(machine: Machine, op: Issue, name: str) -> Span:
