@@ -32,8 +32,12 @@ def _acquire(tensor_map: Any) -> None:
     """Let TMA see the map that the host has copied to global memory.
 
     TMA reads maps through a cache of its own, which may still hold an earlier map from the same address.
+    One thread fences for its block, since the fences of many warps queue up for most of a microsecond.
     """
-    ptx = f"fence.proxy.tensormap::generic.acquire.sys [<matrix>], {TENSOR_MAP_BYTES};"
+    ptx = (
+        "{ .reg .pred p; .reg .b32 t; mov.u32 t, %tid.x; setp.ne.u32 p, t, 0; @p bra over; "
+        f"fence.proxy.tensormap::generic.acquire.sys [<matrix>], {TENSOR_MAP_BYTES}; over: bar.sync 0; }}"
+    )
     fence = Instruction("acquire_map", ptx, HOPPER, lambda threads, matrix: None)
     fence.issue(matrix=Map(tensor_map, written=False))
 
