@@ -1,7 +1,8 @@
 """
 The producer and the consumers count turns in the same way, straight through all the block's tiles of `out`.
-So while the consumers store one tile, the ring is already filling for the next. Each consumer keeps one
-group of products in flight, and frees a stage only when the wait has shown that it has been read.
+So the ring is already filling for the next tile when one ends, and the tensor cores work on that while the
+consumers store this. Each consumer keeps one group of products in flight, and frees a stage only when the
+wait has shown that it has been read.
 
 The usual mistakes are to free the stage that was just started rather than the one before, to forget
 to free the last stage of a tile, and to start counting again at each tile, which spoils the parities.
@@ -41,26 +42,24 @@ def slot(count):
 
 
 @cuda.jit(device=True)
-def store_tile(out, row, column, total, shared, room):
-    """A warp stores its 16 rows in pieces, by turns through two buffers that start at `shared[room]`."""
-    packed, lane = cuda.local.array(4, uint32), cuda.laneid
+def store_pieces(out, row, column, packed, shared, first, end):
+    """A warp stores its 16 rows of a tile in pieces, by turns through two buffers. These are some of them."""
+    lane, warp = cuda.laneid, cuda.threadIdx.x // 32
     for piece in unrolled(B.rows // PIECE.depth):
-        buffer = room + piece % 2 * PIECE.size
-        ptx.tma_wait_group(1, read=True)
-        cuda.syncwarp()
-        # A part is 16 columns, which are 8 values of each lane.
-        for part in unrolled(4):
-            # gap: pack them in pairs, and store them in the buffer with one `stmatrix`
-            for j in unrolled(4):
-                value = 32 * piece + 8 * part + 2 * j
-                packed[j] = ptx.cvt_f16x2(total[value], total[value + 1])
-            ptx.stmatrix(shared, buffer + PIECE.offset(lane % 16, 16 * part + lane // 16 * 8), packed)
-            # end gap
-        ptx.fence_proxy_async()
-        cuda.syncwarp()
-        if lane == 0:
-            ptx.tma_store(out, (row, column + piece * PIECE.depth), shared, buffer)
-            ptx.tma_commit_group()
+        if first <= piece < end:
+            buffer = STAGES * (A.size + B.size) + (2 * warp + piece % 2) * PIECE.size
+            ptx.tma_wait_group(1, read=True)
+            cuda.syncwarp()
+            for part in unrolled(4):
+                # gap: a part is 16 columns. Store it in the buffer with one `stmatrix`
+                place = buffer + PIECE.offset(lane % 16, 16 * part + lane // 16 * 8)
+                ptx.stmatrix(shared, place, packed[4 * piece + part])
+                # end gap
+            ptx.fence_proxy_async()
+            cuda.syncwarp()
+            if lane == 0:
+                ptx.tma_store(out, (row + 16 * warp, column + piece * PIECE.depth), shared, buffer)
+                ptx.tma_commit_group()
 
 
 @cuda.jit(launch_bounds=(384, 1))
@@ -95,10 +94,13 @@ def gemm_kernel(out, a, b, m, n, k):
                 count += turns
     else:
         ptx.setmaxnreg_inc(232)
-        total, warp = cuda.local.array(MMA.d_values, float32), cuda.threadIdx.x // 32
+        total = cuda.local.array(MMA.d_values, float32)
+        # The tile before, in float16, and its corner. `packed[part]` is this lane's share of 16 columns.
+        packed, row, column = cuda.local.array((16, 4), uint32), 0, 0  # room for the widest tile
+        pieces = B.rows // PIECE.depth
         for tile in range(cuda.blockIdx.x, tiles, cuda.gridDim.x):
-            # gap: a consumer makes its 64 rows of this tile in `total`, and frees each stage
             for turn in range(turns):
+                # gap: a consumer starts this turn's products for its 64 rows, and frees the stage before
                 stage, parity = slot(count + turn)
                 ptx.mbarrier_wait(full, stage, parity)
                 ptx.wgmma_fence()
@@ -110,13 +112,19 @@ def gemm_kernel(out, a, b, m, n, k):
                 ptx.wgmma_wait_group(1)
                 if turn > 0 and t == 0:
                     ptx.mbarrier_arrive(empty, slot(count + turn - 1)[0])
+                # end gap
+                if count > 0 and turn < pieces:  # one piece in each turn, and in the last all that are left
+                    end = turn + 1 if turn + 1 < turns else pieces
+                    store_pieces(out, row, column, packed, shared, turn, end)
+            # gap: let the tile's last products finish, and free their stage
             ptx.wgmma_wait_group(0)
             if t == 0:
                 ptx.mbarrier_arrive(empty, slot(count + turns - 1)[0])
             # end gap
             count += turns
             row, column = corner(tile, m, n)
-            store_tile(
-                out, row + 16 * warp, column, total, shared, STAGES * stage_size + 2 * warp * PIECE.size
-            )
+            for v in unrolled(0, MMA.d_values, 2):
+                packed[v // 8, v % 8 // 2] = ptx.cvt_f16x2(total[v], total[v + 1])
+        if count > 0:
+            store_pieces(out, row, column, packed, shared, 0, pieces)
         ptx.tma_wait_group(0)

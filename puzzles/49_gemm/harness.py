@@ -51,7 +51,7 @@ def tiles_per_block(case: Case) -> int:
 PUZZLE = Puzzle(
     task="Compute `out = a @ b.T` in float16, where `a` is m×k and `b` is n×k, and all three come as tensor "
     "maps. Any m will do, and n and k are multiples of 8. There may be fewer blocks than tiles of `out`. In "
-    "each block, warpgroup 2 is the producer, and 0 and 1 are the consumers. Fill the three gaps. The check "
+    "each block, warpgroup 2 is the producer, and 0 and 1 are the consumers. Fill the four gaps. The check "
     "tries other values of `MMA`, `B` and `STAGES`, so take every size from them.",
     reference=product,
     cases=cases,
@@ -64,7 +64,7 @@ PUZZLE = Puzzle(
     ],
     view="timeline",
     hints=[
-        "The first two gaps are puzzle 46 again, and the third is the store of puzzle 45. What is new is "
+        "The kernel's gaps are puzzle 46 again, and the other is the store of puzzle 45. What is new is "
         "that a block has several tiles of `out`. Which stage does a tile's first turn use, and which is "
         "still held when its loop ends?",
         "`slot(count + turn)` gives the stage and the parity. The producer waits on `empty` with "
@@ -73,8 +73,8 @@ PUZZLE = Puzzle(
         "last stage too.",
         "The descriptors are `A.descriptor(shared, step, start, 64 * group)` and "
         "`B.descriptor(shared, step, start + A.size)`, with `start = stage * stage_size`. Only a tile's very "
-        "first product does not accumulate. In the store, `packed[j]` holds values "
-        "`32 * piece + 8 * part + 2 * j` and the next, and a lane gives the address of row `lane % 16`, "
+        "first product does not accumulate. In the store, the registers are "
+        "`packed[4 * piece + part]`, and a lane gives the address of row `lane % 16`, "
         "column `16 * part + lane // 16 * 8`.",
     ],
 )

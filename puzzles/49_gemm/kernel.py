@@ -2,7 +2,7 @@
 
 Compute `out = a @ b.T` in float16, where `a` is m×k and `b` is n×k, and all three come as tensor
 maps. Any m will do, and n and k are multiples of 8. There may be fewer blocks than tiles of `out`.
-In each block, warpgroup 2 is the producer, and 0 and 1 are the consumers. Fill the three gaps. The
+In each block, warpgroup 2 is the producer, and 0 and 1 are the consumers. Fill the four gaps. The
 check tries other values of `MMA`, `B` and `STAGES`, so take every size from them.
 
 - The whole product comes from `wgmma`.
@@ -47,23 +47,23 @@ def slot(count):
 
 
 @cuda.jit(device=True)
-def store_tile(out, row, column, total, shared, room):
-    """A warp stores its 16 rows in pieces, by turns through two buffers that start at `shared[room]`."""
-    packed, lane = cuda.local.array(4, uint32), cuda.laneid
+def store_pieces(out, row, column, packed, shared, first, end):
+    """A warp stores its 16 rows of a tile in pieces, by turns through two buffers. These are some of them."""
+    lane, warp = cuda.laneid, cuda.threadIdx.x // 32
     for piece in unrolled(B.rows // PIECE.depth):
-        buffer = room + piece % 2 * PIECE.size
-        ptx.tma_wait_group(1, read=True)
-        cuda.syncwarp()
-        # A part is 16 columns, which are 8 values of each lane.
-        for part in unrolled(4):
-            # Your code here (about 4 lines): pack them in pairs, and store them in the buffer with one
-            # `stmatrix`.
-            pass
-        ptx.fence_proxy_async()
-        cuda.syncwarp()
-        if lane == 0:
-            ptx.tma_store(out, (row, column + piece * PIECE.depth), shared, buffer)
-            ptx.tma_commit_group()
+        if first <= piece < end:
+            buffer = STAGES * (A.size + B.size) + (2 * warp + piece % 2) * PIECE.size
+            ptx.tma_wait_group(1, read=True)
+            cuda.syncwarp()
+            for part in unrolled(4):
+                # Your code here (about 2 lines): a part is 16 columns. Store it in the buffer with one
+                # `stmatrix`.
+                pass
+            ptx.fence_proxy_async()
+            cuda.syncwarp()
+            if lane == 0:
+                ptx.tma_store(out, (row + 16 * warp, column + piece * PIECE.depth), shared, buffer)
+                ptx.tma_commit_group()
 
 
 @cuda.jit(launch_bounds=(384, 1))
@@ -90,13 +90,22 @@ def gemm_kernel(out, a, b, m, n, k):
                 count += turns
     else:
         ptx.setmaxnreg_inc(232)
-        total, warp = cuda.local.array(MMA.d_values, float32), cuda.threadIdx.x // 32
+        total = cuda.local.array(MMA.d_values, float32)
+        # The tile before, in float16, and its corner. `packed[part]` is this lane's share of 16 columns.
+        packed, row, column = cuda.local.array((16, 4), uint32), 0, 0  # room for the widest tile
+        pieces = B.rows // PIECE.depth
         for tile in range(cuda.blockIdx.x, tiles, cuda.gridDim.x):
-            # Your code here (about 15 lines): a consumer makes its 64 rows of this tile in `total`, and frees
-            # each stage.
+            for turn in range(turns):
+                # Your code here (about 11 lines): a consumer starts this turn's products for its 64 rows, and
+                # frees the stage before.
+                if count > 0 and turn < pieces:  # one piece in each turn, and in the last all that are left
+                    end = turn + 1 if turn + 1 < turns else pieces
+                    store_pieces(out, row, column, packed, shared, turn, end)
+            # Your code here (about 3 lines): let the tile's last products finish, and free their stage.
             count += turns
             row, column = corner(tile, m, n)
-            store_tile(
-                out, row + 16 * warp, column, total, shared, STAGES * stage_size + 2 * warp * PIECE.size
-            )
+            for v in unrolled(0, MMA.d_values, 2):
+                packed[v // 8, v % 8 // 2] = ptx.cvt_f16x2(total[v], total[v + 1])
+        if count > 0:
+            store_pieces(out, row, column, packed, shared, 0, pieces)
         ptx.tma_wait_group(0)
