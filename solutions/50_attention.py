@@ -23,6 +23,7 @@ SCORE = Wgmma(128)  # Q @ K.T
 MIX = Wgmma(128, b_major="MN")  # weights @ V
 STAGES = 4  # tiles of K and of V take turns in one ring
 BOX = 64  # features in a TMA box, which are 128 bytes
+MOST_KEYS = 128  # With more in a tile, the scores leave no registers for Q, which stays in shared memory.
 CAUSAL = False
 FULL = 0xFFFFFFFF
 LOG2_E = math.log2(math.e)
@@ -52,15 +53,18 @@ def free(barriers, stage):
 
 
 @cuda.jit(device=True)
-def fetch_queries(queries, shared, barriers, parity):
-    """Take Q into registers, and free its stage for the next job. `queries[step]` is a fragment of A."""
+def fetch_queries(queries, shared):
+    """Take Q into registers. `queries[step]` is a fragment of A."""
     lane, warp = uint32(cuda.laneid), uint32(cuda.threadIdx.x) // uint32(32)
-    ptx.mbarrier_wait(barriers, (0, STAGES), parity)
     for step in unrolled(Q.steps):
         place = Q.offset(16 * warp + lane % uint32(16), 16 * step + lane // uint32(16) * 8)
         ptx.ldmatrix(queries[step], shared, place)
+
+
+@cuda.jit(device=True)
+def free_queries(barriers):
     cuda.syncwarp()
-    if lane == 0:
+    if cuda.laneid == 0:
         ptx.mbarrier_arrive(barriers, (1, STAGES))
 
 
@@ -71,7 +75,11 @@ def start_scores(scores, queries, shared, barriers, count):
     ptx.mbarrier_wait(barriers, (0, stage), parity)
     ptx.wgmma_fence()
     for step in unrolled(K.steps):
-        SCORE(scores, queries[step], K.descriptor(shared, step, start), step > 0)
+        keys = K.descriptor(shared, step, start)
+        if K.rows <= MOST_KEYS:
+            SCORE(scores, queries[step], keys, step > 0)
+        else:
+            SCORE(scores, Q.descriptor(shared, step, 0, cuda.threadIdx.x // 128 * 64), keys, step > 0)
     ptx.wgmma_commit_group()
 
 
@@ -231,7 +239,10 @@ def attention_kernel(out, q, k, v, length):
         head, first, tiles = job_at(done, length)
         first += 64 * group
         top[0], top[1], total[0], total[1] = -math.inf, -math.inf, 0, 0
-        fetch_queries(queries, shared, barriers, done % 2)
+        ptx.mbarrier_wait(barriers, (0, STAGES), done % 2)
+        if K.rows <= MOST_KEYS:
+            fetch_queries(queries, shared)
+            free_queries(barriers)  # The next job's can then be on their way.
         start_scores(scores, queries, shared, barriers, count)
         for value in unrolled(MIX.d_values):
             mixed[value] = 0
@@ -264,5 +275,7 @@ def attention_kernel(out, q, k, v, length):
         start_mix(mixed, weights, shared, barriers, count + 1)
         ptx.wgmma_wait_group(0)
         free(barriers, slot(count + 1)[0])
+        if K.rows > MOST_KEYS:
+            free_queries(barriers)
         store(out, head, first, length, mixed, total)
         count += 2

@@ -27,8 +27,9 @@ BAND = 16  # rows of tiles of `out`
 SHARED_BYTES = 226 * 1024  # all that a block can have, but for its barriers
 FULL = 0xFFFFFFFF
 # Times on an H100, as the bytes that an SM could have loaded meanwhile.
-MEETING = 120_000  # for a cluster's two barriers
-SENDING = 24  # for each element of a tile whose parts are added up
+MEETING = 77_000  # for a cluster's two barriers
+QUEUEING = 0.56  # for each byte that the average SM asks of the L2 cache
+SENDING = 23  # for each element of a tile whose parts are added up
 
 
 class Plan(NamedTuple):
@@ -48,7 +49,7 @@ class Plan(NamedTuple):
 HEIGHTS, WIDTHS = (128, 64), range(32, 257, 32)
 PLANS = [Plan(*sizes) for sizes in itertools.product(HEIGHTS, WIDTHS)]
 PLANS += [Plan(*sizes) for sizes in itertools.product(HEIGHTS, (32, 64, 128, 256), (2, 4, 8))]
-PLANS += [Plan(128, columns, sharers=2) for columns in WIDTHS]
+PLANS += [Plan(*sizes, sharers=2) for sizes in itertools.product(HEIGHTS, WIDTHS)]
 
 
 def ceil_div(a, b):
@@ -59,7 +60,7 @@ def ceil_div(a, b):
 def cut(plan, m, n):
     """How many clusters go down `out` and across it, and the rows that a block really takes.
 
-    The rows are shared evenly, in whole warps of 16, since TMA is slow to make zeros past the edge.
+    The rows are shared evenly, in whole warps of 16.
     """
     down, across = ceil_div(m, plan.rows * plan.sharers), ceil_div(n, plan.columns)
     return down, across, 16 * ceil_div(m, 16 * down * plan.sharers)
@@ -84,10 +85,9 @@ def cost(plan, m, n, k, sms):
     """The busiest SM's bytes, and as many more as would take the time that the plan loses in other ways."""
     down, across, height = cut(plan, m, n)
     nbytes = busiest_loads(plan, m, n, k, sms)
-    if k % DEPTH:
-        # Rows straddle two lines of the L2 cache, which then serves all the SMs at half its rate.
-        asked_for = down * across * 2 * (plan.sharers * height + plan.columns) * k
-        nbytes = max(nbytes, 2 * asked_for // sms)
+    # All the SMs queue at the L2 cache. Unless DEPTH divides k, a row's turn lies in two of its lines.
+    asked_for = down * across * 2 * (plan.sharers * height + plan.columns) * k
+    nbytes += QUEUEING * (2 if k % DEPTH else 1) * asked_for / sms
     if plan.blocks > 1:
         nbytes += MEETING
     if plan.splits > 1:
@@ -144,28 +144,48 @@ def kernel_for(plan):
     MMA, PIECE = Wgmma(plan.columns), piece_for(plan)
     SPLITS, SHARERS, CLUSTER = plan.splits, plan.sharers, plan.blocks
     WARPS = plan.rows // 16  # of the consumers. One more is the producer.
+    WIDTH = B.rows // SHARERS  # the rows of B that a block loads
     STAGE = A.size + B.size
     STAGES = (SHARED_BYTES - 2 * WARPS * PIECE.nbytes) // (A.nbytes + B.nbytes)
     SHARED = STAGES * STAGE + 2 * WARPS * PIECE.size  # the ring, and then two pieces for each warp
 
     @cuda.jit(device=True)
-    def load(shared, full, empty, count, a, b, row, column, k, height):
-        """Fill a stage. Of A it loads only `height` rows, since no others are stored."""
-        stage, parity = slot(count, STAGES)
-        ptx.mbarrier_wait(empty, stage, parity ^ 1)
-        ptx.mbarrier_arrive_expect_tx(full, stage, 2 * height * DEPTH + B.nbytes)
-        ptx.tma_load(shared, stage * STAGE, a, (row, k), full, stage)
+    def load_b(shared, full, stage, b, column, k, width):
+        """Each sharer loads so many rows, for them all."""
         start = stage * STAGE + A.size
         if SHARERS == 1:
             ptx.tma_load(shared, start, b, (column, k), full, stage)
         else:
-            mine = ptx.cluster_rank() * (B.rows // SHARERS)
+            mine = ptx.cluster_rank() * width
             ptx.tma_load(shared, start + mine * DEPTH, b, (column + mine, k), full, stage, (1 << SHARERS) - 1)
 
     @cuda.jit(device=True)
-    def free(empty, count):
+    def produce(shared, full, empty, count, maps, row, column, rows, height, width, first, end):
+        """Fill a stage for each turn, with `rows` rows of A and `width` of B from each sharer.
+
+        TMA is slow to make zeros past an edge, so the tiles there have maps with smaller boxes. The rest of
+        the stage may hold anything, since it goes only into results that are never stored.
+        """
+        a, a_edge, b, b_edge = maps
+        turn = int32(first)  # A `range` would count in 64 bits, and a small tile's turn has no time to spare.
+        while turn < int32(end):
+            stage, parity = slot(count + turn - first, STAGES)
+            ptx.mbarrier_wait(empty, stage, parity ^ 1)
+            ptx.mbarrier_arrive_expect_tx(full, stage, 2 * (rows + SHARERS * width) * DEPTH)
+            if rows == height:
+                ptx.tma_load(shared, stage * STAGE, a, (row, turn * DEPTH), full, stage)
+            elif rows > 0:
+                ptx.tma_load(shared, stage * STAGE, a_edge, (row, turn * DEPTH), full, stage)
+            if width == WIDTH:
+                load_b(shared, full, stage, b, column, turn * DEPTH, WIDTH)
+            else:
+                load_b(shared, full, stage, b_edge, column, turn * DEPTH, width)
+            turn = int32(turn + 1)
+
+    @cuda.jit(device=True)
+    def free(empty, stage):
         """A consumer tells each block that loads into the stage."""
-        stage, t = slot(count, STAGES)[0], cuda.threadIdx.x % 128
+        t = uint32(cuda.threadIdx.x) % uint32(128)
         if SHARERS == 1 and t == 0:
             ptx.mbarrier_arrive(empty, stage)
         if SHARERS > 1 and t < SHARERS:
@@ -174,8 +194,9 @@ def kernel_for(plan):
     @cuda.jit(device=True)
     def multiply(total, shared, full, empty, count, turns, group):
         """Puzzle 49's consumer, for one tile of `out`."""
-        for turn in range(turns):
-            stage, parity = slot(count + turn, STAGES)
+        stage, parity = slot(count, STAGES)
+        before, turn = stage, int32(0)
+        while turn < int32(turns):
             ptx.mbarrier_wait(full, stage, parity)
             ptx.wgmma_fence()
             for step in unrolled(A.steps):
@@ -185,9 +206,11 @@ def kernel_for(plan):
             ptx.wgmma_commit_group()
             ptx.wgmma_wait_group(1)
             if turn > 0:
-                free(empty, count + turn - 1)
+                free(empty, before)
+            before, turn = stage, int32(turn + 1)
+            stage, parity = slot(count + turn, STAGES)
         ptx.wgmma_wait_group(0)
-        free(empty, count + turns - 1)
+        free(empty, before)
 
     @cuda.jit(device=True)
     def place(warp, rank, v):
@@ -216,7 +239,7 @@ def kernel_for(plan):
 
     @cuda.jit(device=True)
     def store_tile(out, row, column, total, shared, room, stored):
-        """As in puzzle 49. The two buffers go on taking turns after the pieces already `stored`."""
+        """Puzzle 49's pieces, all at once. The buffers go on taking turns after those already `stored`."""
         packed, lane = cuda.local.array(4, uint32), cuda.laneid
         for piece in unrolled(B.rows // PIECE.depth):
             buffer = room + (stored + piece) % 2 * PIECE.size
@@ -234,12 +257,11 @@ def kernel_for(plan):
                 ptx.tma_commit_group()
 
     @cuda.jit(launch_bounds=(32 * (WARPS + 1), 1))
-    def product_kernel(out, a, b, down, across, height, turns):
+    def product_kernel(out, a, a_edge, b, b_edge, m, down, across, height, last_width, turns):
         ptx.cluster_dims(CLUSTER)
         shared = cuda.shared.array(SHARED, float16, alignment=1024)
         full, empty = cuda.shared.array(STAGES, uint64), cuda.shared.array(STAGES, uint64)
-        is_producer = cuda.threadIdx.x == 32 * WARPS
-        if is_producer:
+        if cuda.threadIdx.x == 32 * WARPS:
             for stage in unrolled(STAGES):
                 ptx.mbarrier_init(full, stage, 1)
                 ptx.mbarrier_init(empty, stage, WARPS // 4 * SHARERS)
@@ -254,14 +276,18 @@ def kernel_for(plan):
         first, end = part_of_k(turns, part, SPLITS)
         total = cuda.local.array(MMA.d_values, float32)
         count = stored = 0
-        while tile < down * across and (is_producer or warp < WARPS):
+        while tile < uint32(down * across):
             y, x = corner(tile, down, across)
             row, column = (y * SHARERS + sharer) * height, x * B.rows
             if warp == WARPS:
-                for turn in range(first, end):
-                    load(shared, full, empty, count + turn - first, a, b, row, column, turn * DEPTH, height)
+                if cuda.laneid == 0:
+                    rows = int32(min(height, max(0, m - row)))
+                    width = int32(last_width if x == across - 1 else WIDTH)
+                    maps = a, a_edge, b, b_edge
+                    produce(shared, full, empty, count, maps, row, column, rows, height, width, first, end)
+                cuda.syncwarp()
             else:
-                multiply(total, shared, full, empty, count, end - first, warp // 4)
+                multiply(total, shared, full, empty, count, end - first, uint32(warp) // uint32(4))
                 has_rows = 16 * warp < height
                 owner = warp % SPLITS if has_rows else part  # With no rows, it has nothing to send.
                 if SPLITS > 1:
@@ -286,10 +312,12 @@ def any_shape(out, a, b):
     tiles_each = ceil_div(down * across, clusters_at_once(plan, sms))
     clusters = ceil_div(down * across, tiles_each)  # More would finish no sooner.
     threads = plan.rows // 64 * 128 + 32  # the consumers, and the producer's warp
+    # Each sharer's part of the last tile of B. It is a multiple of 8 rows, after which the swizzle repeats.
+    last_width = 8 * ceil_div(n - (across - 1) * plan.columns, 8 * plan.sharers)
     piece = piece_for(plan)
     kernel_for(plan)[clusters * plan.blocks, threads](
         TensorMap(out, (piece.rows, piece.depth), piece.swizzle),
-        TensorMap(a, (height, DEPTH), swizzle=128),
-        TensorMap(b, (plan.columns // plan.sharers, DEPTH), swizzle=128),
-        *map(int32, (down, across, height, ceil_div(k, DEPTH))),
+        *(TensorMap(a, (rows, DEPTH), swizzle=128) for rows in (height, m % height or height)),
+        *(TensorMap(b, (rows, DEPTH), swizzle=128) for rows in (plan.columns // plan.sharers, last_width)),
+        *map(int32, (m, down, across, height, last_width, ceil_div(k, DEPTH))),
     )

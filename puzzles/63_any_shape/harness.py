@@ -28,6 +28,8 @@ def cases(rng: Generator) -> Iterator[Call]:
     yield call(rng, 128, 320, 256, sms=4)
     # Ragged on every side, with more tiles than SMs.
     yield call(rng, 264, 296, 72, sms=2)
+    # Rows that straddle lines, and enough of them for two blocks to gain by sharing B.
+    yield call(rng, 200, 216, 520, sms=2)
 
 
 def gpu_cases(rng: Generator) -> Iterator[Call]:

@@ -54,6 +54,7 @@ def assert_multiplies(names, plan, m, n, k):
     [
         ((64, 96), (136, 104, 8)),  # an odd number of pieces, in several tiles for each block
         ((128, 32, 1, 2), (136, 72, 264)),  # a pair goes round the ring
+        ((64, 64, 1, 2), (136, 88, 72)),  # the last tile of B is shared unevenly, and a block has no rows
         ((128, 32, 1, 2), (8, 8, 8)),  # its second block has no rows
         ((64, 32, 8), (8, 8, 584)),  # more blocks than warps
         ((128, 32, 2), (72, 24, 136)),  # more warps than blocks
@@ -92,9 +93,9 @@ def test_the_parts_of_every_plan_fit_in_its_ring(names):
 @pytest.mark.parametrize(
     ("shape", "plan"),
     [
-        ((4096, 4096, 4096), (128, 256, 1, 1)),
-        ((3072, 3072, 3072), (128, 192, 1, 1)),
-        ((5000, 5000, 5000), (128, 256, 1, 2)),
+        ((4096, 4096, 4096), (128, 256, 1, 2)),
+        ((3072, 3072, 3072), (128, 192, 1, 2)),
+        ((5000, 5000, 5000), (128, 224, 1, 2)),
         ((128, 4096, 14336), (128, 64, 2, 1)),
         ((8, 8, 8), (64, 32, 1, 1)),
     ],
