@@ -269,7 +269,7 @@ def kernel_for(plan):
             ptx.cluster_sync()
         else:
             cuda.syncthreads()
-        # A shuffle tells the compiler that the whole warp has the same value, which saves it work.
+        # Each shuffle tells the compiler that the whole warp has the same value, which saves it work.
         warp = cuda.shfl_sync(FULL, int32(cuda.threadIdx.x // 32), 0)
         tile, rank = divmod(uint32(cuda.blockIdx.x), uint32(CLUSTER))
         part, sharer = int32(rank % SPLITS), int32(rank % SHARERS)  # One of these is always 0.
@@ -285,7 +285,6 @@ def kernel_for(plan):
                     width = int32(last_width if x == across - 1 else WIDTH)
                     maps = a, a_edge, b, b_edge
                     produce(shared, full, empty, count, maps, row, column, rows, height, width, first, end)
-                cuda.syncwarp()
             else:
                 multiply(total, shared, full, empty, count, end - first, uint32(warp) // uint32(4))
                 has_rows = 16 * warp < height
@@ -296,7 +295,8 @@ def kernel_for(plan):
                     room = STAGES * STAGE + 2 * warp * PIECE.size
                     store_tile(out, row + 16 * warp, column, total, shared, room, stored)
                     stored += B.rows // PIECE.depth
-            tile, count = uint32(tile + cuda.gridDim.x // CLUSTER), count + end - first
+            tile = uint32(cuda.shfl_sync(FULL, int32(tile + cuda.gridDim.x // CLUSTER), 0))
+            count += end - first
         if SHARERS > 1:
             ptx.cluster_sync()  # The other block may still be freeing stages here.
         ptx.tma_wait_group(0)
