@@ -94,6 +94,11 @@ class Nest:
         """Whether it may differ from one iteration to the next."""
         return not self._writers.keys().isdisjoint(number.reads)
 
+    def sets_length_of(self, inner: "Nest") -> bool:
+        """Whether that loop's bound may differ from one iteration of this one to the next."""
+        bound = inner.test.reads - inner._writers.keys() if inner.test else frozenset()
+        return not self._writers.keys().isdisjoint(bound)
+
     def hoists(self, access: ir.Access) -> bool:
         """Whether the compiler can make this load once, before the loop, since nothing there changes it."""
         writes = (

@@ -6,7 +6,7 @@ variables. So unlike any other observer this one changes the run, whose results 
 """
 
 from collections import ChainMap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -48,6 +48,14 @@ class Visit:
     steps: dict[str, np.ndarray] | None = None  # what an iteration adds to each induction variable
 
 
+@dataclass
+class PipelineVisit(Visit):
+    """A pipeline's warps go round at different times, so each thread keeps its own count."""
+
+    tests: np.ndarray = field(kw_only=True)  # how often it has come to the loop's test
+    is_cut: np.ndarray = field(kw_only=True)  # whether it leaves after the burst
+
+
 class Skipper:
     def __init__(self, machine: Machine, pace: Pace | None) -> None:
         """With no `pace`, nothing is skipped."""
@@ -80,10 +88,11 @@ class Skipper:
     def _op_started(self, event: OpStarted) -> None:
         op = event.op
         if op in self._by_test:
-            self._at_test(self._by_test[op])
-        elif isinstance(op, ir.Enter) and op.loop in self._by_loop:
-            self._visits.pop(self._by_loop[op.loop], None)
-            self._weights.pop(self._by_loop[op.loop], None)
+            nest = self._by_test[op]
+            (self._at_test_of_pipeline if nest.is_pipelined else self._at_test)(nest)
+        elif isinstance(op, ir.Enter) and (loop := self._by_loop.get(op.loop)) and not loop.is_pipelined:
+            self._visits.pop(loop, None)
+            self._weights.pop(loop, None)
 
     def _at_test(self, nest: Nest) -> None:
         visit = self._visits.get(nest)
@@ -98,30 +107,60 @@ class Skipper:
         elif visit.stretch is not None and visit.done == visit.burst:
             self._next_burst(nest, visit, visit.stretch - visit.burst)
 
+    def _at_test_of_pipeline(self, nest: Nest) -> None:
+        """Its phases follow its counter, so it can be ended but not jumped into.
+
+        The first iteration stands for itself, and the next one or two for all the rest.
+        """
+        threads, warps = self.machine.threads, self.machine.batch.warp
+        visit = self._pipeline_visit(nest)
+        assert visit.steps is not None
+        done = visit.tests[threads]
+        visit.tests[threads] += 1
+        for name, at_start in visit.at_start.items():
+            now = self._of_all(name)[threads]
+            at_start[threads[done == 0]] = now[done == 0]
+            visit.steps[name][threads[done == 1]] = (now - at_start[threads])[done == 1]
+        if (done == 1).any():
+            left = self._left_by_warp(np.where(done == 1, self._iterations_left(nest, visit), 0))
+            if left.max() < _FARTHEST and not _sets_up(nest, left) and (is_long := left > visit.burst).any():
+                self._weights[nest] = np.where(is_long, left / visit.burst, self.weights(nest))
+                visit.is_cut |= is_long[warps]
+                self.skipped.add(nest.loop)
+                self.skips += 1
+        if (is_over := visit.is_cut[threads] & (done > visit.burst)).any():
+            self._skip(visit, np.where(is_over, self._iterations_left(nest, visit), 0))
+
+    def _pipeline_visit(self, nest: Nest) -> PipelineVisit:
+        visit, size = self._visits.get(nest), self.machine.batch.size
+        if not isinstance(visit, PipelineVisit):
+            at_start, steps = ({name: np.zeros(size) for name in self._advancing(nest)} for _ in range(2))
+            # A block that has jobs of different lengths often takes a long one and a short one by turns.
+            inner = (each for each in self._by_loop.values() if each.outer is nest and each.is_pipelined)
+            burst = 2 if any(nest.sets_length_of(each) for each in inner) else 1
+            tests, is_cut = np.zeros(size, np.int64), np.zeros(size, bool)
+            visit = PipelineVisit(self.cost, at_start, burst=burst, steps=steps, tests=tests, is_cut=is_cut)
+            self._visits[nest] = visit
+        return visit
+
     def _pace_of(self, nest: Nest) -> Pace:
         assert self.pace
-        if nest.is_pipelined:
-            return HURRIED
         # A glance is for addresses, and a loop that accesses nothing may be working one out.
         return THOROUGH if self.pace is GLANCE and not nest.reaches_global_memory else self.pace
 
     def _has_seen_enough(self, nest: Nest, visit: Visit) -> bool:
         pace, cost = self._pace_of(nest), self.cost - visit.cost_at_start
-        if nest.is_pipelined:
-            return True  # after one iteration, for its producers and its consumers alike
         if nest.may_end_early and pace is THOROUGH and cost < PATIENCE:
             return False
         return visit.done >= pace.burst or (visit.done.bit_count() == 1 and cost >= BURST_COST)
 
     def _plan(self, nest: Nest, visit: Visit) -> None:
         """The first burst is over."""
-        machine, warps = self.machine, self.machine.batch.warp
-        pace = self._pace_of(nest)
+        pace, warps = self._pace_of(nest), self.machine.batch.warp
         visit.burst = min(1 << visit.done.bit_length() - 1, pace.burst)
         visit.steps = {name: (self._of_all(name) - old) / visit.done for name, old in visit.at_start.items()}
-        left = np.zeros(warps[-1] + 1, np.int64)  # A warp goes round until its last lane has finished.
-        np.maximum.at(left, warps[machine.threads], self._iterations_left(nest, visit))
-        if left.max() >= _FARTHEST or (nest.is_pipelined and _sets_up(nest, left)):
+        left = self._left_by_warp(self._iterations_left(nest, visit))
+        if left.max() >= _FARTHEST:
             return
         is_long = left > pace.stretches * visit.burst
         if not is_long.any():
@@ -130,8 +169,14 @@ class Skipper:
         self._weights[nest] = self.weights(nest.outer) * stretch / visit.burst
         visit.stretch, visit.stretches_left = stretch[warps], pace.stretches
         self.skipped.add(nest.loop)
-        # A pipeline's phases follow its counter, so it can be ended but not jumped into.
-        self._next_burst(nest, visit, (visit.stretch - visit.burst) * (0 if nest.is_pipelined else 0.5))
+        self._next_burst(nest, visit, (visit.stretch - visit.burst) / 2)
+
+    def _left_by_warp(self, left: np.ndarray) -> np.ndarray:
+        """A warp goes round until its last lane has finished."""
+        warps = self.machine.batch.warp
+        by_warp = np.zeros(warps[-1] + 1, np.int64)
+        np.maximum.at(by_warp, warps[self.machine.threads], left)
+        return by_warp
 
     def _next_burst(self, nest: Nest, visit: Visit, gap: np.ndarray) -> None:
         skipped = self._iterations_left(nest, visit)
@@ -142,11 +187,14 @@ class Skipper:
             skipped = np.minimum(skipped, unit * whole_gap[self.machine.threads].astype(np.int64))
         else:
             visit.stretch = None
-        advanced = self._advanced(visit, skipped)
-        self.machine.registers.update(advanced)
-        self.machine.registers.changed.update(advanced)
+        self._skip(visit, skipped)
         visit.stretches_left -= 1
         visit.done = 0
+
+    def _skip(self, visit: Visit, iterations: np.ndarray) -> None:
+        advanced = self._advanced(visit, iterations)
+        self.machine.registers.update(advanced)
+        self.machine.registers.changed.update(advanced)
         self.skips += 1
 
     def _iterations_left(self, nest: Nest, visit: Visit) -> np.ndarray:
