@@ -3,7 +3,8 @@
 import pytest
 
 from tests.puzzles.answers import SCALAR_PUZZLES, edited, verdict_on, with_body
-from tests.support import needs_card
+from tests.support import needs_card, needs_compiler
+from warpwise.gpu import machine
 
 SUM_HELPER = """
 @cuda.jit(device=True)
@@ -17,6 +18,22 @@ def block_sum(cells, t, value):
         width *= 2
     return cells[t]
 """
+
+EIGHT_VECTORS = with_body(27, """
+    stride, vectors = cuda.gridsize(1), a.size // 4
+    sums = cuda.local.array((8, 4), float32)
+    for v in range(cuda.grid(1), vectors, 8 * stride):
+        for k in range(8):  # past the end, it loads the last vector again
+            i = 4 * min(v + k * stride, vectors - 1)
+            p, q = ld_global_v4(a, i), ld_global_v4(b, i)
+            for j in range(4):
+                sums[k, j] = p[j] + q[j]
+        for k in range(8):
+            if v + k * stride < vectors:
+                st_global_v4(out, 4 * (v + k * stride), (sums[k, 0], sums[k, 1], sums[k, 2], sums[k, 3]))
+    for i in range(4 * vectors + cuda.grid(1), a.size, stride):
+        out[i] = a[i] + b[i]
+    """)  # fmt: skip
 
 ANSWERS = [
     (1, with_body(1, "k = cuda.grid(1)\nresult[k] = xs[k] - -10.0", "result, xs")),
@@ -284,21 +301,7 @@ ANSWERS = [
             for i in range(whole, a.size):
                 out[i] = a[i] + b[i]
         """)),
-    (27, with_body(27, """
-        stride, vectors = cuda.gridsize(1), a.size // 4
-        sums = cuda.local.array((8, 4), float32)
-        for v in range(cuda.grid(1), vectors, 8 * stride):
-            for k in range(8):  # past the end, it loads the last vector again
-                i = 4 * min(v + k * stride, vectors - 1)
-                p, q = ld_global_v4(a, i), ld_global_v4(b, i)
-                for j in range(4):
-                    sums[k, j] = p[j] + q[j]
-            for k in range(8):
-                if v + k * stride < vectors:
-                    st_global_v4(out, 4 * (v + k * stride), (sums[k, 0], sums[k, 1], sums[k, 2], sums[k, 3]))
-        for i in range(4 * vectors + cuda.grid(1), a.size, stride):
-            out[i] = a[i] + b[i]
-        """)),
+    (27, EIGHT_VECTORS.replace("@cuda.jit", "@cuda.jit(max_registers=64)")),
     (28, edited(
         28,
         "                a_part[i] = a_tile[y + SIDE * i, k]\n", "",
@@ -317,6 +320,16 @@ each_answer = pytest.mark.parametrize(
 def test_it_passes(number, source):
     verdict = verdict_on(number, source, "compile")
     assert verdict.passed, verdict
+    assert "registers" not in [note.kind for note in verdict.notes]
+
+
+@needs_compiler
+def test_a_block_whose_registers_an_h100_refuses_gets_a_note(monkeypatch):
+    """An H100 does refuse this one, in the case with 1,024 threads."""
+    monkeypatch.setattr(machine, "card", lambda: None)
+    verdict = verdict_on(27, EIGHT_VECTORS, "compile")
+    (note,) = verdict.notes
+    assert verdict.passed and "1,024 threads" in note.summary and "max_registers=64" in note.message
 
 
 @needs_card

@@ -17,6 +17,8 @@ from warpwise.gpu.compiler import compile_run
 from warpwise.gpu.fit import fitted
 from warpwise.gpu.job import Job, Outcome
 from warpwise.gpu.launcher import CHECK_SECONDS, WORKER
+from warpwise.gpu.resources import Resources
+from warpwise.hardware import H100_CAPABILITY, max_registers
 from warpwise.judge import causes, host_checking
 from warpwise.judge.cases import record_failure, simulate_cases, violation
 from warpwise.judge.comparison import wrong_result
@@ -210,6 +212,7 @@ def _compile(verdict: Verdict, trials: list[Trial], interim: Interim) -> None:
             verdict.stages["compile"] = Stage(True, "does not compile")
             return _fail(verdict, trial, [fault.finding])
         verdict.stages["compile"] = Stage(True, repr(resources))
+        _note_shortage(verdict, trial, resources)
         for rule in rules:
             with blamed_on(f"rule {rule.text!r}", trial.puzzle.place):
                 reading = rule.measure(trial, resources)
@@ -217,6 +220,16 @@ def _compile(verdict: Verdict, trials: list[Trial], interim: Interim) -> None:
                 return _fail(verdict, trial, [violation(trial, rule, reading)])
     if rules:
         verdict.measurements.append(repr(resources))
+
+
+def _note_shortage(verdict: Verdict, trial: Trial, resources: Resources) -> None:
+    """It is no fault, since another version of the compiler may need fewer registers."""
+    is_noted = any(note.kind == "registers" for note in verdict.notes)
+    if resources.capability == H100_CAPABILITY and resources.shortage and not is_noted:
+        summary = f"an H100 would refuse one case: {resources.shortage}"
+        most = max_registers(resources.block_threads)
+        advice = f"Keep fewer values at once, or cap the kernel with `@cuda.jit(max_registers={most})`."
+        verdict.notes.append(Finding("registers", summary, advice, (trial.at_kernel,)))
 
 
 def _run_on_gpu(verdict: Verdict, trials: list[Trial], rng: np.random.Generator, interim: Interim) -> None:
