@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from tests.support import ROOT, needs_card
+from tests.support import ROOT, needs_card, needs_compiler
 from warpwise.cli import app
 from warpwise.course import stubs
 from warpwise.course.catalog import entries, find
@@ -20,6 +20,7 @@ from warpwise.gpu.launcher import WORKER
 from warpwise.judge.answer import Answer
 from warpwise.judge.verdict import Stage
 from warpwise.puzzle import Case, square_benchmark
+from warpwise.tools.estimates import at_full_size
 from warpwise.tools.timing import TimeKernel, Timing, benchmarks_of, figures, first_wrong, job_for, table
 
 
@@ -84,6 +85,19 @@ def test_the_record_meets_each_floor_against_nvidias_libraries():
     attention = [each for each in record["results"] if each["puzzle"] == 50]
     for each, floor in zip(attention, (0.96, 0.94, 0.92, 0.85), strict=True):
         assert each["libraries"]["cuDNN"] / each["seconds"] >= floor, each["work"]
+    products = [each for each in record["results"] if each["puzzle"] == 49]
+    assert min(each["libraries"]["cuBLAS"] / each["seconds"] for each in products) >= 1.01
+
+
+@needs_compiler
+def test_a_pipeline_of_long_and_short_jobs_is_estimated_near_its_time():
+    """In causal attention, the two consumers also come to the end of a job at different times."""
+    entry, work = find(50), "float16, 4×16×1024×128, causal"
+    record = json.loads((ROOT / "benchmarks/records/bench.json").read_bytes())
+    (seconds,) = (each["seconds"] for each in record["results"] if each["work"] == work)
+    number = [each.work for each in benchmarks_of(entry)].index(work)
+    estimate = at_full_size(entry, number, stubs.solution(entry), with_solution=False)
+    assert estimate.seconds == pytest.approx(seconds, rel=0.25)
 
 
 def test_many_shapes_are_summed_up_by_their_geometric_mean_and_their_worst():
