@@ -1,7 +1,7 @@
 """Sets Warpwise up in `.venv` and starts it.
 
 python start.py          open the course in JupyterLab
-python start.py test     run all the tests
+python start.py test     run the tests
 python start.py update   get the newest course with git, and keep all your work
 python start.py ARGS…    run `warpwise ARGS…`, as in `python start.py check 12`
 """

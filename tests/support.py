@@ -17,6 +17,8 @@ ROOT = Path(__file__).parents[1]
 
 needs_compiler = pytest.mark.skipif(bool(machine.compiler_problem()), reason="needs the CUDA toolchain")
 needs_card = pytest.mark.skipif(not machine.card() or bool(machine.compiler_problem()), reason="needs a GPU")
+# Slow sweeps over every solution, lesson or recorded launch, and the tours of JupyterLab. CI runs them.
+thorough = pytest.mark.skipif(not os.environ.get("WARPWISE_THOROUGH"), reason="needs WARPWISE_THOROUGH=1")
 
 
 def zeros(shape, dtype=np.float32):

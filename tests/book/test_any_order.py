@@ -10,6 +10,7 @@ import pytest
 
 from tests.clones import MAP, execute, generated, notebook_of, release_1_folder, text_of, write_fresh_answers
 from tests.source.conftest import shell  # noqa: F401
+from tests.support import thorough
 from warpwise import hint, show
 from warpwise.course import stubs
 from warpwise.course.catalog import entries, find
@@ -39,6 +40,7 @@ def for_each_case(entry, kernel):
     return re.sub(r" at 0x\w+", "", repr(prints))
 
 
+@thorough
 @pytest.mark.parametrize(
     ("chapter", "release"), [(each, "this") for each in CHAPTERS] + [(each, "1") for each in IN_RELEASE_1]
 )

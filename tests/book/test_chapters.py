@@ -5,7 +5,7 @@ import pytest
 
 from tests import profiles
 from tests.clones import execute, generated, pictures_in, replace_in, text_of, write_tiny_course
-from tests.support import ROOT, run_module
+from tests.support import ROOT, run_module, thorough
 from warpwise.course.catalog import entries
 from warpwise.course.chapters import lessons
 from warpwise.tools import authoring
@@ -50,6 +50,7 @@ def test_the_solution_notebook_asserts_the_verdict(entry):
     assert f"assert check({entry.number}, {entry.kernel_name}).passed" in text
 
 
+@thorough
 @pytest.mark.parametrize("chapter", CHAPTERS)
 def test_the_unsolved_notebook_runs_from_top_to_bottom(chapter, tmp_path, profiles_folder):
     notebook = nbformat.reads(generated()[f"book/{chapter}.ipynb"], 4)

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import cards
 from tests.puzzles.answers import verdict_on
-from tests.support import ROOT, needs_compiler, zeros
+from tests.support import ROOT, needs_compiler, thorough, zeros
 from warpwise import check
 from warpwise.course import stubs
 from warpwise.course.catalog import entries, find
@@ -64,6 +64,7 @@ def test_the_docs_show_the_record():
     assert cards.TABLE.findall(cards.PAGE.read_text(encoding="utf-8")) == [cards.table(RECORDED)], AGAIN
 
 
+@thorough
 @needs_compiler
 @pytest.mark.parametrize("entry", entries(), ids=lambda entry: entry.slug)
 def test_the_record_still_holds(entry):

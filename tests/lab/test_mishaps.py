@@ -1,7 +1,7 @@
 """A reset, a restart and a terminal: none may cost a student their work or their place."""
 
 from tests.clones import sources
-from tests.support import run_module
+from tests.support import run_module, thorough
 from warpwise.course import stubs
 from warpwise.course.catalog import find
 from warpwise.viz.widgets.reopening import ADVICE
@@ -48,6 +48,7 @@ def use_the_terminal(student):
     student.page.locator(".xterm-screen").click()
 
 
+@thorough
 def test_nothing_is_lost_to_a_reset_or_a_restart(student, lab, course):
     with lab() as address:
         student.open(address("book/0_welcome.ipynb"))
@@ -80,6 +81,7 @@ def test_nothing_is_lost_to_a_reset_or_a_restart(student, lab, course):
         student.expect(solved.get_by_role("heading", name="03 guard")).to_be_in_viewport()
 
 
+@thorough
 def test_the_labs_terminal_finds_warpwise(student, lab):
     printed = []
 

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from tests.clones import notebook_of
+from tests.support import thorough
 from warpwise.viz.painter.page import WIDTH
 
 SET_UP = """\
@@ -62,6 +63,7 @@ def assert_dark_with_the_same_hues(light, dark):
         assert (text + 0.05) / (luminance(after) + 0.05) > 3, (before, after)
 
 
+@thorough
 def test_pictures_follow_the_theme_without_running_again(student, lab, course):
     write_notebook(course, SET_UP, *OURS.values(), NOT_OURS)
     with lab() as address:
@@ -112,6 +114,7 @@ def assert_all_in_sight(student, output):
     student.expect(controls).to_be_in_viewport(ratio=0.995)
 
 
+@thorough
 def test_the_controls_and_the_whole_picture_fit_a_laptops_screen(student, lab, course):
     calls = [f"steps({number})" for number in (9, 12, 15, 16, 20, 21, 22, 23, 24, 26, 28, 36, 39, 46, 49)]
     calls.append("playground(Layout((32, 8), (8, 1)), Layout((1, 8)))")

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import estimates
 from benchmarks.timed import cases
-from tests.support import ROOT, needs_compiler
+from tests.support import ROOT, needs_compiler, thorough
 from warpwise import profile
 from warpwise.hardware import H100
 from warpwise.profiler.report import WITH_COMPILER, WITHOUT_COMPILER
@@ -46,6 +46,7 @@ def test_a_profile_and_the_docs_state_the_measured_error(mode, stated):
     assert row in (ROOT / "docs" / "profiling.md").read_text(encoding="utf-8")
 
 
+@thorough
 @needs_compiler
 @pytest.mark.parametrize("name", COUNTED)
 def test_the_counts_are_nsight_computes_and_the_estimate_is_the_recorded_one(name):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.cards import pretending
-from tests.support import needs_compiler
+from tests.support import needs_compiler, thorough
 from warpwise.course import stubs
 from warpwise.course.catalog import find, kernel_entries
 from warpwise.gpu.compiler import compile_kernel
@@ -27,6 +27,7 @@ def complaints(kernel, arguments):
     return COMPLAINT.findall(log)
 
 
+@thorough
 @pytest.mark.parametrize("entry", kernel_entries(), ids=lambda entry: entry.slug)
 def test_the_solution_links_cleanly(entry):
     puzzle, kernel, rng = entry.puzzle, stubs.solution(entry), np.random.default_rng(0)

@@ -5,6 +5,7 @@ import ast
 import pytest
 
 from tests.puzzles.answers import SCALAR_PUZZLES, verdict_on
+from tests.support import thorough
 from warpwise.course import stubs
 from warpwise.course.catalog import entries
 
@@ -25,6 +26,7 @@ def without_each_line():
                 yield pytest.param(entry.number, source, id=f"{entry.slug}-line{node.lineno}-{name}")
 
 
+@thorough
 @pytest.mark.parametrize(("number", "source"), list(without_each_line()))
 def test_deleting_it_fails_the_check(number, source):
     verdict = verdict_on(number, source)
