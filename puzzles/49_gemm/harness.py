@@ -25,7 +25,7 @@ def operands(rng: Generator, m: int, n: int, k: int) -> list[np.ndarray]:
 
 
 def cases(rng: Generator) -> Iterator[Case]:
-    # Two tiles, so that the picture shows the ring running on while the first is stored.
+    # Two tiles, so that the picture shows the products running on while the first is stored.
     yield launch(*operands(rng, 128, 256, 128), grid=1, width=128, stages=2)
     yield launch(*operands(rng, 128, 128, 256), grid=1, width=128, stages=2)
     # Three tiles of one turn each.

@@ -8,7 +8,7 @@ import numpy as np
 
 from warpwise.viz.painter.drawing import Drawing
 from warpwise.viz.painter.page import RIGHT, Page
-from warpwise.viz.painter.palette import BLANK, FAINT, IDLE, INK, MUTED, SERIES
+from warpwise.viz.painter.palette import IDLE, INK, MUTED, SERIES
 from warpwise.viz.painter.text import text_width
 
 _LEFT = 80
@@ -79,17 +79,20 @@ def draw_roofline(record: Mapping[str, Any]) -> Drawing:
     axes = under_roof(page, (_LEFT, top, RIGHT - _LEFT, _HEIGHT), ceilings, intensities, teraflops)
 
     names = ["the ceilings", *(f"{each['puzzle']} {each['name']}, {each['work']}" for each in results)]
-    width, height = max(text_width(name, _KEY_SIZE) for name in names) + 50, _KEY_LEADING * len(names) + 6
-    x, y = RIGHT - width - 6, bottom - height - 6
-    page.box(x, y, width, height, BLANK, FAINT)
-    rows = [y + 3 + (row + 0.5) * _KEY_LEADING for row in range(len(names))]
-    for name, row in zip(names, rows, strict=True):
-        page.text(x + 38, row, name, _KEY_SIZE, align="left")
-    page.line([(x + 6, rows[0]), (x + 30, rows[0])], MUTED, 1.5)
-    for number, row in enumerate(rows[1:]):
-        mark(page, x + 18, row, number)
-        mark(page, axes.x_of(intensities[number]), axes.y_of(teraflops[number]), number)
-    page.y = bottom + 44
+    # The key goes below, in columns, since a puzzle may be timed on many shapes.
+    width = max(text_width(name, _KEY_SIZE) for name in names) + 50
+    rows = math.ceil(len(names) / max((RIGHT - _LEFT) // width, 1))
+    for number, name in enumerate(names):
+        column, row = divmod(number, rows)
+        x, y = _LEFT + column * width, bottom + 64 + row * _KEY_LEADING
+        page.text(x + 32, y, name, _KEY_SIZE, align="left")
+        if number == 0:
+            page.line([(x, y), (x + 24, y)], MUTED, 1.5)
+        else:
+            mark(page, x + 12, y, number - 1)
+    for number, (intensity, rate) in enumerate(zip(intensities, teraflops, strict=True)):
+        mark(page, axes.x_of(intensity), axes.y_of(rate), number)
+    page.y = bottom + 58 + rows * _KEY_LEADING
     return page.finish()
 
 
