@@ -30,6 +30,8 @@ def cases(rng: Generator) -> Iterator[Call]:
     yield call(rng, 264, 296, 72, sms=2)
     # Rows that straddle lines, and enough of them for two blocks to gain by sharing B.
     yield call(rng, 200, 216, 520, sms=2)
+    # Splitting K only just pays for its meeting, so a count that is too low does without.
+    yield call(rng, 32, 32, 1024, sms=8)
 
 
 def gpu_cases(rng: Generator) -> Iterator[Call]:
