@@ -35,7 +35,7 @@ class Axes:
         bottom = top + height
         self.x_of, x_ticks = _log_axis(xs, left, left + width)
         self.y_of, y_ticks = _log_axis(ys, bottom, top)
-        # The grid is made of thin boxes, not of lines, so that the box of a key covers it.
+        # The grid is made of thin boxes, not of lines, so that the boxes drawn later cover it.
         for x, label in x_ticks:
             page.line([(x, bottom), (x, bottom + (5 if label else 3))], INK, 0.8)
             if label:
